@@ -1,0 +1,30 @@
+"""What the sampler needs from a language model."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from tui_textgen.engine.arrays import Ints
+from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.text.corpus import Corpus
+
+
+class LanguageModel(Protocol):
+    """A state is a number that stands for what has been said so far. Equal states predict alike."""
+
+    @property
+    def corpus(self) -> Corpus: ...
+
+    def start(self, prompt: Sequence[int]) -> int:
+        """The state after `[SoS]` and these tokens, of which any may be unknown."""
+
+    def rows(self, states: Ints) -> Rows:
+        """The next token's distribution in each state."""
+
+    def row_lengths(self, states: Ints) -> Ints:
+        """How many tokens `rows` would list for each state."""
+
+    def advance(self, states: Ints, tokens: Ints) -> Ints:
+        """Each state after its token."""
+
+    def context_of(self, state: int) -> list[int]:
+        """The tokens that a state remembers."""

@@ -1,0 +1,44 @@
+"""Random numbers that depend only on their keys.
+
+A draw is a hash of (seed, sentence, step), so sentence 7 is the same whether it is streamed a token at a
+time or generated among a million others.
+"""
+
+import hashlib
+import secrets
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tui_textgen.engine.arrays import Floats, Ints
+
+Keys = NDArray[np.uint64]
+
+
+def fresh_seed() -> int:
+    return secrets.randbelow(1_000_000_000)
+
+
+def seed_keys(seed: int, numbers: Ints) -> Keys:
+    """One key for each sentence number."""
+    digest = hashlib.blake2b(str(seed).encode(), digest_size=8).digest()
+    return subkeys(np.frombuffer(digest, "<u8"), numbers)
+
+
+def subkeys(keys: Keys, numbers: Ints | int) -> Keys:
+    """Output number `numbers` of the SplitMix64 generator seeded with each key."""
+    x = keys + (np.atleast_1d(numbers) + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    mixed: Keys = x ^ (x >> np.uint64(31))
+    return mixed
+
+
+def uniform(keys: Keys) -> Floats:
+    """Strictly between 0 and 1."""
+    return ((keys >> np.uint64(12)) + 0.5) * 2.0**-52
+
+
+def gumbel(keys: Keys) -> Floats:
+    noise: Floats = -np.log(-np.log(uniform(keys)))
+    return noise

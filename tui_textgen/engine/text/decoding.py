@@ -1,0 +1,47 @@
+"""Bytes to text."""
+
+import re
+from dataclasses import dataclass
+
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.text.cleaning import ESCAPE_SEQUENCE
+
+# chardet takes control bytes for binary. NUL stays, as it tells UTF-16 and real binaries.
+_TERMINAL_CODES = re.compile(ESCAPE_SEQUENCE.encode() + rb"|\x1b(?![$(])|[\x07\x08\x1a]")
+# On less text than this, the guess at the language is little better than chance.
+_LANGUAGE_NEEDS = 1000
+
+
+class NotTextError(TextgenError):
+    """A picture, a program, or text in no encoding that could be recognised."""
+
+
+@dataclass(frozen=True)
+class Decoded:
+    text: str
+    encoding: str
+    language: str | None
+
+
+def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
+    import chardet
+
+    has_codes = b"\0" not in data and any(code in data for code in b"\x1b\x07\x08\x1a")
+    plain = _TERMINAL_CODES.sub(b"", data) if has_codes else data
+    guess = chardet.detect(plain, max_bytes=len(plain) + 1, compat_names=False)
+    encoding = encoding or guess["encoding"]
+    if encoding is None:
+        raise NotTextError(
+            f"{name} is not text (it looks like {guess['mime_type']}). "
+            "If it is text after all, name its encoding with --encoding."
+        )
+    if encoding == "ascii":
+        encoding = "utf-8"  # the same bytes, and an accent typed later can be saved
+    try:
+        text = data.decode(encoding)
+    except UnicodeError as error:
+        where = f" at byte {error.start:,}" if isinstance(error, UnicodeDecodeError) else ""
+        raise TextgenError(
+            f"{name} is not valid {encoding}{where}. Name its encoding with --encoding."
+        ) from error
+    return Decoded(text, encoding, guess["language"] if len(data) >= _LANGUAGE_NEEDS else None)

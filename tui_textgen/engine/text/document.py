@@ -1,0 +1,149 @@
+"""A corpus as one piece of text, with what is needed to save it back unchanged."""
+
+import codecs
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+from tui_textgen.engine.errors import TextgenError, reason
+from tui_textgen.engine.output import atomic_write
+from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.settings import Reading
+from tui_textgen.engine.text import tables
+from tui_textgen.engine.text.bundled import BUNDLED
+from tui_textgen.engine.text.cleaning import without_boilerplate
+from tui_textgen.engine.text.decoding import Decoded, NotTextError, decode
+from tui_textgen.engine.text.sources import Part, SourceReader
+
+# Python's own names for these write this machine's byte order, whatever the file had.
+_BYTE_ORDERS = {
+    ("utf-16", codecs.BOM_UTF16_BE): "utf-16-be",
+    ("utf-32", codecs.BOM_UTF32_BE[:2]): "utf-32-be",
+}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The plain text file that a document came from, as it was then."""
+
+    path: str
+    encoding: str
+    mark: str  # a byte-order mark that `encoding` does not write by itself
+    digest: str
+
+
+@dataclass(frozen=True, repr=False)
+class Document:
+    name: str
+    text: str
+    encoding: str = "utf-8"
+    language: str | None = None
+    column: str | None = None
+    origin: Origin | None = None
+    no_origin_because: str = "It has no file yet."
+    notices: tuple[str, ...] = ()
+
+    def save(self) -> "Document":
+        """Write the text over its file. Raises if that would change more than the edits."""
+        origin = self.origin
+        if origin is None:
+            raise TextgenError(self.no_origin_because)
+        path = Path(origin.path)
+        try:
+            current = path.read_bytes()
+        except OSError as error:
+            raise TextgenError(f"Cannot reach {path}: {reason(error)}.") from error
+        if _digest(current) != origin.digest:
+            raise TextgenError(f"{path.name} has changed on disk since it was opened.")
+        try:
+            if current.decode(origin.encoding).encode(origin.encoding) != current:
+                raise TextgenError(f"Writing {origin.encoding} would alter parts that you did not edit.")
+            data = (origin.mark + self.text).encode(origin.encoding)
+        except UnicodeEncodeError as error:
+            lacking = error.object[error.start]
+            raise TextgenError(f"The file's encoding, {self.encoding}, has no “{lacking}”.") from error
+        return replace(self, origin=_write(origin, data))
+
+    def save_as(self, path: Path) -> "Document":
+        """Write the text to another file, in UTF-8."""
+        if _is_table(path.suffix.lower()) or path.suffix.lower() in (".gz", ".bz2", ".xz", ".zip"):
+            raise TextgenError(f"The corpus is saved as plain text, so {path.suffix} would mislead. Use .txt.")
+        data = self.text.encode("utf-8", "replace")
+        origin = _write(Origin(str(path.absolute()), "utf-8", "", ""), data)
+        return replace(self, name=path.name, encoding="utf-8", column=None, origin=origin)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _write(origin: Origin, data: bytes) -> Origin:
+    with atomic_write(Path(origin.path)) as file:
+        file.write(data)
+    return replace(origin, digest=_digest(data))
+
+
+def _is_table(suffix: str) -> bool:
+    return suffix in tables.DELIMITED + tables.JSON
+
+
+def load_document(
+    sources: Sequence[str], reading: Reading, progress: Progress = silent, stdin: IO[bytes] | None = None
+) -> Document:
+    reader = SourceReader(progress, stdin)
+    documents, skipped = [], []
+    for source in sources:
+        before = len(documents)
+        for part in reader.parts(source):
+            try:
+                documents.append(_document_of(part, reading))
+            except NotTextError:
+                if part.named:
+                    raise
+                skipped.append(part.name)
+        if len(documents) == before:
+            raise TextgenError(f"There is no text file in {source}.")
+    if all(not document.text or document.text.isspace() for document in documents):
+        empty = documents[0].name if len(documents) == 1 else f"Every file of {', '.join(sources)}"
+        raise TextgenError(f"{empty} is empty. A corpus needs at least one word.")
+    document = documents[0] if len(documents) == 1 else _joined(sources, documents)
+    if skipped:
+        listed = ", ".join(skipped[:3]) + (f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else "")
+        document = replace(document, notices=(f"Passed over what is not text: {listed}.",))
+    return document
+
+
+def _document_of(part: Part, reading: Reading) -> Document:
+    decoded = decode(part.name, part.data, reading.encoding)
+    text = decoded.text.removeprefix("\ufeff")
+    document = Document(Path(part.name).name, text, decoded.encoding, decoded.language)
+    asked_for = reading.column is not None and part.named and part.suffix not in (".txt", ".md")
+    if text.strip() and (_is_table(part.suffix) or asked_for):
+        column, text = tables.column_text(part.name, part.suffix, text, reading.column)
+        if not text and part.named:
+            raise TextgenError(f"The column {column} of {part.name} is empty. Choose another with --column.")
+        return replace(document, text=text, column=column, no_origin_because="This is one column of a table.")
+    if part.path is None:
+        kind = "is a bundled corpus" if part.name in BUNDLED else "came from an archive or a pipe"
+        return replace(document, no_origin_because=f"This text {kind}.")
+    return replace(document, origin=_origin(part.path, part.data, decoded))
+
+
+def _origin(path: Path, data: bytes, decoded: Decoded) -> Origin:
+    big_endian = _BYTE_ORDERS.get((codecs.lookup(decoded.encoding).name, data[:2]))
+    mark = "\ufeff" if big_endian or decoded.text.startswith("\ufeff") else ""
+    return Origin(str(path.absolute()), big_endian or decoded.encoding, mark, _digest(data))
+
+
+def _joined(sources: Sequence[str], documents: list[Document]) -> Document:
+    largest = max(documents, key=lambda document: len(document.text))
+    return Document(
+        name=Path(sources[0]).resolve().name if len(sources) == 1 else f"{len(documents):,} files",
+        text="\n\n".join(without_boilerplate(document.text).strip() for document in documents) + "\n",
+        encoding=", ".join(dict.fromkeys(document.encoding for document in documents)),
+        language=largest.language,
+        column=largest.column,
+        no_origin_because="This text joins several files.",
+    )

@@ -1,0 +1,161 @@
+"""Marked-up text to token ids.
+
+Python touches each chunk (the text between two spaces) once, to number it. Only the distinct chunks are
+tokenised, and numpy spreads their tokens back over the text.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Bools, Ints, batches, offsets_of, spans
+from tui_textgen.engine.progress import Progress
+from tui_textgen.engine.settings import Tokens
+from tui_textgen.engine.text.tokens import (
+    INNER_STOP,
+    ITEM_END,
+    ITEM_END_WITH_STOP,
+    QUOTE_NAMES,
+    is_word,
+    split_chunks,
+    word_name,
+)
+from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, Vocabulary
+
+_MARKUP = (ITEM_END, ITEM_END_WITH_STOP, INNER_STOP)
+_GAP = 2  # while ids are provisional, the id of the space after a chunk
+_CHUNK_BATCH = 8000  # characters
+_SPREAD_BATCH = 1 << 17
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Encoded:
+    vocabulary: Vocabulary
+    ids: Ints  # [SoS] … [EoS] [SoS] … [EoS]
+    attached: Bools  # for each id: no space came before it
+    stops: Bools  # for each item: it ended in a full stop
+    quotes: dict[str, str]  # how the corpus mostly types each quote
+
+
+class _Numbering(defaultdict[str, int]):
+    """Numbers strings in order of first sight."""
+
+    def __init__(self, first: Iterable[str]) -> None:
+        super().__init__(count().__next__)
+        self.number(list(first))
+
+    def number(self, strings: list[str]) -> Ints:
+        return np.fromiter(map(self.__getitem__, strings), np.int32, len(strings))
+
+
+def encode(blocks: Iterable[str], tokens: Tokens, progress: Progress) -> Encoded:
+    numbering = _Numbering(_MARKUP)
+    text = np.concatenate([np.empty(0, np.int32), *(numbering.number(block.split()) for block in blocks)])
+    chunks = list(numbering)
+    del numbering
+
+    spellings, table, lengths = _tokenise(chunks, tokens, progress)
+    del chunks
+    uses = np.repeat(np.bincount(text, minlength=len(lengths)), lengths)
+    names, table, quotes = _name(spellings, table, uses, lengths, tokens)
+    ids, attached = _spread(text, table, lengths, tokens, progress)
+    vocabulary, rank = _rank(names, ids, progress)
+    stops = text[text <= _MARKUP.index(ITEM_END_WITH_STOP)].astype(bool)
+    return Encoded(vocabulary, rank[ids], attached, stops, quotes)
+
+
+def _tokenise(chunks: list[str], tokens: Tokens, progress: Progress) -> tuple[list[str], Ints, Ints]:
+    """Every spelling, the spelling ids of all chunks in a row, and how many each chunk has."""
+    spellings = _Numbering(["\x00SoS", "\x00EoS", "\n"])
+    words = chunks[len(_MARKUP) :]
+    sizes = np.fromiter(map(len, words), np.int64, len(words))
+    parts: list[Ints] = [np.empty(0, np.int32)]
+    for batch in batches(sizes, _CHUNK_BATCH) if words else []:
+        parts.append(spellings.number(split_chunks(words[batch], tokens)))
+        progress("Finding words", batch.stop / len(words))
+    table = np.concatenate(parts)
+    lengths = np.diff(np.flatnonzero(table == _GAP), prepend=-1)
+    if tokens != "chars":  # only there is a space a token
+        table, lengths = table[table != _GAP], lengths - 1
+    markup = np.array([EOS, SOS, EOS, SOS, spellings["."]], np.int32)
+    return list(spellings), np.concatenate([markup, table]), np.concatenate([[2, 2, 1], lengths])
+
+
+def _name(
+    spellings: list[str], table: Ints, uses: Ints, lengths: Ints, tokens: Tokens
+) -> tuple[list[str], Ints, dict[str, str]]:
+    """Merge the spellings of one word under the commonest, and name each quote by its role."""
+    names = [*MARKERS, " ", *spellings[_GAP + 1 :]]
+    if tokens != "words":
+        return names, table, {}
+    totals = np.bincount(table, uses, len(names))
+    index = {name: number for number, name in enumerate(names) if number > _GAP}
+    merged = np.arange(len(names), dtype=np.int32)
+    for number in [number for number, name in enumerate(names) if "’" in name or "ʼ" in name]:
+        first = index.setdefault(word_name(names[number]), number)
+        merged[number] = first
+        if totals[number] > totals[first]:
+            names[first] = names[number]
+
+    named = merged[table]
+    typed: dict[str, dict[str, int]] = defaultdict(dict)
+    lettered = np.fromiter(map(is_word, spellings), bool, len(spellings))
+    roles = _quote_roles(lettered[table] & (table > _GAP), lengths)
+    for quote in [quote for quote in QUOTE_NAMES if quote in index]:
+        places = np.flatnonzero(table == index[quote])
+        # One that stands between spaces, as in French, has only its shape to go by.
+        closes = np.where(roles[places] == 0, quote in "”’»", roles[places] < 0)
+        for name, chosen in zip(QUOTE_NAMES[quote], (places[~closes], places[closes]), strict=True):
+            if name not in index:
+                index[name] = len(names)
+                names.append(name)
+            named[chosen] = index[name]
+            typed[name][quote] = int(uses[chosen].sum())
+    quotes = {name: max(ways, key=ways.__getitem__) for name, ways in typed.items() if any(ways.values())}
+    return names, named, quotes
+
+
+def _quote_roles(lettered: Bools, lengths: Ints) -> Ints:
+    """For each place in the chunk table: 1 if a quote there opens, -1 if it closes, 0 if no word tells."""
+    offsets, seen = offsets_of(lengths), offsets_of(lettered.astype(np.int8))
+    word_before = seen[:-1] > np.repeat(seen[offsets[:-1]], lengths)
+    word_after = seen[1:] < np.repeat(seen[offsets[1:]], lengths)
+    leads_word = np.roll(lettered, -1) & ~np.roll(lettered, 1)  # said—“Go
+    opens = word_after & (~word_before | leads_word)
+    return np.where(opens, 1, np.where(word_before, -1, 0)).astype(np.int8)
+
+
+def _spread(text: Ints, table: Ints, lengths: Ints, tokens: Tokens, progress: Progress) -> tuple[Ints, Bools]:
+    starts = offsets_of(lengths)[:-1]
+    inside_chunk = np.ones(len(table), bool)
+    inside_chunk[starts] = False
+    inside_chunk[starts[_MARKUP.index(INNER_STOP)]] = True
+    id_parts: list[Ints] = [np.array([SOS], np.int32)]
+    attached_parts = [np.array([False])]
+    for start in range(0, len(text), _SPREAD_BATCH):
+        batch = text[start : start + _SPREAD_BATCH]
+        places = spans(starts[batch], lengths[batch])
+        id_parts.append(table[places])
+        attached_parts.append(inside_chunk[places])
+        progress("Indexing", start / len(text))
+    ids, attached = np.concatenate(id_parts)[:-1], np.concatenate(attached_parts)[:-1]
+    if tokens == "chars":  # no space after an item's last chunk
+        keep = np.roll(ids, -1) != EOS
+        ids, attached = ids[keep], attached[keep]
+    return ids, attached
+
+
+def _rank(names: list[str], ids: Ints, progress: Progress) -> tuple[Vocabulary, Ints]:
+    counts = np.bincount(ids, minlength=len(names))
+    used = np.flatnonzero(counts[EOS + 1 :]) + EOS + 1
+    order = np.concatenate([[SOS, EOS], used[np.argsort(-counts[used], kind="stable")]])
+    rank = np.zeros(len(names), np.int32)
+    rank[order] = np.arange(len(order))
+    words = [names[number] for number in order.tolist()]
+    progress("Indexing", 1)
+    lettered = np.fromiter(map(is_word, words), bool, len(words))
+    lettered[[SOS, EOS]] = False
+    return Vocabulary(words, counts[order], lettered), rank

@@ -1,0 +1,214 @@
+"""The text column of a CSV, TSV, JSON or JSON Lines file."""
+
+import csv
+import io
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.text.cleaning import clean
+
+DELIMITED = (".csv", ".tsv")
+JSON = (".json", ".jsonl", ".ndjson")
+
+Columns = dict[str, list[str]]
+
+# Headings that settle the matter, and those that do so only for want of a wordier column.
+_TEXT_HEADINGS = {"text", "message", "content", "contents", "body", "sentence", "full_text", "tweet"}
+_ITEM_HEADINGS = {"name", "names", "word", "words", "line", "lines", "title", "quote", "smiles"}
+_WORD = re.compile(r"[^\W\d_]{2,}|[\u3040-\u9fff]")
+_SAMPLE_ROWS = 200
+
+
+def column_text(name: str, suffix: str, text: str, wanted: str | None) -> tuple[str, str]:
+    """The chosen column's heading, and its cells as a paragraph each."""
+    text = text.lstrip("\ufeff")
+    is_json = suffix in JSON or (suffix not in DELIMITED and text.lstrip().startswith(("{", "[")))
+    columns = _json_columns(name, text) if is_json else _delimited_columns(name, suffix, text, wanted)
+    heading = _named(name, columns, wanted) if wanted is not None else _obvious(name, columns)
+    cells = (" ".join(cell.split()) for cell in columns[heading])
+    return heading, "\n\n".join(filter(None, cells))
+
+
+def _key(heading: str) -> str:
+    return " ".join(clean(heading).split()).casefold()
+
+
+def _named(name: str, columns: Columns, wanted: str) -> str:
+    if wanted in columns:
+        return wanted
+    key = _key(wanted)
+    matches = [heading for heading in columns if _key(heading) == key] or [
+        heading for heading in columns if _key(heading).endswith(f".{key}")
+    ]
+    if len(matches) == 1:
+        return matches[0]
+    if not matches and key.isdecimal() and 1 <= int(key) <= len(columns):
+        return list(columns)[int(key) - 1]
+    problem = "several columns" if matches else "no column"
+    raise TextgenError(f"{name} has {problem} named {wanted}. {_choices(columns, matches or list(columns))}")
+
+
+def _obvious(name: str, columns: Columns) -> str:
+    words = {heading: _words_per_cell(cells) for heading, cells in columns.items()}
+    lettered = [heading for heading in columns if words[heading] > 0]
+    if not lettered:
+        raise TextgenError(f"{name} has no column of text.")
+    titled = [heading for heading in lettered if _key(heading).rpartition(".")[2] in _TEXT_HEADINGS]
+    outermost = min((heading.count(".") for heading in titled), default=0)
+    titled = [heading for heading in titled if heading.count(".") == outermost]  # not a quoted reply's
+    most = max(words.values())
+    wordy = [heading for heading in lettered if words[heading] > most / 2]
+    for candidates in (titled, lettered, wordy if most >= 3 else []):
+        if len(candidates) == 1:
+            return candidates[0]
+    raise TextgenError(f"{name} has several columns that could be its text. {_choices(columns, lettered)}")
+
+
+def _words_per_cell(cells: list[str]) -> float:
+    sample = list(islice(filter(str.strip, cells), _SAMPLE_ROWS))
+    return sum(len(_WORD.findall(cell, 0, 2000)) for cell in sample) / max(len(sample), 1)
+
+
+def _choices(columns: Columns, headings: list[str]) -> str:
+    def described(heading: str) -> str:
+        example = " ".join(next(filter(str.strip, columns[heading]), "").split())
+        return f"{heading} ({example[:24]}{'…' * (len(example) > 24)})"
+
+    more = f", and {len(headings) - 20} more" if len(headings) > 20 else ""
+    return f"Choose one with --column: {', '.join(map(described, headings[:20]))}{more}."
+
+
+def _delimited_columns(name: str, suffix: str, text: str, wanted: str | None) -> Columns:
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    if declared := re.match(r'"?sep=(.)"?\s*?[\r\n]', text):  # Excel's first line
+        text, delimiter = text[declared.end() :], declared[1]
+    else:
+        delimiter = _delimiter(text[:200_000], "\t,;|" if suffix == ".tsv" else ",;\t|")
+    rows = _rows(name, text, delimiter)
+    if not rows:
+        raise TextgenError(f"{name} is empty.")
+    # Titles and notes above the header fill fewer cells than it does.
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows[:_SAMPLE_ROWS]]
+    usual = max(Counter(filled).items(), key=lambda item: (item[1] * item[0], item[0]))[0]
+    top = next(index for index, count in enumerate(filled) if count >= usual)
+    first, width = rows[top], max(len(row) for row in rows[top : top + _SAMPLE_ROWS])
+    if _is_header(first, rows[top + 1 : top + _SAMPLE_ROWS], wanted):
+        body = [row for row in rows[top + 1 :] if row != first]  # joined exports repeat the header
+        _check_width(name, body, len(first), delimiter)
+        headings = [" ".join(clean(cell).split()) for cell in first]
+    else:
+        body, headings = rows, [""] * width
+    columns: Columns = {}
+    for index, heading in enumerate(headings):
+        unique = heading if heading and heading not in columns else f"{heading} {index + 1}".strip()
+        columns[unique] = [row[index] for row in body if index < len(row)]
+    return columns
+
+
+def _rows(name: str, text: str, delimiter: str | None) -> list[list[str]]:
+    separator = delimiter or "\0"
+    unpadded = re.sub(rf'" +(?={re.escape(separator)}|[\r\n]|$)', '"', text)
+    reader = csv.reader(
+        io.StringIO(unpadded, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    try:
+        rows = list(reader)
+    except csv.Error:
+        # A table that quotes nothing may still begin a cell with a quotation. Between commas that
+        # cannot be told from a broken quote, which would swallow the rows after it.
+        if delimiter not in ("\t", None):
+            raise TextgenError(
+                f"{name} has a double quote out of place by line {reader.line_num}. "
+                'Put quotes around the whole cell, and write each quote inside it as "".'
+            ) from None
+        rows = [line.split(separator) for line in text.splitlines()]
+    return [row for row in rows if any(map(str.strip, row))]
+
+
+def _delimiter(sample: str, candidates: str) -> str | None:
+    """The separator that gives most rows the same width, or None for a table of one column."""
+
+    def regularity(delimiter: str) -> tuple[float, bool]:
+        reader = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True)
+        widths = [len(row) for row in islice(reader, _SAMPLE_ROWS) if any(map(str.strip, row))]
+        split = Counter(width for width in widths if width > 1)
+        share = max(split.values(), default=0) / max(len(widths), 1)
+        # In sentences a space follows every comma, and such a comma separates nothing.
+        prose = delimiter in ",;" and sample.count(delimiter) == sample.count(delimiter + " ")
+        return (0 if prose and widths[:1] == [1] else share), not prose
+
+    best = max(candidates, key=regularity)
+    return best if regularity(best)[0] >= 0.4 else None
+
+
+def _is_header(row: list[str], below: list[list[str]], wanted: str | None) -> bool:
+    known = _TEXT_HEADINGS | _ITEM_HEADINGS
+    if wanted is not None and not wanted.isdecimal():
+        known = known | {_key(wanted)}
+    if any(_key(cell) in known for cell in row):
+        return True
+    if not below or any(re.search(r"[.!?。]\s*$|^[\W\d]*\d[\W\d]*$", cell) for cell in row):
+        return False  # a sentence or a number is data
+    for index, cell in enumerate(row):
+        cells = [other[index] for other in below if index < len(other)]
+        words = _words_per_cell(cells)
+        over_numbers = words == 0 and any(cells) and _WORD.search(cell)
+        if over_numbers or (words >= 3 and _words_per_cell([cell]) <= words / 2):
+            return True
+    return False
+
+
+def _check_width(name: str, rows: list[list[str]], width: int, delimiter: str | None) -> None:
+    """Surplus cells mean that a text was cut at its own commas, and would be learnt in part."""
+    for row in rows:
+        if len(row) > width and any(map(str.strip, row[width:])):
+            raise TextgenError(
+                f"{name} has a row with more cells than its header: {(delimiter or '').join(row)[:60]!r}. "
+                f"Put double quotes around each cell that holds a {delimiter!r}."
+            )
+
+
+def _json_columns(name: str, text: str) -> Columns:
+    columns: Columns = defaultdict(list)
+    try:
+        for value in _json_values(text):
+            _collect(value, "", columns)
+    except json.JSONDecodeError as error:
+        raise TextgenError(f"{name} is not valid JSON: {error.msg.lower()} on line {error.lineno}.") from None
+    except (RecursionError, ValueError):
+        raise TextgenError(f"{name} is nested too deeply, or holds too long a number, to read.") from None
+    return dict(columns)
+
+
+def _json_values(text: str) -> Iterator[Any]:
+    """One document, or one after another as in JSON Lines."""
+    decoder, start, position = json.JSONDecoder(strict=False), re.compile(r"[^\s\ufeff\x1a]"), 0
+    while found := start.search(text, position):
+        value, position = decoder.raw_decode(text, found.start())
+        yield value
+
+
+def _collect(value: Any, path: str, columns: Columns) -> None:
+    """File each string under the keys that lead to it: `messages.text`."""
+    if isinstance(value, str):
+        columns[path or "text"].append(value)
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            # Records filed under their ids belong to one column.
+            step = path if key.isdecimal() else f"{path}.{key}" if path else key
+            _collect(_joined(inner) if key == "text" else inner, step, columns)
+    elif isinstance(value, list):
+        for inner in value:
+            _collect(inner, path, columns)
+
+
+def _joined(text: Any) -> Any:
+    """Chat exports store a message that has links or bold words as a list of its fragments."""
+    if not isinstance(text, list) or not any(isinstance(part, dict) for part in text):
+        return text
+    return "".join(str(part.get("text", "") if isinstance(part, dict) else part) for part in text)

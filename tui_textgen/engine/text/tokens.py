@@ -1,0 +1,66 @@
+"""What a token is. Text is first cut at its spaces into chunks, and each distinct chunk is tokenised once."""
+
+import regex
+
+from tui_textgen.engine.settings import Tokens
+
+# Cleaned text has no control characters, so these three can mark it up as chunks of their own.
+ITEM_END = "\x00"
+ITEM_END_WITH_STOP = "\x01"
+INNER_STOP = "\x02"  # the full stop of a sentence that does not end its line or paragraph
+
+_WORD = r"\w(?:[\w\u200c\u200d]|['’ʼ&‐‑-](?=\w)|(?<=\d)[,:/](?=\d)|\.(?=\w))*+"
+_TOKEN = regex.compile(
+    rf"""
+      \p{{L}}++(?=\n) | \n
+    | (?:[a-zA-Z][a-zA-Z0-9]{{1,9}}://|www\.)            # an address, without the punctuation after it
+      (?:[^\s<>"“”«»()\[\]]|\([^\s()]{{0,99}}\))*(?:[\w/=\#]|\([^\s()]{{0,99}}\))
+    | [\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)+
+    | (?<!\S)(?:[:;=][-']?[()DPpO/|*]+|<3+|\^_*\^|\[[SE]oS\])(?![^\s.,!?])   # emoticons
+    | \d\ufe0f?\u20e3
+    | (?:(?<!\w)(?:[@\#](?=\w)|[-+−$€£¥](?=\d)(?<![^\s(\[].)|\.(?=\d)(?<!\S\.)|’(?=\w)(?<![^\s"“(—-].)
+         |['‘](?=(?i:t|tis|twas|twere|twill|twould|twixt|tween|em|til|cause|gainst|\d\ds)\b)))?
+      {_WORD}
+      (?:\.(?![."'’”“»«)\]*_])|(?<=\.\p{{L}}{{1,2}})\.(?!\.)|(?<=\d)%|(?<=\b\p{{Lu}})(?:\+\+|\#))?
+    | \.{{2,}} | -{{2,}} | \X
+    """,
+    regex.VERBOSE,
+)
+# Each kind of quote has one name where it opens and one where it closes, however it is typed.
+QUOTE_NAMES = {
+    **dict.fromkeys('"“”„', "“”"),
+    **dict.fromkeys("'‘’‚", "‘’"),
+    **dict.fromkeys("«»", "«»"),
+}
+_GRAPHEME = regex.compile(r"\X")
+_INITIALS = regex.compile(r"(?r)(?<![\w.])(?:\p{L}{1,2}\.){2,}$")
+_LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
+
+
+def without_closing_stop(sentence: str) -> str | None:
+    """The sentence less its full stop, or None if it has none. `...` and `Ph.D.` keep theirs."""
+    if sentence[-1] != "." or len(sentence) == 1 or sentence[-2] == ".":
+        return None
+    if "." in sentence[-4:-2] and _INITIALS.match(sentence[-40:]):
+        return None
+    return sentence[:-1]
+
+
+def split_chunks(chunks: list[str], tokens: Tokens) -> list[str]:
+    """Every token of every chunk as it is spelt, with a line end after each chunk."""
+    if tokens == "spaces":
+        return [token for chunk in chunks for token in (chunk, "\n")]
+    text = "\n".join(chunks) + "\n"
+    if tokens == "chars":
+        return list(text) if text.isascii() else _GRAPHEME.findall(text, concurrent=False)
+    found: list[str] = _TOKEN.findall(text, concurrent=False)
+    return found
+
+
+def word_name(word: str) -> str:
+    """`don’t` and `don't` are one word."""
+    return word if word.isascii() or len(word) == 1 else word.replace("’", "'").replace("ʼ", "'")
+
+
+def is_word(token: str) -> bool:
+    return token.isalpha() or _LETTER_OR_DIGIT.search(token) is not None

@@ -1,0 +1,31 @@
+"""The tokens of a corpus, by id."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from tui_textgen.engine.arrays import Bools, Ints
+from tui_textgen.engine.text.tokens import word_name
+
+SOS, EOS = 0, 1
+MARKERS = ("[SoS]", "[EoS]")
+UNKNOWN = -1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Vocabulary:
+    """The two markers, then every token from the commonest down; ties in order of first use."""
+
+    words: list[str]
+    counts: Ints
+    is_word: Bools  # as against punctuation and markers
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def id_of(self, word: str) -> int:
+        """The markers are ids and not strings, so the text `[EoS]` is a word like any other."""
+        return self._ids.get(word_name(word), UNKNOWN)
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {word_name(word): index for index, word in enumerate(self.words) if index > EOS}

@@ -11,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tui_textgen.engine.arrays import Floats, Ints
+from tui_textgen.engine.settings import check_count
 
 Keys = NDArray[np.uint64]
 
 
-def fresh_seed() -> int:
-    return secrets.randbelow(1_000_000_000)
+def seed_or_fresh(seed: int | None) -> int:
+    check_count("--seed", seed, 0)
+    return secrets.randbelow(1_000_000_000) if seed is None else int(seed)
 
 
 def seed_keys(seed: int, numbers: Ints) -> Keys:

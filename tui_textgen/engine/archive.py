@@ -1,0 +1,65 @@
+"""Our .npz files: plain arrays, and a JSON header that says what they are. Loading one never runs code."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tui_textgen.engine.errors import TextgenError, reason
+from tui_textgen.engine.output import atomic_write
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RuntimeError)
+
+
+@dataclass(frozen=True)
+class Format:
+    kind: str
+    version: int
+
+
+def write(path: Path, format_: Format, details: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+    header = {"kind": format_.kind, "version": format_.version, **details}
+    members = {"textgen": np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays}
+    # np.savez would stamp each member with the time, and the same seed is to give the same bytes.
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as zipped:
+        for name, array in members.items():
+            with zipped.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def expect(sound: bool | np.bool_) -> None:
+    """Inside `read`: report the file as damaged unless this holds."""
+    if not sound:
+        raise ValueError
+
+
+@contextmanager
+def read(path: Path, format_: Format) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:
+    """The header and the arrays. Whatever goes wrong in using them is reported as a damaged file."""
+    foreign = TextgenError(f"{path} is not a file of {format_.kind} that textgen-tui saved.")
+    try:
+        with path.open("rb") as file:
+            if file.read(2) != b"PK":
+                raise foreign
+            file.seek(0)
+            with np.load(file, allow_pickle=False) as arrays:
+                if "textgen" not in arrays:
+                    raise foreign
+                header = json.loads(arrays["textgen"].tobytes())
+                if header["kind"] != format_.kind:
+                    raise TextgenError(f"{path} holds {header['kind']}, not {format_.kind}.")
+                if header["version"] > format_.version:
+                    raise TextgenError(f"{path} was saved by a newer textgen-tui. Upgrade to open it.")
+                yield header, arrays
+    except TextgenError:
+        raise
+    except (*_DAMAGE, MemoryError) as error:
+        raise TextgenError(f"{path} is truncated or damaged. Copy or save it again.") from error
+    except OSError as error:
+        raise TextgenError(f"Cannot read {path}: {reason(error)}.") from error

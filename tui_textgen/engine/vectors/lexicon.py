@@ -1,0 +1,109 @@
+"""The words that get vectors, the corpus in their ids, and settings to suit its size."""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Floats, Ints
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.settings import Training
+from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.text.vocabulary import EOS
+
+BOUNDARY = -1  # between two items: no window crosses it
+_DROPPED = -2
+_TRAINING_WORDS = 3_000_000  # a small corpus is read again and again, until about this many have been seen
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`Training` with every choice made."""
+
+    dim: int
+    window: int
+    epochs: int
+    negative: int
+    subsample: float
+    learning_rate: float
+    threads: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lexicon:
+    words: list[str]  # commonest first
+    counts: Ints
+    text: Ints  # the corpus as indices into `words`, with BOUNDARY after each item
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def build_lexicon(corpus: Corpus, min_count: int | None) -> Lexicon:
+    vocabulary = corpus.vocabulary
+    counts = np.where(vocabulary.is_word, vocabulary.counts, 0)
+    if not counts.any():
+        raise TextgenError("The corpus has no words to learn vectors for.")
+    if min_count is None:
+        min_count = 5 if counts.sum() >= 100_000 else 2 if counts.sum() >= 10_000 else 1
+        min_count = min(min_count, int(counts.max()))
+    chosen = np.flatnonzero(counts >= min_count)
+    if not len(chosen):
+        raise TextgenError(
+            f"No word is left: --min-count is {min_count}, and the commonest word's count is only "
+            f"{counts.max()}. Lower --min-count, or use more text."
+        )
+    index = np.full(len(vocabulary), _DROPPED, np.int32)
+    index[chosen], index[EOS] = np.arange(len(chosen)), BOUNDARY
+    text = index[corpus.ids]
+    text = text[text != _DROPPED]
+    if not np.any((text[1:] != BOUNDARY) & (text[:-1] != BOUNDARY)):
+        raise TextgenError("No sentence has two words to learn from. Vectors need words with neighbours.")
+    return Lexicon([vocabulary.words[token] for token in chosen.tolist()], counts[chosen], text)
+
+
+def plan_training(training: Training, lexicon: Lexicon) -> Plan:
+    size = int(lexicon.counts.sum())
+    # In a small vocabulary every word is frequent, and the usual threshold would drop most of the text.
+    subsample = max(1e-3, min(1.0, 2 / len(lexicon.words)))
+    # Threads that share a few rows only get in each other's way, and their order cannot be seeded.
+    one_thread = training.seed is not None or size < 100_000
+    return Plan(
+        dim=training.dim or (100 if size >= 100_000 else 32 if size >= 1000 else 16),
+        window=training.window,
+        epochs=training.epochs or min(200, max(5, _TRAINING_WORDS // size)),
+        negative=training.negative,
+        subsample=subsample if training.subsample is None else training.subsample,
+        learning_rate=training.learning_rate,
+        threads=training.threads or (1 if one_thread else available_cores()),
+    )
+
+
+def keep_probabilities(counts: Ints, threshold: float) -> Floats:
+    """min(1, √(t/f) + t/f) for a word of relative frequency f. A threshold of 0 keeps all."""
+    if not threshold:
+        return np.ones(len(counts))
+    ratio = threshold * counts.sum() / counts
+    kept: Floats = np.minimum(1, np.sqrt(ratio) + ratio)
+    return kept
+
+
+def noise_probabilities(counts: Ints) -> Floats:
+    weights: Floats = counts**0.75
+    return weights / weights.sum()
+
+
+def alias_table(probabilities: Floats) -> tuple[Floats, Ints]:
+    """Walker's method: pick a slot i evenly, keep it with chance `own[i]`, else take `alias[i]`."""
+    own = (probabilities * len(probabilities)).tolist()
+    alias = list(range(len(own)))
+    short = [slot for slot, share in enumerate(own) if share < 1]
+    tall = [slot for slot, share in enumerate(own) if share >= 1]
+    while short and tall:
+        slot, donor = short.pop(), tall[-1]
+        alias[slot] = donor
+        own[donor] -= 1 - own[slot]
+        if own[donor] < 1:
+            short.append(tall.pop())
+    return np.minimum(own, 1), np.array(alias)

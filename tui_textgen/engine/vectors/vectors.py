@@ -1,0 +1,97 @@
+"""Trained word vectors, and asking them for neighbours."""
+
+import os
+import re
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Floats
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.output import user_path
+from tui_textgen.engine.settings import check_count
+from tui_textgen.engine.text.cleaning import clean
+from tui_textgen.engine.text.tokens import word_name
+from tui_textgen.engine.vectors import formats
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    word: str
+    similarity: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Vectors:
+    words: list[str]
+    matrix: Floats  # (words, dim)
+    losses: tuple[float, ...] = ()  # each epoch's mean
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __repr__(self) -> str:
+        return f"<Vectors of {len(self):,} words in {self.dim} dimensions>"
+
+    def __contains__(self, word: str) -> bool:
+        return word_name(word) in self._index
+
+    def __getitem__(self, word: str) -> Floats:
+        vector: Floats = self.matrix[self._row(word)]
+        return vector
+
+    @property
+    def dim(self) -> int:
+        return int(self.matrix.shape[1])
+
+    def similar(self, query: str, top: int = 10) -> list[Neighbour]:
+        """The words nearest by cosine to a word, or to a sum such as `king - man + woman`."""
+        check_count("--top", top, 1)
+        terms = [(sign, self._row(word)) for sign, word in self._terms(query)]
+        rows = [row for _, row in terms]
+        target = np.array([sign for sign, _ in terms], np.float32) @ (self.matrix[rows] / self._norms[rows, None])
+        # einsum, as BLAS would wake a pool of threads that then spin beside the interface.
+        cosines = np.einsum("ij,j", self.matrix, target) / (self._norms * (np.linalg.norm(target) or 1))
+        cosines[rows] = -np.inf
+        best = np.argsort(-cosines, kind="stable")[: min(top, len(self) - len(set(rows)))]
+        return [Neighbour(self.words[row], float(cosines[row])) for row in best]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As .npz, or in word2vec's text (.txt, .vec) or binary (.bin) format."""
+        formats.write(user_path(path), self.words, self.matrix, self.losses)
+
+    def _terms(self, query: str) -> list[tuple[int, str]]:
+        sign, terms = 1, []
+        for part in clean(query).split():
+            for piece in [part] if part in self else filter(None, re.split(r"([-+−])", part)):
+                if piece in ("+", "-", "−"):
+                    sign = 1 if piece == "+" else -1
+                else:
+                    terms.append((sign, piece))
+                    sign = 1
+        if not terms:
+            raise TextgenError("Give a word, or a sum such as king - man + woman.")
+        return terms
+
+    def _row(self, word: str) -> int:
+        if word in self:
+            return self._index[word_name(word)]
+        cased = [other for other in (word.lower(), word.capitalize()) if other in self]
+        near = dict.fromkeys(cased + get_close_matches(word, self.words[:50_000], 3))
+        raise TextgenError(f"“{word}” has no vector." + (f" Did you mean {', '.join(near)}?" if near else ""))
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {word_name(word): row for row, word in reversed(list(enumerate(self.words)))}
+
+    @cached_property
+    def _norms(self) -> Floats:
+        norms: Floats = np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix))
+        return np.where(norms > 0, norms, 1)
+
+
+def load_vectors(path: str | os.PathLike[str]) -> Vectors:
+    """Open vectors that were saved as .npz."""
+    return Vectors(*formats.read(user_path(path)))

@@ -9,7 +9,7 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
@@ -60,10 +60,8 @@ def locate(source: str) -> Path:
     raise TextgenError(f"There is no file or corpus named {source or repr(source)}. {remedy}")
 
 
-def files_of(source: str) -> list[Path]:
+def _files_of(source: str) -> list[Path]:
     """The files that a source reads, in a fixed order. Hidden ones in a folder are passed over."""
-    if source == STDIN:
-        return []
     path = locate(source)
     if not path.is_dir():
         return [path]
@@ -76,6 +74,11 @@ def files_of(source: str) -> list[Path]:
         subfolders[:] = [name for name in subfolders if not _hidden(name)]
         found += (Path(folder, name) for name in names if not _hidden(name))
     return sorted(filter(Path.is_file, found))
+
+
+def input_files(sources: Sequence[str]) -> list[Path]:
+    """Every file that these sources read, one that the shell put on standard input included."""
+    return [path for source in sources for path in ([Path("/dev/stdin")] if source == STDIN else _files_of(source))]
 
 
 def _hidden(name: str) -> bool:
@@ -98,7 +101,7 @@ class SourceReader:
                 return
             root = locate(source)
             bundled = source in BUNDLED and root == bundled_path(source)
-            for path in files_of(source):
+            for path in _files_of(source):
                 name = source if bundled else str(path)
                 with path.open("rb") as file:
                     own = path if path.is_file() and not bundled else None

@@ -1,0 +1,3 @@
+from tui_textgen.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `textgen-tui` command."""

@@ -1,0 +1,130 @@
+"""Every option, defined once, in the groups that `--help` shows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from typing import Any, TypeVar
+
+import click
+
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.figures import parse_number
+from tui_textgen.engine.settings import (
+    MAX_CONTEXT,
+    MAX_TOKENS,
+    METHODS,
+    SPLITS,
+    TOKENS,
+    Reading,
+    Sampling,
+    Training,
+)
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Settings = TypeVar("Settings", Reading, Sampling, Training)
+Decorator = Callable[[Function], Function]
+
+
+def settings(kind: type[Settings], options: Mapping[str, Any]) -> Settings:
+    """The settings of one kind among a command's options; those not given keep their defaults."""
+    given = {field.name: options.get(field.name) for field in fields(kind)}
+    return kind(**{name: value for name, value in given.items() if value is not None})
+
+
+class GroupedOption(click.Option):
+    def __init__(self, *args: Any, group: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.group = group
+
+
+class Command(click.Command):
+    """Lists its options under their groups."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            if record := isinstance(parameter, click.Option) and parameter.get_help_record(ctx):
+                groups[getattr(parameter, "group", "Options")].append(record)
+        for title, records in groups.items():
+            with formatter.section(title):
+                formatter.write_dl(records, col_max=24)
+
+
+class _Number(click.ParamType):  # type: ignore[type-arg]
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        try:
+            return parse_number(str(value))
+        except TextgenError as error:
+            self.fail(str(error), param, ctx)
+
+
+NUMBER = _Number()
+
+
+def _group(title: str, *options: tuple[str, str, dict[str, Any]]) -> Decorator[Any]:
+    def decorate(function: Function) -> Function:
+        for names, text, details in reversed(options):
+            function = click.option(*names.split(), cls=GroupedOption, group=title, help=text, **details)(function)
+        return function
+
+    return decorate
+
+
+def _count(metavar: str = "N", **details: Any) -> dict[str, Any]:
+    return {"type": int, "metavar": metavar, **details}
+
+
+def _number(metavar: str = "X", **details: Any) -> dict[str, Any]:
+    return {"type": NUMBER, "metavar": metavar, **details}
+
+
+def _choice(choices: tuple[str, ...]) -> dict[str, Any]:
+    return {"type": click.Choice(choices, case_sensitive=False)}
+
+
+FLAG = {"is_flag": True}
+
+reading = _group(
+    "Reading",
+    ("--split", "What one item is. By default the text decides.", _choice(SPLITS)),
+    ("--tokens", "What one token is. By default the text decides.", _choice(TOKENS)),
+    ("--lower", "Learn everything in lower case.", FLAG),
+    ("--encoding", "Such as cp1252. Detected by default.", {"metavar": "NAME"}),
+    ("--language", "Such as fr, for its abbreviations. Detected by default.", {"metavar": "CODE"}),
+    ("--column", "The text column of a CSV, TSV or JSON file: its name or number.", {"metavar": "NAME"}),
+)
+ngram = _group(
+    "N-gram",
+    (
+        "--context",
+        f"Tokens remembered, 0 to {MAX_CONTEXT}. Default: 1 on a toy corpus, else 2 words or 3 characters.",
+        _count(),
+    ),
+)
+sampling = _group(
+    "Sampling",
+    ("-T --temperature", "From 0 (always the likeliest) to inf (anything goes). Default: 1.", _number("T")),
+    ("--method", "How the temperature acts. Default: freezing.", _choice(METHODS)),
+)
+prompt = _group("Generating", ("--prompt", "How each sentence begins.", {"metavar": "TEXT", "default": ""}))
+generating = _group(
+    "Generating",
+    ("--max-tokens", f"Cut a sentence after this many draws. Default: {MAX_TOKENS}.", _count(default=MAX_TOKENS)),
+)
+training = _group(
+    "Vectors (defaults scale with the corpus)",
+    ("--dim", "Numbers in a vector.", _count()),
+    ("--window", "Words on each side. Default: 5.", _count()),
+    ("--epochs", "Passes over the corpus.", _count()),
+    ("--negative", "Noise words for each real one. Default: 5.", _count()),
+    ("--subsample", "Thin out words more frequent than this; 0 keeps all.", _number()),
+    ("--min-count", "Leave out rarer words.", _count()),
+    ("--learning-rate", "At the start; it falls to nearly 0. Default: 0.025.", _number()),
+    ("--threads", "Default: every core, or one with --seed.", _count()),
+)
+seed = _group("Options", ("--seed", "The same seed gives the same result.", _count()))
+json = _group("Options", ("--json as_json", "Print JSON.", FLAG))
+top = _group("Options", ("--top", "How many to list; 0 lists all. Default: 10.", _count(default=10)))
+output = _group("Options", ("-o --output", "The file to write.", {"metavar": "FILE", "required": True}))

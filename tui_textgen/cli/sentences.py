@@ -1,0 +1,107 @@
+"""`generate`, `next` and `rescale`. The engine is imported inside each, so that `--help` does not wait for it."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from tui_textgen.cli import options
+from tui_textgen.cli.console import bar, json_line, notice, print_table
+from tui_textgen.engine.figures import counted, temperature_text
+from tui_textgen.engine.settings import Sampling
+
+sources_argument = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+
+
+@click.command(cls=options.Command)
+@sources_argument
+@click.option("-n", "count", type=int, default=10, metavar="N", help="How many sentences. Default: 10.")
+@options.seed
+@options.json
+@options.sampling
+@options.prompt
+@options.generating
+@options.ngram
+@options.reading
+def generate(sources: tuple[str, ...], count: int, max_tokens: int, as_json: bool, **given: Any) -> None:
+    """Write sentences, one a line."""
+    from tui_textgen.cli.inputs import read_model, read_prompt
+    from tui_textgen.engine.sampling.generate import check_generation, generate
+    from tui_textgen.engine.sampling.noise import seed_or_fresh
+
+    sampling, seed = options.settings(Sampling, given), seed_or_fresh(given["seed"])
+    check_generation(count, max_tokens)
+    model = read_model(sources, given)
+    truncated = 0
+    for batch in generate(model, count, sampling, read_prompt(model.corpus, given["prompt"]), seed, max_tokens):
+        print("\n".join([json_line(vars(each)) for each in batch.sentences()] if as_json else batch.texts()))
+        truncated += int((~batch.ended).sum())
+    if truncated and not as_json:
+        notice(f"{counted(truncated, 'sentence')} truncated at --max-tokens {max_tokens}.")
+
+
+@click.command("next", cls=options.Command)
+@sources_argument
+@options.top
+@options.seed
+@options.json
+@options.sampling
+@options.prompt
+@options.ngram
+@options.reading
+def next_token(sources: tuple[str, ...], top: int, as_json: bool, **given: Any) -> None:
+    """Show the next token's distribution, before and after rescaling."""
+    from tui_textgen.cli.inputs import read_model, read_prompt
+    from tui_textgen.engine.sampling.compare import predict
+    from tui_textgen.engine.sampling.noise import seed_or_fresh
+
+    sampling, seed = options.settings(Sampling, given), seed_or_fresh(given["seed"])
+    model = read_model(sources, given)
+    prediction = predict(model, read_prompt(model.corpus, given["prompt"]), sampling, seed, top)
+    if as_json:
+        print(json_line(asdict(prediction)))
+        return
+    context = " ".join(token.replace(" ", "␣") for token in prediction.context)
+    print(f"{f'after {context}' if context else 'with no context'} · {_described(sampling)}")
+    rows = [(each.token.replace(" ", "␣"), each.before, each.after) for each in prediction.candidates]
+    _print_distribution("token", rows)
+
+
+# A negative weight is to be refused as a weight, not as an unknown option.
+@click.command(cls=options.Command, context_settings={"ignore_unknown_options": True})
+@click.argument("weights", nargs=-1, required=True, type=options.NUMBER, metavar="P...")
+@options.seed
+@options.json
+@options.sampling
+def rescale(weights: tuple[float, ...], as_json: bool, **given: Any) -> None:
+    """Normalise some weights and rescale them."""
+    from tui_textgen.engine.sampling.compare import rescale_weights
+    from tui_textgen.engine.sampling.noise import seed_or_fresh
+
+    sampling = options.settings(Sampling, given)
+    result = rescale_weights(weights, sampling, seed_or_fresh(given["seed"]))
+    if as_json:
+        finite = {name: value if math.isfinite(value) else None for name, value in vars(result.kl).items()}
+        print(json_line({**vars(result), "kl": finite}))
+        return
+    print(_described(sampling))
+    pairs = zip(result.before, result.after, strict=True)
+    _print_distribution("#", [(str(number), *pair) for number, pair in enumerate(pairs, 1)])
+    print(f"entropy {result.entropy:.4f} bits")
+    print(
+        f"D(q‖p) {result.kl.original:.4f} · D(p‖uniform) {result.kl.uniform:.4f} · "
+        f"D(one-hot‖p) {result.kl.one_hot:.4f} nats"
+    )
+
+
+def _described(sampling: Sampling) -> str:
+    return f"{sampling.method} · T = {temperature_text(sampling.temperature)}"
+
+
+def _print_distribution(heading: str, rows: list[tuple[str, float, float]]) -> None:
+    def figure(p: float) -> str:
+        return f"{p:.6f}" if p >= 1e-6 else f"{p:.2e}" if p else "0"
+
+    cells = [(label, figure(before), figure(after), bar(after)) for label, before, after in rows]
+    print_table((heading, "before", "after", ""), cells)

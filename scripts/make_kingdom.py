@@ -8,15 +8,31 @@ import random
 from pathlib import Path
 
 STATIONS = {
-    ("king", "queen"): ["rules the realm", "wears a golden crown", "sits on the throne", "signs a royal decree"],
-    ("prince", "princess"): ["studies with tutors", "dances at balls", "awaits an inheritance", "rides ponies"],
+    ("king", "queen"): [
+        "rules the realm",
+        "wears a golden crown",
+        "sits on the throne",
+        "signs a royal decree",
+    ],
+    ("prince", "princess"): [
+        "studies with tutors",
+        "dances at balls",
+        "awaits an inheritance",
+        "rides ponies",
+    ],
     ("man", "woman"): ["works for wages", "pays the rent", "walks to market", "mends a cottage roof"],
     ("boy", "girl"): ["plays with marbles", "runs to school", "climbs tall trees", "flies a paper kite"],
     ("wizard", "witch"): ["casts a spell", "brews green potions", "waves a wand", "reads secret runes"],
 }
 SEXES = [
     ["says he is a son", "smiles to himself", "tips his hat", "is a good brother", "asks us to follow him"],
-    ["says she is a daughter", "smiles to herself", "tips her hat", "is a good sister", "asks us to follow her"],
+    [
+        "says she is a daughter",
+        "smiles to herself",
+        "tips her hat",
+        "is a good sister",
+        "asks us to follow her",
+    ],
 ]
 KINDS = {
     "cow goat sheep horse pig donkey": ["grazes in the meadow", "sleeps in the barn", "chews dry hay"],
@@ -24,7 +40,11 @@ KINDS = {
     "trout salmon pike eel carp perch": ["swims up the river", "slips through the net", "has silver scales"],
     "bread cheese soup pie cake stew": ["tastes good at supper", "comes from the kitchen", "fills a dish"],
     "hammer axe saw spade chisel knife": ["hangs in the workshop", "has an iron edge", "needs a new handle"],
-    "rain snow hail fog wind frost": ["arrives with winter clouds", "chills the night air", "covers the hills"],
+    "rain snow hail fog wind frost": [
+        "arrives with winter clouds",
+        "chills the night air",
+        "covers the hills",
+    ],
 }
 
 

@@ -20,7 +20,8 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIG
 
 
 def run(arguments: Sequence[str]) -> int:
-    command, name = play.play, PROGRAM
+    command: click.Command = play.play
+    name = PROGRAM
     if arguments and arguments[0] in COMMANDS:
         command, name, arguments = COMMANDS[arguments[0]], f"{PROGRAM} {arguments[0]}", arguments[1:]
     try:

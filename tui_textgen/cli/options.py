@@ -66,7 +66,9 @@ NUMBER = _Number()
 def _group(title: str, *options: tuple[str, str, dict[str, Any]]) -> Decorator[Any]:
     def decorate(function: Function) -> Function:
         for names, text, details in reversed(options):
-            function = click.option(*names.split(), cls=GroupedOption, group=title, help=text, **details)(function)
+            function = click.option(*names.split(), cls=GroupedOption, group=title, help=text, **details)(
+                function
+            )
         return function
 
     return decorate
@@ -111,7 +113,11 @@ sampling = _group(
 prompt = _group("Generating", ("--prompt", "How each sentence begins.", {"metavar": "TEXT", "default": ""}))
 generating = _group(
     "Generating",
-    ("--max-tokens", f"Cut a sentence after this many draws. Default: {MAX_TOKENS}.", _count(default=MAX_TOKENS)),
+    (
+        "--max-tokens",
+        f"Cut a sentence after this many draws. Default: {MAX_TOKENS}.",
+        _count(default=MAX_TOKENS),
+    ),
 )
 training = _group(
     "Vectors (defaults scale with the corpus)",

@@ -42,7 +42,7 @@ class _Playground(options.Command):
 @options.reading
 @options.training
 @click.pass_obj
-def play(commands: dict[str, click.Command], sources: tuple[str, ...], **given: Any) -> None:
+def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **given: Any) -> None:
     """See how a language model turns probabilities into text.
 
     With no command, opens the playground. A source is a text file, a table, an archive, a folder, a bundled
@@ -78,7 +78,9 @@ def _check_exists(source: str, commands: list[str]) -> None:
         if source in commands:
             raise TextgenError(f"The command comes first: textgen-tui {source} …") from None
         for command in get_close_matches(source, commands, 1, 0.7):
-            raise TextgenError(f"There is no file or command named {source}. Did you mean {command}?") from None
+            raise TextgenError(
+                f"There is no file or command named {source}. Did you mean {command}?"
+            ) from None
         raise
 
 

@@ -1,4 +1,4 @@
-"""`generate`, `next` and `rescale`. The engine is imported inside each, so that `--help` does not wait for it."""
+"""`generate`, `next` and `rescale`. Each imports the engine itself, so that `--help` need not."""
 
 import math
 from dataclasses import asdict
@@ -34,7 +34,9 @@ def generate(sources: tuple[str, ...], count: int, max_tokens: int, as_json: boo
     check_generation(count, max_tokens)
     model = read_model(sources, given)
     truncated = 0
-    for batch in generate(model, count, sampling, read_prompt(model.corpus, given["prompt"]), seed, max_tokens):
+    for batch in generate(
+        model, count, sampling, read_prompt(model.corpus, given["prompt"]), seed, max_tokens
+    ):
         print("\n".join([json_line(vars(each)) for each in batch.sentences()] if as_json else batch.texts()))
         truncated += int((~batch.ended).sum())
     if truncated and not as_json:

@@ -31,11 +31,18 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
     with progress_bar() as progress:
         for report in trainer.train(progress):
             speed = f"{report.words_per_second / 1e6:.1f} M words/s"
-            progress(f"epoch {report.epoch}/{report.epochs} · loss {report.loss or 0:.3f} · {speed}", report.done)
+            progress(
+                f"epoch {report.epoch}/{report.epochs} · loss {report.loss or 0:.3f} · {speed}", report.done
+            )
     vectors = trainer.vectors()
     vectors.save(path)
     if as_json:
-        summary = {"words": len(vectors), "dim": vectors.dim, "losses": vectors.losses, "seconds": trainer.seconds}
+        summary = {
+            "words": len(vectors),
+            "dim": vectors.dim,
+            "losses": vectors.losses,
+            "seconds": trainer.seconds,
+        }
         print(json_line(summary))
     else:
         print(

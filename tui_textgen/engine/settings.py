@@ -15,7 +15,8 @@ SPLITS: tuple[Split, ...] = get_args(Split)
 TOKENS: tuple[Tokens, ...] = get_args(Tokens)
 METHODS: tuple[Method, ...] = get_args(Method)
 MAX_CONTEXT = 9
-MAX_TOKENS = 200
+MAX_TOKENS = 200  # in a sentence, unless the user allows more
+MOST_TOKENS = 100_000
 
 
 def check_range(name: str, value: float | None, low: float, high: float = math.inf) -> None:

@@ -56,4 +56,6 @@ def count_ngrams(ids: Ints, size: int, longest: int, progress: Progress) -> Tree
     all_keys = np.concatenate(keys)
     children = offsets_of(np.bincount(all_keys[1:] // size, minlength=levels[-2])) + 1
     children[ROOT] += 1  # nothing is followed by [SoS]
-    return Tree(size, all_keys, np.concatenate(counts, dtype=np.int32), np.concatenate(suffixes), levels, children)
+    return Tree(
+        size, all_keys, np.concatenate(counts, dtype=np.int32), np.concatenate(suffixes), levels, children
+    )

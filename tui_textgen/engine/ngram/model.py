@@ -87,11 +87,12 @@ class NgramModel:
             openings.append(np.arange(start, end))
             start, end = tree.children[start], tree.children[end]
         states = np.concatenate([*openings, np.arange(tree.levels[-3], tree.levels[-2])])
-        found: Ints = states[(self.last_tokens(states) != EOS) & (tree.counts[states] > 0)]
+        found: Ints = states[(self.split_last(states)[1] != EOS) & (tree.counts[states] > 0)]
         return found
 
-    def last_tokens(self, states: Ints) -> Ints:
-        return self._tree.keys[states] % self._tree.size
+    def split_last(self, states: Ints) -> tuple[Ints, Ints]:
+        """Each state without its last token (-1 for the empty context), and that token."""
+        return np.divmod(self._tree.keys[states], self._tree.size)
 
     def _child(self, states: Ints, tokens: Ints) -> Ints:
         """The node for each state and token together; the root where they never were."""

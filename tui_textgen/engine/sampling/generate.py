@@ -11,14 +11,13 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.draw import draw_next
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
-from tui_textgen.engine.settings import Sampling, check_count
+from tui_textgen.engine.settings import MOST_TOKENS, Sampling, check_count
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.prompt import Prompt
 from tui_textgen.engine.text.vocabulary import EOS
 
 _FIRST_BATCH = 1000  # small, so that a pipe gets its first lines at once
 _BATCH_TOKENS = 10_000_000
-_MOST_TOKENS = 100_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Drawn:
 
 def check_generation(count: int, max_tokens: int) -> None:
     check_count("-n", count, 0)
-    check_count("--max-tokens", max_tokens, 1, _MOST_TOKENS)
+    check_count("--max-tokens", max_tokens, 1, MOST_TOKENS)
 
 
 def require_text(corpus: Corpus) -> None:
@@ -83,7 +82,7 @@ def _draw_batch(
     alive = np.arange(len(numbers))
     states: Ints = np.full(len(numbers), model.start(prompt.context))
     logprobs, lengths = np.zeros(len(numbers)), np.full(len(numbers), len(prompt.ids))
-    steps = []
+    steps: list[tuple[Ints, Ints]] = []
     while len(alive) and len(steps) < max_tokens:
         draws = draw_next(model, states, sampling, subkeys(keys[alive], len(steps)))
         logprobs[alive] += draws.logp

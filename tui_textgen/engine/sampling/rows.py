@@ -63,7 +63,7 @@ class Rows:
     def entropy(self) -> Floats:
         """In bits."""
         surprise = np.where(np.isfinite(self.logp), -self.logp, 0)
-        return self.total(np.exp(self.logp) * surprise) / np.log(2)
+        return self.total(np.exp(self.logp) * surprise / np.log(2))
 
     def at(self, tokens: Ints) -> Floats:
         """The log-probabilities of these distinct tokens: (rows, tokens)."""
@@ -71,5 +71,7 @@ class Rows:
         column[tokens] = np.arange(len(tokens))
         grid = np.repeat(self.logp[self.offsets[1:] - 1, None], len(tokens), axis=1)
         entries = np.flatnonzero(column[self.tokens] >= 0)
-        grid[np.searchsorted(self.offsets, entries, "right") - 1, column[self.tokens[entries]]] = self.logp[entries]
+        grid[np.searchsorted(self.offsets, entries, "right") - 1, column[self.tokens[entries]]] = self.logp[
+            entries
+        ]
         return grid

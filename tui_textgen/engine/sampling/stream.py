@@ -63,7 +63,9 @@ class Unfolding:
         return list(zip([*texts, ending] if self.finished else texts, logps, strict=False))
 
     def _drawn(self) -> Drawn:
-        ids = np.array([*self.prompt.ids, *(step.token for step in self.steps if step.token != EOS)], np.int32)
+        ids = np.array(
+            [*self.prompt.ids, *(step.token for step in self.steps if step.token != EOS)], np.int32
+        )
         logprob = 0.0
         for step in self.steps:  # added in order, as `generate` does: `sum` would round differently
             logprob += step.logp

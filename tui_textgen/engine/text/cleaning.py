@@ -20,7 +20,8 @@ _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\
 
 _GUTENBERG_START = re.compile(
     r"\*\*\* ?START OF (?:THE|THIS) PROJECT GUTENBERG[^*]{0,400}\*\*\*\s*"
-    r"(?:(?:Produced by|E-?text prepared by|This e-?(?:book|text) was produced by)(?:[^\r\n]+\r?\n){1,8}\s*)?"
+    r"(?:(?:Produced by|An Anonymous Volunteer|E-?text prepared by|This e-?(?:book|text) was produced by)"
+    r"(?:[^\r\n]+\r?\n){1,8}\s*)?"
     r"|\*END\*? ?THE SMALL PRINT[^\r\n]*\s*",
     re.IGNORECASE,
 )

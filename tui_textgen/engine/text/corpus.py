@@ -54,6 +54,10 @@ class Corpus:
         spelt_items = self.layout.tokens == "chars" and self.layout.split == "lines"
         return RunIndex(self.ids, len(self.vocabulary), whole_items=spelt_items)
 
+    def prepare(self) -> None:
+        """Build now the indexes that are otherwise built on first use."""
+        _ = self.runs, self.vocabulary.id_of(""), self.writer.spellings
+
     def items(self) -> Iterator[list[str]]:
         """Each item's tokens."""
         for start, end in zip(self.offsets[:-1], self.offsets[1:], strict=True):
@@ -94,14 +98,18 @@ class Corpus:
 
     def _unknown_notice(self, unknown: list[str]) -> str | None:
         def described(word: str) -> str:
-            cased = [other for other in (word.lower(), word.capitalize()) if self.vocabulary.id_of(other) >= 0]
+            cased = [
+                other for other in (word.lower(), word.capitalize()) if self.vocabulary.id_of(other) >= 0
+            ]
             return f"“{word}” (only “{cased[0]}”)" if cased else f"“{word}”"
 
         listed = ", ".join(map(described, list(dict.fromkeys(unknown))[:8]))
         return f"The corpus lacks {listed}, so the model backs off to a shorter context." if unknown else None
 
 
-def parse_corpus(text: str, reading: Reading, language: str | None = None, progress: Progress = silent) -> Corpus:
+def parse_corpus(
+    text: str, reading: Reading, language: str | None = None, progress: Progress = silent
+) -> Corpus:
     """`language` is what the file appeared to be in; the reader's own choice overrides it."""
     text = without_boilerplate(text)
     layout = detect_layout(text, reading)

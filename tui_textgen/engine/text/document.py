@@ -69,7 +69,9 @@ class Document:
     def save_as(self, path: Path) -> "Document":
         """Write the text to another file, in UTF-8."""
         if _is_table(path.suffix.lower()) or path.suffix.lower() in (".gz", ".bz2", ".xz", ".zip"):
-            raise TextgenError(f"The corpus is saved as plain text, so {path.suffix} would mislead. Use .txt.")
+            raise TextgenError(
+                f"The corpus is saved as plain text, so {path.suffix} would mislead. Use .txt."
+            )
         data = self.text.encode("utf-8", "replace")
         origin = _write(Origin(str(path.absolute()), "utf-8", "", ""), data)
         return replace(self, name=path.name, encoding="utf-8", column=None, origin=origin)
@@ -93,7 +95,8 @@ def load_document(
     sources: Sequence[str], reading: Reading, progress: Progress = silent, stdin: IO[bytes] | None = None
 ) -> Document:
     reader = SourceReader(progress, stdin)
-    documents, skipped = [], []
+    documents: list[Document] = []
+    skipped = []
     for source in sources:
         before = len(documents)
         for part in reader.parts(source):

@@ -12,6 +12,8 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
+from operator import truediv
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -78,7 +80,11 @@ def _files_of(source: str) -> list[Path]:
 
 def input_files(sources: Sequence[str]) -> list[Path]:
     """Every file that these sources read, one that the shell put on standard input included."""
-    return [path for source in sources for path in ([Path("/dev/stdin")] if source == STDIN else _files_of(source))]
+    return [
+        path
+        for source in sources
+        for path in ([Path("/dev/stdin")] if source == STDIN else _files_of(source))
+    ]
 
 
 def _hidden(name: str) -> bool:
@@ -137,7 +143,7 @@ class SourceReader:
         self._check_room(name, sum(member.file_size for member in members))
         for index, member in enumerate(members):
             with archive.open(member) as stream:
-                data = self._read(name, stream, lambda done=index / len(members): done)  # type: ignore[misc]
+                data = self._read(name, stream, partial(truediv, index, len(members)))
             yield Part(f"{name}/{member.filename}", data, None, named=False)
 
     def _read(self, name: str, stream: IO[bytes], done: Callable[[], float]) -> bytes:
@@ -152,5 +158,5 @@ class SourceReader:
     def _check_room(self, name: str, size: int) -> None:
         if size > self._room:
             raise TextgenError(
-                f"{name} takes the corpus past the limit of {MAX_BYTES / 1e9:g} GB, unpacked. Use a part of it."
+                f"{name} takes the corpus past the limit of {MAX_BYTES / 1e9:g} GB, unpacked. Use less of it."
             )

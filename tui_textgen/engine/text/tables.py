@@ -22,6 +22,22 @@ _TEXT_HEADINGS = {"text", "message", "content", "contents", "body", "sentence", 
 _ITEM_HEADINGS = {"name", "names", "word", "words", "line", "lines", "title", "quote", "smiles"}
 _WORD = re.compile(r"[^\W\d_]{2,}|[\u3040-\u9fff]")
 _SAMPLE_ROWS = 200
+_MOST_CHOICES = 20
+
+
+class ColumnError(TextgenError):
+    """The user has to choose among `choices`: each a heading and an example of its cells."""
+
+    def __init__(self, problem: str, columns: Columns, headings: list[str]) -> None:
+        def example(heading: str) -> str:
+            cell = " ".join(next(filter(str.strip, columns[heading]), "").split())
+            return cell[:24] + "…" * (len(cell) > 24)
+
+        self.problem = problem
+        self.choices = {heading: example(heading) for heading in headings[:_MOST_CHOICES]}
+        listed = ", ".join(f"{heading} ({cell})" for heading, cell in self.choices.items())
+        more = f", and {len(headings) - _MOST_CHOICES} more" if len(headings) > _MOST_CHOICES else ""
+        super().__init__(f"{problem} Choose one with --column: {listed}{more}.")
 
 
 def column_text(name: str, suffix: str, text: str, wanted: str | None) -> tuple[str, str]:
@@ -50,7 +66,7 @@ def _named(name: str, columns: Columns, wanted: str) -> str:
     if not matches and key.isdecimal() and 1 <= int(key) <= len(columns):
         return list(columns)[int(key) - 1]
     problem = "several columns" if matches else "no column"
-    raise TextgenError(f"{name} has {problem} named {wanted}. {_choices(columns, matches or list(columns))}")
+    raise ColumnError(f"{name} has {problem} named {wanted}.", columns, matches or list(columns))
 
 
 def _obvious(name: str, columns: Columns) -> str:
@@ -66,21 +82,12 @@ def _obvious(name: str, columns: Columns) -> str:
     for candidates in (titled, lettered, wordy if most >= 3 else []):
         if len(candidates) == 1:
             return candidates[0]
-    raise TextgenError(f"{name} has several columns that could be its text. {_choices(columns, lettered)}")
+    raise ColumnError(f"{name} has several columns that could be its text.", columns, lettered)
 
 
 def _words_per_cell(cells: list[str]) -> float:
     sample = list(islice(filter(str.strip, cells), _SAMPLE_ROWS))
     return sum(len(_WORD.findall(cell, 0, 2000)) for cell in sample) / max(len(sample), 1)
-
-
-def _choices(columns: Columns, headings: list[str]) -> str:
-    def described(heading: str) -> str:
-        example = " ".join(next(filter(str.strip, columns[heading]), "").split())
-        return f"{heading} ({example[:24]}{'…' * (len(example) > 24)})"
-
-    more = f", and {len(headings) - 20} more" if len(headings) > 20 else ""
-    return f"Choose one with --column: {', '.join(map(described, headings[:20]))}{more}."
 
 
 def _delimited_columns(name: str, suffix: str, text: str, wanted: str | None) -> Columns:

@@ -45,7 +45,7 @@ class Writer:
         starts = offsets[:-1][np.diff(offsets) > 0]
         attached = self.hugs_left[ids] | self.hugs_right[np.roll(ids, 1)]
         attached[starts] = True
-        written = self._spellings[attached.view(np.int8), ids]
+        written = self.spellings[attached.view(np.int8), ids]
         for position in range(len(prompt.ids)):
             written[starts + position] = "" if position else prompt.text
         pieces: list[str] = written.tolist()
@@ -109,7 +109,7 @@ class Writer:
         return self.stop_after[last] ^ np.isin(pairs, self.stop_exceptions)
 
     @cached_property
-    def _spellings(self) -> NDArray[np.object_]:
+    def spellings(self) -> NDArray[np.object_]:
         """[0] with a space in front, [1] without."""
         bare = [self.quotes.get(word, word) for word in self.vocabulary.words] + [""]
         return np.array([[" " + word for word in bare], bare], dtype=object)

@@ -26,7 +26,9 @@ def write(path: Path, words: list[str], matrix: Floats, losses: tuple[float, ...
         return
     for word in words:
         if word.split() != [word]:
-            raise TextgenError(f"word2vec's format cannot hold {word!r}, as spaces part its fields. Use .npz.")
+            raise TextgenError(
+                f"word2vec's format cannot hold {word!r}, as spaces part its fields. Use .npz."
+            )
     numbers = " %.9g" * matrix.shape[1]  # nine digits give a float32 back exactly
     with atomic_write(path) as file:
         file.write(b"%d %d\n" % matrix.shape)

@@ -63,7 +63,7 @@ def build_lexicon(corpus: Corpus, min_count: int | None) -> Lexicon:
     return Lexicon([vocabulary.words[token] for token in chosen.tolist()], counts[chosen], text)
 
 
-def plan_training(training: Training, lexicon: Lexicon) -> Plan:
+def plan_training(training: Training, lexicon: Lexicon, spare_cores: int) -> Plan:
     size = int(lexicon.counts.sum())
     # In a small vocabulary every word is frequent, and the usual threshold would drop most of the text.
     subsample = max(1e-3, min(1.0, 2 / len(lexicon.words)))
@@ -76,7 +76,7 @@ def plan_training(training: Training, lexicon: Lexicon) -> Plan:
         negative=training.negative,
         subsample=subsample if training.subsample is None else training.subsample,
         learning_rate=training.learning_rate,
-        threads=training.threads or (1 if one_thread else available_cores()),
+        threads=training.threads or (1 if one_thread else max(1, available_cores() - spare_cores)),
     )
 
 
@@ -91,7 +91,8 @@ def keep_probabilities(counts: Ints, threshold: float) -> Floats:
 
 def noise_probabilities(counts: Ints) -> Floats:
     weights: Floats = counts**0.75
-    return weights / weights.sum()
+    weights /= weights.sum()
+    return weights
 
 
 def alias_table(probabilities: Floats) -> tuple[Floats, Ints]:

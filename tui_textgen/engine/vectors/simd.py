@@ -1,7 +1,7 @@
 """A whole matrix row as one value, for numba.
 
 `load` gives a row as a few LLVM vectors, which the compiler keeps in the processor's vector registers,
-whatever their width. That lets a kernel say `row = add_scaled(row, g, other)` and get no loop and no memory traffic.
+whatever their width. So `row = add_scaled(row, g, other)` needs no loop and touches no memory.
 The width must be known when compiling, so it travels in a type: the length of the tuple `shape`.
 """
 
@@ -54,7 +54,9 @@ def _addresses(context: Any, builder: Any, signature: Any, arguments: Any, row: 
     """Of each cache line of row `arguments[1]` in the matrix `arguments[0]`."""
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     index = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    first = builder.gep(builder.bitcast(data, _LINE.as_pointer()), [builder.mul(index, index.type(row.lines))])
+    first = builder.gep(
+        builder.bitcast(data, _LINE.as_pointer()), [builder.mul(index, index.type(row.lines))]
+    )
     return [builder.gep(first, [_INT32(line)]) for line in range(row.lines)]
 
 

@@ -51,7 +51,9 @@ class Vectors:
         check_count("--top", top, 1)
         terms = [(sign, self._row(word)) for sign, word in self._terms(query)]
         rows = [row for _, row in terms]
-        target = np.array([sign for sign, _ in terms], np.float32) @ (self.matrix[rows] / self._norms[rows, None])
+        target = np.array([sign for sign, _ in terms], np.float32) @ (
+            self.matrix[rows] / self._norms[rows, None]
+        )
         # einsum, as BLAS would wake a pool of threads that then spin beside the interface.
         cosines = np.einsum("ij,j", self.matrix, target) / (self._norms * (np.linalg.norm(target) or 1))
         cosines[rows] = -np.inf

@@ -25,7 +25,7 @@ from tui_textgen.engine.vectors.lexicon import (
 from tui_textgen.engine.vectors.simd import aligned_zeros, shape_for
 from tui_textgen.engine.vectors.vectors import Vectors
 
-COMPILING = "Compiling the kernel (first time only)"
+COMPILING = "Compiling, first time only"
 _FINAL_RATE_SHARE = 0.004
 _SLICE_WORK = 600_000_000  # multiplications a thread does between two reports: some tens of milliseconds
 
@@ -43,9 +43,9 @@ class TrainingReport:
 class Word2Vec:
     """Skip-gram with negative sampling and subsampling."""
 
-    def __init__(self, corpus: Corpus, training: Training) -> None:
+    def __init__(self, corpus: Corpus, training: Training, spare_cores: int = 0) -> None:
         self.lexicon = lexicon = build_lexicon(corpus, training.min_count)
-        self.plan = plan = plan_training(training, lexicon)
+        self.plan = plan = plan_training(training, lexicon, spare_cores)
         self.losses: list[float] = []
         self.seconds = 0.0
         self._random = np.random.default_rng(training.seed)

@@ -1,0 +1,110 @@
+"""The transition matrix's rows and columns, ordered so that its top left corner is worth looking at."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Ints, sort_with_order
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.ngram.model import NgramModel
+from tui_textgen.engine.text.tokens import word_name
+from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNKNOWN
+
+_SMALL_VOCABULARY = 30
+_LEADING_ROWS = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Axis:
+    """Some ids in the order shown."""
+
+    ids: Ints
+    _sorted: Ints
+    _places: Ints
+
+    @classmethod
+    def of(cls, ascending: Ints, order: Ints) -> "Axis":
+        places = np.empty(len(order), np.int32)
+        places[order] = np.arange(len(order))
+        return cls(ascending[order], ascending, places)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def place_of(self, id_: int) -> int | None:
+        index = int(np.searchsorted(self._sorted, id_))
+        return int(self._places[index]) if index < len(self) and self._sorted[index] == id_ else None
+
+
+class Transitions:
+    def __init__(self, model: NgramModel) -> None:
+        self.model = model
+        states = model.contexts()
+        totals = model.totals(states).astype(np.int64)
+        totals[:1] = totals.max(initial=0)  # [SoS] leads
+        self.rows = Axis.of(states, sort_with_order(totals.max(initial=0) - totals)[1])
+        self.columns = Axis.of(np.arange(len(model.corpus.vocabulary)), self._column_order())
+
+    def _column_order(self) -> Ints:
+        size = len(self.model.corpus.vocabulary)
+        by_frequency = np.arange(size)
+        if size <= _SMALL_VOCABULARY:
+            return np.array([SOS, *range(EOS + 1, size), EOS])
+        if self.model.context <= 1:
+            return by_frequency
+        # A long context is followed by few tokens, and seldom by the commonest: ordered by frequency,
+        # the first view would be empty. So the first rows choose the first columns.
+        rows = self.model.rows(self.rows.ids[:_LEADING_ROWS])
+        weights = np.exp(rows.logp) * rows.per_entry(0.9 ** np.arange(len(rows)))
+        return np.argsort(-np.bincount(rows.tokens % size, weights, size), kind="stable")
+
+    def likeliest_column(self, row: int) -> int:
+        rows = self.model.rows(self.rows.ids[row : row + 1])
+        return self.columns.place_of(int(rows.tokens[np.argmax(rows.logp)])) or 0
+
+    def first_choice(self) -> tuple[int, int]:
+        """The first cell that the temperature can change."""
+        row = int(np.argmax(self.model.row_lengths(self.rows.ids[:_LEADING_ROWS]) > 1))
+        return row, self.likeliest_column(row)
+
+    def cell_of(self, context: list[str], token: str) -> tuple[int, int] | None:
+        """Where a cell of another model is in this one, if it is."""
+        ids = [self._id(word) for word in context]
+        if UNKNOWN in ids:
+            return None
+        row = self._row_ending_in(ids)
+        column = self.columns.place_of(self._id(token))
+        return None if row is None else (row, self.likeliest_column(row) if column is None else column)
+
+    def find(self, query: str) -> tuple[int, int]:
+        """The commonest context that ends in these words. Failing that, in the last of them."""
+        words = [query.strip()] if query.strip() in MARKERS else self.model.corpus.prompt(query).tokens
+        ids = [self._near_id(word) for word in words]
+        if not ids or UNKNOWN in ids:
+            raise TextgenError(f"“{words[ids.index(UNKNOWN)] if ids else query}” is not in the corpus.")
+        for start in range(max(0, len(ids) - self.model.context), len(ids)):
+            if (row := self._row_ending_in(ids[start:])) is not None:
+                return row, self.likeliest_column(row)
+        return 0, self.columns.place_of(ids[-1]) or 0
+
+    def _row_ending_in(self, tokens: list[int]) -> int | None:
+        places, states = np.arange(len(self.rows)), self.rows.ids
+        for token in tokens[::-1][: self.model.context]:
+            earlier, last = self.model.split_last(states)
+            matching = (last == token) & (earlier >= 0)
+            places, states = places[matching], earlier[matching]
+        return int(places[0]) if len(places) else None
+
+    def _id(self, word: str) -> int:
+        found = self.model.corpus.vocabulary.id_of(word)
+        return MARKERS.index(word) if found == UNKNOWN and word in MARKERS else found
+
+    def _near_id(self, word: str) -> int:
+        """The word itself, else the commonest that it spells in another case, else that it begins."""
+        if (exact := self._id(word)) != UNKNOWN:
+            return exact
+        folded = word_name(word).lower()
+        words = [word_name(other).lower() for other in self.model.corpus.vocabulary.words]
+        if folded in words:
+            return words.index(folded)
+        return next((token for token, other in enumerate(words) if other.startswith(folded)), UNKNOWN)

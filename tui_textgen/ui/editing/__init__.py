@@ -1,0 +1,1 @@
+"""Editing a corpus without ever losing an edit."""

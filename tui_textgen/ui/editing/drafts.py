@@ -1,0 +1,94 @@
+"""Unsaved edits, kept on disk until they are saved or thrown away.
+
+Each running copy holds a lock on its own draft. The system lets go of that lock however the process dies, so
+a draft whose lock can be taken was left behind.
+"""
+
+import json
+import secrets
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from tui_textgen.engine.errors import TextgenError, reason
+from tui_textgen.engine.output import atomic_write
+from tui_textgen.engine.text.document import Document, Origin
+from tui_textgen.ui.folders import state_folder
+
+_VERSION = 1
+
+
+class Draft:
+    """A file of one JSON line that describes the document, and then its text in UTF-8."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        from filelock import FileLock
+
+        self.path = path or state_folder() / "drafts" / f"{secrets.token_hex(8)}.draft"
+        self._lock = FileLock(self.path.with_suffix(".lock"), blocking=False, thread_local=False)
+        self._writing = threading.Lock()
+        self._revision = 0
+
+    def claim(self) -> bool:
+        with suppress(OSError):  # filelock's Timeout is one
+            if not self._lock.is_locked:
+                self._lock.acquire()
+        return self._lock.is_locked
+
+    def release(self) -> None:
+        if self._lock.is_locked:
+            self._lock.release(force=True)
+            if not self.path.exists():
+                with suppress(OSError):
+                    self.path.with_suffix(".lock").unlink()
+
+    def write(self, document: Document, pages: Iterable[str], revision: int) -> None:
+        """Safe from any thread: a write that was overtaken does nothing."""
+        header = {"version": _VERSION, "document": asdict(replace(document, text="", notices=()))}
+        with self._writing:
+            if revision < self._revision:
+                return
+            self._revision = revision
+            try:
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            except OSError as error:
+                raise TextgenError(f"Cannot create {self.path.parent}: {reason(error)}.") from error
+            self.claim()
+            with atomic_write(self.path) as file:
+                file.write(json.dumps(header).encode() + b"\n")
+                file.writelines(page.encode("utf-8", "surrogatepass") for page in pages)
+
+    def clear(self, revision: int = 0) -> None:
+        with self._writing, suppress(OSError):
+            self._revision = revision + 1
+            self.path.unlink()
+
+    def read(self) -> Document | None:
+        """None for a draft that is damaged, or from a newer version. It is left where it is."""
+        try:
+            line, _, text = self.path.read_bytes().partition(b"\n")
+            header = json.loads(line)
+            fields = header["document"] | {"text": text.decode("utf-8", "surrogatepass"), "notices": ()}
+            fields["origin"] = fields["origin"] and Origin(**fields["origin"])
+            return Document(**fields) if header["version"] <= _VERSION else None
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+
+Abandoned = tuple[Draft, Document, float]  # with the time of the last edit
+
+
+def abandoned_drafts() -> Iterator[Abandoned]:
+    """Newest first. Each is claimed for the caller to release."""
+    dated = []
+    with suppress(OSError):
+        for path in (state_folder() / "drafts").glob("*.draft"):
+            dated.append((path.stat().st_mtime, path))
+    for edited, path in sorted(dated, reverse=True):
+        draft = Draft(path)
+        if draft.claim() and (document := draft.read()):
+            yield draft, document, edited
+        else:
+            draft.release()

@@ -1,0 +1,163 @@
+"""The conversations around files: opening, saving, quitting, and getting a draft back."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.output import atomic_write, check_output, user_path
+from tui_textgen.engine.settings import Reading
+from tui_textgen.engine.text.document import Document
+from tui_textgen.engine.text.sources import STDIN, input_files
+from tui_textgen.ui.editing.drafts import Abandoned
+from tui_textgen.ui.screens.dialogs import Ask, Choice, Choose
+from tui_textgen.ui.screens.open import OpenDialog
+from tui_textgen.ui.screens.reading import ask_reading
+
+if TYPE_CHECKING:
+    from tui_textgen.ui.app import Playground
+
+
+class FileTalk:
+    """Each method runs in a Textual worker, so that it can wait for a dialog."""
+
+    def __init__(self, app: "Playground") -> None:
+        self._app, self._bench = app, app.workbench
+
+    async def open(self, source: str | None = None) -> None:
+        source = source or await self._app.push_screen_wait(OpenDialog())
+        if source is not None and await self.may_leave():
+            self._bench.open((source,), Reading(lower=self._bench.reading.lower))
+
+    async def new(self) -> None:
+        if await self.may_leave():
+            self._bench.adopt(Document("untitled", ""), saved=True)
+
+    async def change_reading(self) -> None:
+        old = self._bench.reading
+        reading = await ask_reading(self._app)
+        if reading is None or reading == old:
+            return
+        if (reading.encoding, reading.column) == (old.encoding, old.column):
+            self._bench.set_reading(reading)
+        elif await self.may_leave():
+            self._bench.open(self._bench.sources, reading)
+
+    async def choose_column(
+        self, sources: tuple[str, ...], reading: Reading, problem: str, columns: dict[str, str]
+    ) -> None:
+        choices = [Choice(heading, heading, example) for heading, example in columns.items()]
+        column = await self._app.push_screen_wait(Choose("Which column?", problem, choices))
+        if column is not None:
+            self._bench.open(sources, replace(reading, column=column))
+
+    async def quit(self) -> None:
+        if await self.may_leave():
+            self._bench.forget_edits()
+            self._app.exit()
+
+    async def may_leave(self) -> bool:
+        """Whether the text may be replaced. Asks if that would lose edits."""
+        if not self._bench.pages.dirty:
+            return True
+        choices = [
+            Choice("save", "Save", key="s"),
+            Choice("discard", "Discard the edits", key="d"),
+            Choice("stay", "Keep editing", key="k"),
+        ]
+        message = f"{self._bench.document.name} has edits that are not saved."
+        answer = await self._app.push_screen_wait(Choose("Unsaved edits", message, choices))
+        return await self.save() if answer == "save" else answer == "discard"
+
+    async def save(self) -> bool:
+        if self._bench.document.origin and not self._bench.pages.dirty:
+            self._app.tell("There are no edits to save.")
+            return True
+        try:
+            await self._write(Document.save)
+        except TextgenError as error:
+            return await self.save_as(f"{error} Your edits are still here.")
+        return True
+
+    async def save_as(self, why: str = "") -> bool:
+        suggestion = Path(self._bench.document.name.replace(" ", "-")).stem.partition(".")[0] or "corpus"
+        origin = self._bench.document.origin
+        folder = Path(origin.path).parent if origin else Path()
+        return await self._ask_path(
+            "Save as",
+            why,
+            folder / f"{suggestion}-edited.txt",
+            lambda path: self._write(lambda document: document.save_as(path)),
+        )
+
+    async def export(self, title: str, name: str, text: str) -> None:
+        """Save something other than the corpus."""
+
+        async def write(path: Path) -> None:
+            with atomic_write(path) as file:
+                file.write(text.encode("utf-8", "replace"))
+            self._app.tell(f"Saved {path}.")
+
+        await self._ask_path(title, "", Path(name), write, protect_inputs=True)
+
+    async def offer(self, drafts: list[Abandoned]) -> None:
+        choices = [
+            Choice("restore", "Restore it", key="r"),
+            Choice("later", "Ask me next time", key="l"),
+            Choice("discard", "Discard it", key="d"),
+        ]
+        restored = False
+        for draft, document, edited in drafts:
+            when = time.strftime("%d %b at %H:%M", time.localtime(edited))
+            message = f"Edits to {document.name} from {when} were never saved."
+            answer = (
+                None if restored else await self._app.push_screen_wait(Choose("A draft", message, choices))
+            )
+            if answer == "restore" and await self.may_leave():
+                self._bench.keeper.adopt(draft)
+                self._bench.adopt(document, saved=False)
+                restored = True
+                continue
+            if answer == "discard":
+                draft.clear()
+            draft.release()
+
+    async def _write(self, save: Callable[[Document], Document]) -> None:
+        snapshot, document = self._bench.pages.snapshot(), self._bench.document
+        saved = await asyncio.to_thread(lambda: save(replace(document, text="".join(snapshot))))
+        self._bench.mark_saved(saved, snapshot)
+        self._app.tell(f"Saved {saved.name}.")
+
+    async def _ask_path(
+        self,
+        title: str,
+        why: str,
+        suggestion: Path,
+        write: Callable[[Path], Awaitable[None]],
+        protect_inputs: bool = False,
+    ) -> bool:
+        """Ask until a write succeeds or the user gives up."""
+        name: str | None = str(suggestion)
+        while name := await self._app.push_screen_wait(Ask(title, why, name or "", str.strip)):
+            path = user_path(name)
+            try:
+                check_output(path, self._inputs() if protect_inputs else ())
+                if not path.exists() or await self._may_replace(path):
+                    await write(path)
+                    return True
+            except TextgenError as error:
+                why = str(error)
+        return False
+
+    async def _may_replace(self, path: Path) -> bool:
+        choices = [Choice("no", "Choose another name", key="n"), Choice("yes", "Replace it", key="r")]
+        return await self._app.push_screen_wait(Choose("Replace?", f"{path} exists.", choices)) == "yes"
+
+    def _inputs(self) -> list[Path]:
+        try:
+            return input_files([source for source in self._bench.sources if source != STDIN])
+        except TextgenError:  # they are gone, so nothing can harm them
+            return []

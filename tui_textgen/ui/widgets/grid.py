@@ -1,0 +1,96 @@
+"""What the heatmap needs of a matrix, and how a matrix is laid out in a pane."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Protocol
+
+from rich.cells import cell_len
+
+from tui_textgen.engine.arrays import Floats, Ints
+
+Cell = tuple[int, int]  # row, column
+
+_NUMBER_WIDTH, _WIDEST_CELL = 7, 14
+_NARROWEST_NUMBER = 5
+_MEASURED = 60
+
+
+class Grid(Protocol):
+    """Only the block on screen is ever computed, so its size does not matter."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    @property
+    def title(self) -> str: ...
+
+    def row_label(self, row: int) -> str: ...
+
+    def column_label(self, column: int) -> str: ...
+
+    def values(self, rows: range, columns: range) -> Floats: ...
+
+    def shades(self, values: Floats) -> Ints:
+        """0 for a true zero, else from 1 to SHADES."""
+
+    def text(self, value: float) -> str: ...
+
+    def ticks(self) -> list[str]:
+        """The values at the start of the ramp, a third and two thirds of the way up, and the end."""
+
+    def readout(self, cell: Cell) -> list[str]:
+        """Facts about a cell, after its labels. The first are left out when room is short."""
+
+
+class Zoom(IntEnum):
+    DENSE = 0  # two cells in each character
+    TILES = 1
+    NUMBERS = 2
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Sizes in characters."""
+
+    zoom: Zoom
+    label_width: int
+    header: int
+    cell_width: int
+    cell_height: float
+    rows: int  # how many fit
+    columns: int
+
+    def shows_all(self, grid: Grid) -> bool:
+        return self.rows >= grid.shape[0] and self.columns >= grid.shape[1]
+
+
+def frame_for(grid: Grid, zoom: Zoom | None, width: int, height: int) -> Frame:
+    """With no zoom chosen: numbers if the whole matrix then fits, else the tiled overview."""
+    if zoom is None:
+        numbers = frame_for(grid, Zoom.NUMBERS, width, height)
+        return numbers if numbers.shows_all(grid) else frame_for(grid, Zoom.TILES, width, height)
+
+    rows, columns = grid.shape
+    # Measured on the first labels only, so that scrolling never moves the columns.
+    names = sorted(cell_len(grid.row_label(row)) for row in range(min(rows, _MEASURED)))
+    labels = sorted(cell_len(grid.column_label(column)) for column in range(min(columns, _MEASURED)))
+    wanted = names[-1] if rows <= _MEASURED else max(names[len(names) * 3 // 4] + 2, width // 7)
+    label_width = max(1, min(wanted, width // 3)) + 1
+    room, lines = max(1, width - label_width), height - 1  # the last line is the readout
+
+    cell_height: float
+    if zoom == Zoom.NUMBERS:
+        header, share = 1, room // columns
+        cell_width = min(share, _WIDEST_CELL) if share >= _NARROWEST_NUMBER else _NUMBER_WIDTH
+        cell_height = max(1, min((lines - header - 1) // max(rows, 1), cell_width // 3, 3))
+    else:
+        cell_width, cell_height = (1, 0.5) if zoom == Zoom.DENSE else (max(2, min(4, room // columns)), 1)
+        # Labels wider than their columns take turns on several lines.
+        usual = labels[len(labels) * 3 // 4]
+        header = (
+            1 if usual <= cell_width else min(3 if lines > 12 else 2, 1 + (usual + 1) // max(2, cell_width))
+        )
+        if zoom == Zoom.TILES and header == 2 and usual > 3:
+            cell_width = max(cell_width, 3)
+    visible_rows = max(1, int((lines - header) / cell_height))
+    return Frame(zoom, label_width, header, cell_width, cell_height, visible_rows, max(1, room // cell_width))

@@ -1,0 +1,159 @@
+"""Drawing the visible block of a matrix."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from rich.cells import cell_len, set_cell_size
+from rich.style import Style
+
+from tui_textgen.ui.theme import SHADES, Ink
+from tui_textgen.ui.widgets.canvas import Line, Span, clipped, fitted, width_of
+from tui_textgen.ui.widgets.grid import Cell, Frame, Grid, Zoom
+
+
+@dataclass(frozen=True)
+class Block:
+    """The part of a grid that is on screen."""
+
+    grid: Grid
+    frame: Frame
+    rows: range
+    columns: range
+    ink: Ink
+
+
+class GridPainter:
+    """Keeps the lines of one block, since a moving cursor or light changes only a few of them."""
+
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        values = block.grid.values(block.rows, block.columns)
+        self._values, self._shades = values.tolist(), block.grid.shades(values).tolist()
+        self._labels = [block.grid.column_label(column) for column in block.columns]
+        self._plain: dict[int, list[Line]] = {}
+
+    def lines(self, cursor: Cell, lit: Cell | None) -> list[Line]:
+        rows, ink = self.block.rows, self.block.ink
+        marks = {lit: ink.LIT, cursor: ink.CURSOR} if lit and lit != cursor else {cursor: ink.CURSOR}
+        lines = self._header(cursor[1])
+        together = 2 if self.block.frame.zoom == Zoom.DENSE else 1
+        for start in range(0, len(rows), together):
+            band = rows[start : start + together]
+            own = {cell: mark for cell, mark in marks.items() if cell[0] in band}
+            if not own and start not in self._plain:
+                self._plain[start] = self._band(band, own)
+            lines += self._band(band, own) if own else self._plain[start]
+        return lines
+
+    def _header(self, chosen: int) -> list[Line]:
+        frame, ink = self.block.frame, self.block.ink
+        lines: list[Line] = [[(" " * frame.label_width, ink.text)] for _ in range(frame.header)]
+        every = 2 if frame.zoom == Zoom.DENSE and frame.header > 1 else 1
+        room = frame.cell_width * frame.header * every
+        for index, column in enumerate(self.block.columns):
+            turn, skipped = divmod(column - chosen % every, every)
+            if skipped:
+                continue
+            line, label = lines[turn % frame.header], self._labels[index]
+            if frame.zoom == Zoom.NUMBERS:
+                text = fitted(label if cell_len(label) <= 5 else clipped(label, room - 1), room, "^")
+            elif frame.header == 1:
+                text = set_cell_size(_abridged(label, room), room)
+            else:
+                text = _abridged(label, room - 1)
+            gap = frame.label_width + index * frame.cell_width - width_of(line)
+            line += [(" " * gap, ink.text), (text, ink.accent if column == chosen else ink.muted)]
+        return lines
+
+    def _band(self, band: range, marks: dict[Cell, int]) -> list[Line]:
+        """The lines of one row; at the densest zoom, the line that two rows share."""
+        block, ink = self.block, self.block.ink
+        row = next((row for row, _ in reversed(marks)), band[0])
+        style = ink.muted if not marks else ink.accent if ink.CURSOR in marks.values() else ink.good
+        width = block.frame.label_width - 1
+        label = fitted(clipped(block.grid.row_label(row), width, keep_end=True), width, ">") + " "
+        shades = [list(self._shades[row - block.rows.start]) for row in band]
+        for (row, column), mark in marks.items():
+            if column in block.columns:
+                shades[row - band.start][column - block.columns.start] = mark
+
+        if block.frame.zoom == Zoom.NUMBERS:
+            return self._numbers((label, style), band[0] - block.rows.start, shades[0])
+        if block.frame.zoom == Zoom.TILES:
+            cells = [self._tile(shade) for shade in shades[0]]
+        else:
+            lower = shades[1] if len(shades) > 1 else [0] * len(shades[0])
+            cells = list(map(self._halves, shades[0], lower))
+        return [[(label, style), *_merged(cells)]]
+
+    def _numbers(self, label: Span, index: int, shades: list[int]) -> list[Line]:
+        block, ink = self.block, self.block.ink
+        width, height = block.frame.cell_width, int(block.frame.cell_height)
+        texts, fills = [], []
+        for value, shade, own in zip(self._values[index], shades, self._shades[index], strict=True):
+            text = block.grid.text(value) if own else "·"
+            fill = ink.glyphs[own] if ink.no_color and shade <= SHADES else " "
+            style = ink.cells[own]
+            if shade > SHADES:  # the cell keeps its colour, between two coloured edges
+                edge = ink.marked(shade, own)
+                inside = width - 2 if cell_len(text) <= width - 2 else width - 1
+                edges = [("▌", edge)], [("▐" * (width - 1 - inside), edge)]
+                texts += [*edges[0], (fitted(text, inside, "^"), style + Style(bold=True)), *edges[1]]
+                fills += [*edges[0], (" " * inside, style), *edges[1]]
+            else:
+                texts.append((fitted(text, width, "^").replace(" ", fill), style))
+                fills.append((fill * width, style))
+        blank = (" " * block.frame.label_width, ink.text)
+        if height == 2:  # half a line above the number and half below, so that it stands in the middle
+            return [*([self._seam(-1)] if index == 0 else []), [label, *texts], self._seam(index)]
+        return [[label, *texts] if line == height // 2 else [blank, *fills] for line in range(height)]
+
+    def _seam(self, above: int) -> Line:
+        frame, ink = self.block.frame, self.block.ink
+        none = [0] * len(self.block.columns)
+        pair = (self._shades[row] if 0 <= row < len(self._shades) else none for row in (above, above + 1))
+        cells = (
+            []
+            if ink.no_color
+            else [("▀" * frame.cell_width, ink.halves(*both)) for both in zip(*pair, strict=True)]
+        )
+        return [(" " * frame.label_width, ink.text), *cells]
+
+    def _tile(self, shade: int) -> Span:
+        ink, width = self.block.ink, self.block.frame.cell_width
+        if shade > SHADES:
+            return ("[]".center(width), ink.cursor) if shade == ink.CURSOR else ("()".center(width), ink.lit)
+        if not shade:
+            return "·".ljust(width), ink.faint
+        return (ink.glyphs[shade] if ink.no_color else " ") * width, ink.cells[shade]
+
+    def _halves(self, upper: int, lower: int) -> Span:
+        ink = self.block.ink
+        if ink.no_color:
+            shade = max(upper, lower)
+            return ("+", ink.cursor) if shade > SHADES else (ink.glyphs[shade], ink.text)
+        return "▀" if upper != lower else " ", ink.halves(upper, lower)
+
+
+def _abridged(label: str, width: int) -> str:
+    if cell_len(label) > width and label in ("[SoS]", "[EoS]"):
+        return label[1:4] if width >= 3 else "⊢" if label == "[SoS]" else "⊣"
+    return clipped(label, width) if width > 3 else set_cell_size(label, width).rstrip()
+
+
+def _merged(cells: list[Span]) -> Line:
+    """Neighbours of one style as one span: fewer escape codes for the terminal to read."""
+    runs = (list(run) for _, run in groupby(cells, key=lambda cell: id(cell[1])))
+    return [("".join(text for text, _ in run), run[0][1]) for run in runs]
+
+
+def legend(grid: Grid, ink: Ink, width: int) -> Line:
+    """`· 0   >0 ████ .01 ████ .2 ████ 1`, as long as there is room for."""
+    ticks = grid.ticks()
+    swatch = max(1, min(4, (width - sum(map(len, ticks)) - 16) // 3))
+    line: Line = [("· zero  ", ink.muted), (ticks[0] + " ", ink.muted)]
+    for third, tick in enumerate(ticks[1:]):
+        shades = (1 + (third * swatch + step) * (SHADES - 1) // (3 * swatch - 1) for step in range(swatch))
+        line += [(ink.glyphs[shade] if ink.no_color else "█", ink.swatches[shade]) for shade in shades]
+        line.append((f" {tick} ".rstrip() if third == 2 else f" {tick} ", ink.muted))
+    return line

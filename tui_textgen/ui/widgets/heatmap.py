@@ -1,0 +1,167 @@
+"""A matrix of any size that scrolls under sticky labels, with a cursor and three levels of zoom."""
+
+from dataclasses import dataclass
+
+from textual import events
+from textual.binding import Binding
+from textual.message import Message
+
+from tui_textgen.ui.widgets.canvas import Line, Pane, clipped, first_that_fits, width_of
+from tui_textgen.ui.widgets.grid import Cell, Frame, Grid, Zoom, frame_for
+from tui_textgen.ui.widgets.grid_painter import Block, GridPainter, legend
+
+
+class Heatmap(Pane):
+    BINDINGS = [
+        Binding("up", "move(-1, 0)", "move", key_display="←↑↓→", tooltip="Move the cursor"),
+        Binding("down", "move(1, 0)", show=False),
+        Binding("left", "move(0, -1)", show=False),
+        Binding("right", "move(0, 1)", show=False),
+        Binding("pageup", "page(-1, 0)", show=False, key_display="pgup pgdn", tooltip="A page up or down"),
+        Binding("pagedown", "page(1, 0)", show=False),
+        Binding("shift+left", "page(0, -1)", show=False, key_display="⇧← ⇧→", tooltip="A page left or right"),
+        Binding("shift+right", "page(0, 1)", show=False),
+        Binding("home", "corner(0)", show=False, key_display="home end", tooltip="The first or last cell"),
+        Binding("end", "corner(1)", show=False),
+    ]
+
+    @dataclass
+    class Moved(Message):
+        cursor: Cell
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id)
+        self.grid: Grid | None = None
+        self.placeholder = ""
+        self.cursor: Cell = (0, 0)
+        self.lit: Cell | None = None
+        self._zoom: Zoom | None = None
+        self._corner: Cell = (0, 0)
+        self._framed: tuple[object, Frame] | None = None
+        self._painter: GridPainter | None = None
+
+    @property
+    def frame(self) -> Frame:
+        assert self.grid
+        key = self.grid, self._zoom, self.size
+        if self._framed is None or self._framed[0] != key:
+            self._framed = key, frame_for(self.grid, self._zoom, *self.size)
+        return self._framed[1]
+
+    def show(self, grid: Grid | None, cursor: Cell | None = None, placeholder: str = "") -> None:
+        """Give a cursor with a different matrix; the same matrix with other values keeps its view."""
+        self.grid, self.placeholder = grid, placeholder
+        if cursor is not None:
+            self.cursor, self.lit, self._corner = cursor, None, (0, 0)
+        self.repaint()
+
+    def light(self, cell: Cell | None) -> None:
+        rows = self._painter.block.rows if self._painter else range(0)
+        seen = any(each is not None and each[0] in rows for each in (cell, self.lit))
+        self.lit = cell
+        if seen:
+            self.repaint_changes()
+
+    def move_to(self, row: int, column: int) -> None:
+        if self.grid:
+            rows, columns = self.grid.shape
+            self.cursor = max(0, min(rows - 1, row)), max(0, min(columns - 1, column))
+            self.repaint()
+            self.post_message(self.Moved(self.cursor))
+
+    def zoom(self, step: int) -> None:
+        if self.grid:
+            self._zoom = Zoom(max(min(Zoom), min(max(Zoom), self.frame.zoom + step)))
+            self.repaint()
+
+    def reset_zoom(self) -> None:
+        self._zoom = None
+
+    def action_move(self, down: int, right: int) -> None:
+        self.move_to(self.cursor[0] + down, self.cursor[1] + right)
+
+    def action_page(self, down: int, right: int) -> None:
+        if self.grid:
+            self._scroll(down * self.frame.rows, right * self.frame.columns)
+
+    def action_corner(self, last: int) -> None:
+        if self.grid:
+            self.move_to(last * self.grid.shape[0], last * self.grid.shape[1])
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if self.grid and (offset := event.get_content_offset(self)) and offset.y < self.size.height - 1:
+            frame, (row, column) = self.frame, self.cursor
+            if offset.y >= frame.header:
+                row = self._corner[0] + int((offset.y - frame.header) / frame.cell_height)
+            if offset.x >= frame.label_width:
+                column = self._corner[1] + (offset.x - frame.label_width) // frame.cell_width
+            self.move_to(row, column)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._wheel(event, 1, event.shift)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._wheel(event, -1, event.shift)
+
+    def on_mouse_scroll_right(self, event: events.MouseScrollRight) -> None:
+        self._wheel(event, 1, sideways=True)
+
+    def on_mouse_scroll_left(self, event: events.MouseScrollLeft) -> None:
+        self._wheel(event, -1, sideways=True)
+
+    def _wheel(self, event: events.MouseEvent, step: int, sideways: bool) -> None:
+        event.stop()
+        if event.ctrl:
+            self.zoom(-step)
+        else:
+            self._scroll(*((0, 3 * step) if sideways else (3 * step, 0)))
+
+    def _scroll(self, down: int, right: int) -> None:
+        self._corner = self._corner[0] + down, self._corner[1] + right
+        self.action_move(down, right)
+
+    def titles(self, width: int) -> tuple[str, Line]:
+        if not self.grid:
+            return "Transitions", []
+        key = legend(self.grid, self.ink, width)
+        if self.frame.shows_all(self.grid):
+            return self.grid.title, key
+        (row, column), (rows, columns) = self.cursor, self.grid.shape
+        places = (
+            f"row {row + 1:,}/{rows:,} · column {column + 1:,}/{columns:,}   ",
+            f"row {row + 1:,}/{rows:,}   ",
+        )
+        return self.grid.title, first_that_fits(
+            width, *([(place, self.ink.muted), *key] for place in places), key
+        )
+
+    def paint(self, width: int, height: int) -> list[Line]:
+        if not self.grid:
+            self._painter = None
+            return self.centred(self.placeholder, width, height)
+        frame = self.frame
+        rows, columns = map(_window, self._corner, self.cursor, (frame.rows, frame.columns), self.grid.shape)
+        self._corner = rows.start, columns.start
+        block = Block(self.grid, frame, rows, columns, self.ink)
+        if self._painter is None or self._painter.block != block:
+            self._painter = GridPainter(block)
+        lines = self._painter.lines(self.cursor, self.lit)[: height - 1]
+        return [*lines, *([] for _ in range(height - 1 - len(lines))), self._readout(self.grid, width)]
+
+    def _readout(self, grid: Grid, width: int) -> Line:
+        ink, (row, column) = self.ink, self.cursor
+        *details, result = grid.readout(self.cursor)
+        name = f"{grid.row_label(row)} → {clipped(grid.column_label(column), width // 3)}"
+        gap = "   " if width > 56 else "  "
+        facts: Line = [*((gap + detail, ink.muted) for detail in details), (gap + result, ink.strong)]
+        while len(facts) > 1 and width - width_of(facts) < min(12, len(name)):
+            del facts[0]
+        return [(clipped(name, width - width_of(facts), keep_end=True), ink.accent), *facts]
+
+
+def _window(start: int, cursor: int, visible: int, total: int) -> range:
+    """The rows or columns to show: those from `start`, unless the cursor has left them."""
+    if not start - 1 <= cursor <= start + visible:  # a jump, which is easier to follow from the middle
+        start = cursor - visible // 2
+    start = max(0, min(total - visible, cursor, max(start, cursor - visible + 1)))
+    return range(start, min(total, start + visible))

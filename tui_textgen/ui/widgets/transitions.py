@@ -1,0 +1,114 @@
+"""The rescaled transition matrix, as a grid for the heatmap."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from textual.binding import Binding
+
+from tui_textgen.engine.arrays import Floats, Ints
+from tui_textgen.engine.figures import probability_text
+from tui_textgen.engine.ngram.transitions import Transitions
+from tui_textgen.engine.sampling.compare import still_rows
+from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.settings import Sampling
+from tui_textgen.ui.scale import ProbabilityScale
+from tui_textgen.ui.widgets.canvas import Lesson, token_label
+from tui_textgen.ui.widgets.grid import Cell
+from tui_textgen.ui.widgets.heatmap import Heatmap
+
+_NAMES = {0: "unigram", 1: "bigram", 2: "trigram"}
+
+
+class TransitionsPane(Heatmap):
+    LESSON = Lesson(
+        "Transitions",
+        """
+This table is the whole model. A row is a context, the last few tokens; a column is a token that might come
+next. The model only counts:
+
+    q(next | context) = count(context, next) / count(context)
+
+so each row sums to 1. The colours show the rows after the temperature has rescaled them. A dot is a true
+zero, which can never be drawn; the faintest colour is unlikely, but possible.
+
+[SoS] starts a sentence and [EoS] ends it. More context makes better grammar, and more copying. The green
+cell is the one that the stream has just drawn.
+""",
+    )
+    BINDINGS = [
+        Binding("slash", "screen.find", "find word", tooltip="Find a word"),
+        Binding("z", "screen.zoom(1)", "zoom in, out", key_display="z x", tooltip="Zoom in, out"),
+        Binding("f", "screen.follow", "follow", tooltip="Let the cursor follow the stream"),
+    ]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TransitionGrid:
+    transitions: Transitions
+    sampling: Sampling
+    seed: int  # of the Gumbel noise
+    # The last block and the last single row, which scrolling sideways does not change.
+    _kept: dict[bool, tuple[range, tuple[Rows, Rows]]] = field(default_factory=dict, init=False)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.transitions.rows), len(self.transitions.columns)
+
+    @property
+    def title(self) -> str:
+        context = self.transitions.model.context
+        return f"Transitions · context {context} ({_NAMES.get(context, f'{context + 1}-gram')})"
+
+    @property
+    def scale(self) -> ProbabilityScale:
+        return ProbabilityScale(len(self.transitions.columns))
+
+    def context(self, row: int) -> list[str]:
+        model = self.transitions.model
+        return [model.corpus.vocabulary.words[token] for token in model.context_of(self._state(row))]
+
+    def token(self, column: int) -> str:
+        return self.transitions.model.corpus.vocabulary.words[int(self.transitions.columns.ids[column])]
+
+    def row_label(self, row: int) -> str:
+        spelt = self.transitions.model.corpus.layout.tokens == "chars"
+        return ("" if spelt else " ").join(map(token_label, self.context(row))) or "any"
+
+    def column_label(self, column: int) -> str:
+        return token_label(self.token(column))
+
+    def row(self, row: int) -> tuple[Rows, Rows]:
+        """Before and after."""
+        return self._rescaled(range(row, row + 1))
+
+    def values(self, rows: range, columns: range) -> Floats:
+        return self._rescaled(rows)[1].at(self.transitions.columns.ids[columns.start : columns.stop])
+
+    def shades(self, values: Floats) -> Ints:
+        return self.scale.shades(values)
+
+    def text(self, value: float) -> str:
+        text = probability_text(value)
+        return text if len(text) <= 5 else ">0"
+
+    def ticks(self) -> list[str]:
+        inner = (math.log(float(f"{math.exp(self.scale.logp_at(third / 3)):.1g}")) for third in (1, 2))
+        return [">0", *(probability_text(logp).rstrip("0") for logp in inner), "1"]
+
+    def readout(self, cell: Cell) -> list[str]:
+        model, state = self.transitions.model, self._state(cell[0])
+        tokens = self.transitions.columns.ids[cell[1] : cell[1] + 1]
+        before, after = (probability_text(rows.at(tokens)[0, 0], 3) for rows in self.row(cell[0]))
+        seen = f"seen {model.count(state, int(tokens[0])):,} of {model.totals(np.array([state]))[0]:,}"
+        return [seen, f"{before} → {after}"]
+
+    def _state(self, row: int) -> int:
+        return int(self.transitions.rows.ids[row])
+
+    def _rescaled(self, rows: range) -> tuple[Rows, Rows]:
+        kept, single = self._kept, len(rows) == 1
+        if single not in kept or kept[single][0] != rows:
+            states = self.transitions.rows.ids[rows.start : rows.stop]
+            kept[single] = rows, still_rows(self.transitions.model, states, self.sampling, self.seed)
+        return kept[single][1]

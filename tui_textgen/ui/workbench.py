@@ -1,0 +1,196 @@
+"""The text being edited, and the jobs that turn it into the model that every screen shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from textual.timer import Timer
+
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.ngram.model import NgramModel
+from tui_textgen.engine.ngram.transitions import Transitions
+from tui_textgen.engine.progress import Progress
+from tui_textgen.engine.settings import MAX_CONTEXT, Reading
+from tui_textgen.engine.text.cleaning import book_start
+from tui_textgen.engine.text.corpus import Corpus, parse_corpus
+from tui_textgen.engine.text.document import Document, load_document
+from tui_textgen.engine.text.tables import ColumnError
+from tui_textgen.ui.editing.keeper import DraftKeeper
+from tui_textgen.ui.editing.pages import Pages, paginate
+from tui_textgen.ui.jobs import Job
+
+if TYPE_CHECKING:
+    from tui_textgen.ui.app import Playground
+
+_TYPING_PAUSE = 0.08
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Built:
+    """The model, with all that the interface would otherwise have to compute on its own thread."""
+
+    model: NgramModel
+    transitions: Transitions
+    pages: Pages  # the same object for as long as the same document is open
+
+
+@dataclass(frozen=True)
+class Status:
+    """What the Corpus pane says about the text."""
+
+    document: Document
+    pages: Pages
+    dirty: bool
+    activity: str
+
+
+class Workbench:
+    def __init__(self, app: "Playground") -> None:
+        self.app = app
+        self.sources: tuple[str, ...] = ()
+        self.reading = app.launch.reading
+        self.context = app.launch.context
+        self.document = Document("", "")  # without its text, which is in `pages`
+        self.pages = Pages([""])
+        self.keeper = DraftKeeper(self)
+        self._corpus: Corpus | None = None  # of the text as it stands, once that is parsed
+        self._typing: Timer | None = None
+
+    @property
+    def settled(self) -> bool:
+        """The model on screen is that of the text on screen."""
+        return self._corpus is not None and not (
+            self.app.jobs.running("open") or self.app.jobs.running("build")
+        )
+
+    def open(self, sources: tuple[str, ...], reading: Reading) -> None:
+        left = self.pages.snapshot()
+
+        def load(job: Job) -> tuple[Document, Pages]:
+            if stdin := self.app.launch.stdin:
+                stdin.seek(0)
+            document = load_document(sources, reading, self._progress(job), stdin)
+            return document, _pages_of(document, saved=True)
+
+        def loaded(result: tuple[Document, Pages]) -> None:
+            if self.pages.snapshot() != left:
+                self.app.warn(f"{result[0].name} was not opened, as you began to edit this text meanwhile.")
+                self._publish()
+                return
+            self._show(sources, reading, *result)
+
+        def failed(error: TextgenError) -> None:
+            self._publish()
+            if not self.document.name and not self.pages.dirty:
+                self.app.fail(error)
+            elif isinstance(error, ColumnError):
+                self.app.converse(
+                    lambda talk: talk.choose_column(sources, reading, error.problem, error.choices)
+                )
+            else:
+                self.app.warn(str(error))
+
+        self.app.jobs.start("open", load, loaded, failed)
+        self._publish("Reading")
+
+    def adopt(self, document: Document, saved: bool) -> None:
+        """Show a text that did not come from a source: a draft, or a blank page."""
+        self.app.jobs.cancel("open")
+        sources = (document.origin.path,) if document.origin else ()
+        self._show(sources, Reading(lower=self.reading.lower), document, _pages_of(document, saved))
+
+    def edited(self) -> None:
+        self._outdate()
+        self.keeper.update()
+        self._typing = self.app.set_timer(_TYPING_PAUSE, self._build)
+        self._publish()
+
+    def set_reading(self, reading: Reading) -> None:
+        self.reading = reading
+        self._outdate()
+        self._build()
+
+    def step_context(self, step: int) -> None:
+        shown = self.app.built.model.context if self.app.built else 1
+        current = shown if self.context is None else self.context
+        if 0 <= current + step <= MAX_CONTEXT:
+            self.context = current + step
+            self._build()
+
+    def mark_saved(self, document: Document, snapshot: tuple[str, ...]) -> None:
+        if document.origin and document.origin.path != (self.document.origin and self.document.origin.path):
+            self.sources = (document.origin.path,)
+            self.reading = replace(self.reading, encoding=None, column=None)
+        self.document = replace(document, text="")
+        self.pages.mark_saved(snapshot)
+        self.keeper.update()
+        self._publish()
+
+    def forget_edits(self) -> None:
+        self.pages.mark_saved(self.pages.snapshot())
+        self.keeper.discard()
+
+    def _show(self, sources: tuple[str, ...], reading: Reading, document: Document, pages: Pages) -> None:
+        self.sources, self.reading, self.document, self.pages = (
+            sources,
+            reading,
+            replace(document, text=""),
+            pages,
+        )
+        for notice in document.notices:
+            self.app.tell(notice)
+        self._outdate()
+        self.keeper.update()
+        self._build()
+        self._publish()
+
+    def _outdate(self) -> None:
+        self._corpus = None
+        self.app.jobs.cancel("build")
+        self.app.trainer.discard()
+        if self._typing:
+            self._typing.stop()
+
+    def _build(self) -> None:
+        corpus, pages, snapshot = self._corpus, self.pages, self.pages.snapshot()
+        reading, language, context = self.reading, self.document.language, self.context
+
+        def build(job: Job) -> Built:
+            progress = self._progress(job)
+            parsed = (
+                parse_corpus("".join(snapshot), reading, language, progress) if corpus is None else corpus
+            )
+            model = NgramModel(parsed, context, progress)
+            progress("Indexing", 1)
+            parsed.prepare()
+            job.checkpoint()
+            return Built(model, Transitions(model), pages)
+
+        def built(result: Built) -> None:
+            self._corpus = result.model.corpus
+            self.app.built = result
+            self._publish()
+
+        def failed(error: TextgenError) -> None:
+            self.app.warn(str(error))
+            self._publish()
+
+        self.app.jobs.start("build", build, built, failed)
+
+    def _progress(self, job: Job) -> Progress:
+        def report(stage: str, done: float) -> None:
+            job.checkpoint()
+            if job.due():
+                job.tell(self._publish, f"{stage} {done:.0%}")
+
+        return report
+
+    def _publish(self, activity: str = "") -> None:
+        self.app.status = Status(self.document, self.pages, self.pages.dirty, activity)
+
+
+def _pages_of(document: Document, saved: bool) -> Pages:
+    """Open at the first page that is learnt."""
+    start = book_start(document.text)
+    pages: Sequence[str] = paginate(document.text, start)
+    return Pages(pages, len(paginate(document.text[:start])) if start else 0, saved)

@@ -45,7 +45,8 @@ class Job:
 
     def give_way(self) -> None:
         """Leave the interpreter to the interface while it answers a key."""
-        self._clear_road.wait(_LONGEST_WAIT)
+        if not self._clear_road.wait(_LONGEST_WAIT):
+            self._clear_road.set()  # the key changed nothing on screen
 
     def checkpoint(self) -> None:
         """Give way, and stop here if cancelled."""

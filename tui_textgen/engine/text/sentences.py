@@ -15,6 +15,11 @@ _WINDOW_MARGIN = 200
 _MASKED = ('"', "--", "`", ".)", "!)", "?)")
 _MASKED_BEYOND_ASCII = tuple("“”„‘‚«»‹›—「」『』")
 _SINGLE_QUOTE = re.compile(r"'(?:(?<!\w')|(?!\w))")
+# It also takes these words for abbreviations (Me. is Maine), which they seldom are unless a number follows.
+_PLAIN_WORDS = ("me|no|No|ok|OK", "may|ill|art|arc|ore|fed|fig|ken|муж", "miss")
+_PLAIN_WORD_STOP = re.compile(
+    r"\.(?= +[^\d ])(?:" + "|".join(rf"(?<=\b(?:{words})\.)" for words in _PLAIN_WORDS) + ")"
+)
 
 # What may stand between a sentence's stop and the next sentence.
 _GAP = re.compile(r"""(?P<closers>(?:["'’”“»«)\]*_」』）]|\ »(?!\w)|\[\d+\])*)(?P<space>\s*)""")
@@ -82,7 +87,7 @@ def _masked(text: str) -> str:
     for mark in _MASKED if text.isascii() else _MASKED + _MASKED_BEYOND_ASCII:
         if mark in text:
             text = text.replace(mark, mark[0] + " " if mark[-1] == ")" else " " * len(mark))
-    return _SINGLE_QUOTE.sub(" ", text)
+    return _PLAIN_WORD_STOP.sub("!", _SINGLE_QUOTE.sub(" ", text))
 
 
 def _ends_sentence(text: str, start: int, stop: int, gap: re.Match[str]) -> bool:

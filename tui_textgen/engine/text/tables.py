@@ -20,7 +20,7 @@ Columns = dict[str, list[str]]
 # Headings that settle the matter, and those that do so only for want of a wordier column.
 _TEXT_HEADINGS = {"text", "message", "content", "contents", "body", "sentence", "full_text", "tweet"}
 _ITEM_HEADINGS = {"name", "names", "word", "words", "line", "lines", "title", "quote", "smiles"}
-_WORD = re.compile(r"[^\W\d_]{2,}|[\u3040-\u9fff]")
+_WORD = re.compile(r"[\u3040-\u9fff]|(?<![\w:/.@-])[^\W\d_]+(?![\d_])")
 _SAMPLE_ROWS = 200
 _MOST_CHOICES = 20
 

@@ -83,6 +83,8 @@ class Writer:
         if repairs.opening:
             pieces[0] = self._partner(repairs.opening) + pieces[0]
         closing = "".join(map(self._partner, repairs.closing))
+        if prompt.text.count(STRAIGHT) % 2:  # close the prompt's quote as it was opened
+            closing = closing.replace("”", STRAIGHT)
         return stop + closing if QUOTES.issuperset(repairs.closing) else closing + stop
 
     def _may_be_apostrophe(self, before: int, after: Ints) -> bool:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PROGRAM = [str(Path(sys.executable).with_name("textgen-tui"))]
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program starts from compiled modules
 _scratch = tempfile.TemporaryDirectory()
 SCRATCH = Path(_scratch.name)
 

@@ -25,7 +25,7 @@ if __name__ == "__main__":
         )
 
     header("One line with no punctuation", "Cost")
-    words = data("wiki/words.txt.xz").read_bytes().replace(b"\n", b" ")
     for megabytes in (3, 30):
-        (SCRATCH / "line.txt").write_bytes(words[: words.index(b" ", megabytes * 10**6)])
+        with data("wiki/words.txt.xz").open() as words, (SCRATCH / "line.txt").open("w") as line:
+            line.writelines(words.read(10**6).replace("\n", " ") for _ in range(megabytes))
         row(f"{megabytes} MB", whole_process([*PROGRAM, "generate", SCRATCH / "line.txt"]))

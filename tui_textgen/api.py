@@ -17,6 +17,7 @@ from tui_textgen.engine.settings import MAX_TOKENS, Reading, Sampling, Training
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import load_document
 from tui_textgen.engine.text.prompt import Prompt
+from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.vectors.vectors import Vectors, load_vectors
 
 __all__ = [
@@ -51,7 +52,7 @@ def read(source: str | os.PathLike[str], *more: str | os.PathLike[str], **option
 
 def parse(text: str, **options: Any) -> Corpus:
     """A corpus from a string. Options: split, tokens, lower, language."""
-    return parse_corpus(text, Reading(**options))
+    return parse_corpus(Rope(text), Reading(**options))
 
 
 def generate(

@@ -1,5 +1,6 @@
 import math
 from collections import Counter, defaultdict
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -33,7 +34,8 @@ def brute_force(items, context):
 
 @given(corpora, st.integers(0, 9), st.lists(st.sampled_from("abcd"), max_size=6))
 def test_counts_and_backoff_match_brute_force(items, context, prompt):
-    model, rows = tt.NgramModel(parse(items), context), brute_force(items, context)
+    with mock.patch("tui_textgen.engine.ngram.counts._BLOCK", 8):
+        model, rows = tt.NgramModel(parse(items), context), brute_force(items, context)
     history = ("[SoS]", *prompt)
     used = next(history[start:] for start in range(len(history) + 1) if history[start:] in rows)
     state = model.start([model.corpus.vocabulary.id_of(word) for word in prompt])

@@ -16,6 +16,7 @@ import tui_textgen as tt
 from tui_textgen.engine.settings import Reading
 from tui_textgen.engine.text import sources
 from tui_textgen.engine.text.document import load_document
+from tui_textgen.engine.text.rope import Rope
 
 PEN = "I have a pen.\nI have a dog.\nI buy a pen.\n"
 PEN_ITEMS = [line[:-1].split() for line in PEN.splitlines()]
@@ -160,7 +161,7 @@ def test_bad_files_name_their_cause(write, name, content, cause):
 
 
 def test_a_wrong_encoding_is_named(write):
-    with pytest.raises(tt.TextgenError, match="not valid utf-8 at byte 2"):
+    with pytest.raises(tt.TextgenError, match="not valid utf-8 near byte 2"):
         tt.read(write("old.txt", FRENCH.encode("cp1252")), encoding="utf-8")
 
 
@@ -197,7 +198,7 @@ def test_saving_changes_only_the_edit(write, encode):
     link.symlink_to(path)
     document = opened(link)
     for word in ("mer", "plage"):
-        document = replace(document, text=text.replace("forêt", word)).save()
+        document = replace(document, text=Rope(text.replace("forêt", word))).save()
         assert path.read_bytes() == encode(text.replace("forêt", word))
     assert link.is_symlink() and path.stat().st_mode & 0o777 == 0o640
 
@@ -206,7 +207,7 @@ def test_saving_is_refused_where_it_would_harm(write):
     path = write("a.txt", FRENCH.encode("cp1252"))
     document = opened(path)
     with pytest.raises(tt.TextgenError, match="has no “雨”"):
-        replace(document, text="雨").save()
+        replace(document, text=Rope("雨")).save()
     path.write_text("Someone else's work.")
     with pytest.raises(tt.TextgenError, match="changed on disk"):
         document.save()
@@ -224,5 +225,5 @@ def test_a_full_disk_keeps_the_old_file(write, monkeypatch, tmp_path):
     path = write("a.txt", PEN)
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(tt.TextgenError, match="no space left"):
-        replace(opened(path), text="New.").save()
+        replace(opened(path), text=Rope("New.")).save()
     assert path.read_text() == PEN and list(tmp_path.iterdir()) == [path]

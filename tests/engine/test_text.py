@@ -2,6 +2,7 @@ import json
 import textwrap
 import unicodedata
 import warnings
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,6 +13,8 @@ import tui_textgen as tt
 from tui_textgen.engine.arrays import offsets_of
 from tui_textgen.engine.settings import SPLITS, TOKENS
 from tui_textgen.engine.text.bundled import BUNDLED, bundled_path
+from tui_textgen.engine.text.numbering import ChunkNumbering
+from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sentences import sentences
 
 
@@ -105,7 +108,7 @@ def test_terminal_codes_are_not_learnt():
     assert items("\x1b[1;31mred\x1b[0m \x1b]0;title\x07sky\x1b \x9bnow\x00.") == [["red", "sky", "now"]]
 
 
-VERSE = "The kettle hums a narrow tune,\nThe window keeps the rain,\nAnd all the spoons of afternoon\nGo home.\n\n"
+VERSE = "The kettle hums a tune,\nThe window keeps the rain,\nAnd every waiting spoon\nGoes home again.\n\n"
 CHAT = (
     "[10:02] kim: see https://example.org/a?b=1 :)\n[10:03] lee: ok. on my way\n[10:09] kim: where are you?\n"
 )
@@ -246,3 +249,23 @@ def test_golden_rules(data):
     rules = json.loads((data / "formats/golden_rules_en.json").read_text())
     right = [list(sentences(" ".join(rule["input"].split()), "en")) == rule["expected"] for rule in rules]
     assert sum(right) >= 42
+
+
+@given(st.lists(st.lists(st.text("ab\0é", min_size=1, max_size=20), max_size=30), max_size=4))
+def test_chunks_are_numbered_as_a_dictionary_would(blocks):
+    numbering, expected = ChunkNumbering(), {}
+    for block in [*blocks, map(str, range(5000)), *blocks]:
+        chunks = list(block)
+        numbers = [expected.setdefault(chunk, len(expected)) for chunk in chunks]
+        assert numbering.number("  ".join(chunks)).tolist() == numbers
+    assert numbering.chunks == list(expected)
+
+
+@given(st.lists(st.text("a\r\n", max_size=5)), st.integers(0, 20), st.integers(0, 20))
+def test_a_rope_reads_as_one_string(pieces, start, length):
+    text = "".join(pieces)
+    assert Rope(pieces).excerpt(start, length) == text[start : start + length]
+    with mock.patch("tui_textgen.engine.text.rope._BLOCK", 3):
+        assert [
+            line for block in Rope(pieces).line_blocks() for line in block.splitlines()
+        ] == text.splitlines()

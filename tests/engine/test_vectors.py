@@ -26,7 +26,7 @@ def test_similarity_is_the_cosine(kingdom):
 
 
 def test_an_unknown_word_gets_near_spellings(kingdom):
-    with pytest.raises(tt.TextgenError, match="“quen”.*Did you mean queen"):
+    with pytest.raises(tt.TextgenError, match=r"“quen”.*Did you mean queen"):
         kingdom.similar("quen")
 
 

@@ -5,6 +5,7 @@ from driver import playground
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tui_textgen.engine.text.rope import Rope
 from tui_textgen.ui.app import Playground
 from tui_textgen.ui.editing.pages import PAGE, Pages, paginate, shown
 from tui_textgen.ui.folders import state_folder
@@ -38,7 +39,7 @@ def test_typing_a_letter_touches_nothing_else(raw, place):
 @pytest.mark.parametrize("unit", ["A line.\r\n", "word ", "x", "\r\n"])
 def test_pages_are_small_and_whole(unit):
     text = unit * 20_000
-    pages = paginate(text)
+    pages = paginate(Rope(text))
     assert "".join(map(shown, pages)) == shown(text) and "".join(pages) == text
     assert max(map(len, pages)) <= 2 * PAGE
 

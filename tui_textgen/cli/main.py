@@ -1,5 +1,6 @@
 """Picks the command, and turns every expected failure into a message and an exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -53,6 +54,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # Imports make many objects and no garbage; searching them for it would cost a fifth of the start-up.
+    gc.set_threshold(200_000, 5, 20)
     if isinstance(sys.stdout, io.TextIOWrapper):  # the same bytes in every locale
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     sys.exit(run(sys.argv[1:]))

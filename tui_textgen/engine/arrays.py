@@ -8,6 +8,37 @@ from numpy.typing import NDArray
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
+Keys = NDArray[np.uint64]
+
+_PIECE = 1 << 20
+
+
+def mix(keys: Keys) -> Keys:
+    """Scramble each key's bits, one to one: the last step of SplitMix64."""
+    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    keys ^= keys >> np.uint64(31)
+    return keys
+
+
+def count_values(values: Ints, size: int) -> Ints:
+    """`np.bincount` in pieces, since it would first copy all the values to 64 bits."""
+    counts, piece = np.zeros(size, np.int64), max(_PIECE, size)
+    for start in range(0, len(values), piece):
+        counts += np.bincount(values[start : start + piece], minlength=size)
+    return counts
+
+
+def joined(parts: list[Any], dtype: type) -> NDArray[Any]:
+    """`np.concatenate` that empties the list as it goes, so that the parts and the whole never both exist."""
+    whole: NDArray[Any] = np.empty(sum(map(len, parts)), dtype)
+    end = 0
+    parts.reverse()
+    while parts:
+        part = parts.pop()
+        whole[end : end + len(part)] = part
+        end += len(part)
+    return whole
 
 
 def offsets_of(lengths: Ints) -> Ints:

@@ -1,6 +1,5 @@
 """The text being edited, and the jobs that turn it into the model that every screen shows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from tui_textgen.engine.settings import MAX_CONTEXT, Reading
 from tui_textgen.engine.text.cleaning import book_start
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import Document, load_document
+from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.tables import ColumnError
 from tui_textgen.ui.editing.keeper import DraftKeeper
 from tui_textgen.ui.editing.pages import Pages, paginate
@@ -50,7 +50,7 @@ class Workbench:
         self.sources: tuple[str, ...] = ()
         self.reading = app.launch.reading
         self.context = app.launch.context
-        self.document = Document("", "")  # without its text, which is in `pages`
+        self.document = Document("", Rope())  # without its text, which is in `pages`
         self.pages = Pages([""])
         self.keeper = DraftKeeper(self)
         self._corpus: Corpus | None = None  # of the text as it stands, once that is parsed
@@ -121,7 +121,7 @@ class Workbench:
         if document.origin and document.origin.path != (self.document.origin and self.document.origin.path):
             self.sources = (document.origin.path,)
             self.reading = replace(self.reading, encoding=None, column=None)
-        self.document = replace(document, text="")
+        self.document = replace(document, text=Rope())
         self.pages.mark_saved(snapshot)
         self.keeper.update()
         self._publish()
@@ -134,7 +134,7 @@ class Workbench:
         self.sources, self.reading, self.document, self.pages = (
             sources,
             reading,
-            replace(document, text=""),
+            replace(document, text=Rope()),
             pages,
         )
         for notice in document.notices:
@@ -157,9 +157,7 @@ class Workbench:
 
         def build(job: Job) -> Built:
             progress = self._progress(job)
-            parsed = (
-                parse_corpus("".join(snapshot), reading, language, progress) if corpus is None else corpus
-            )
+            parsed = parse_corpus(Rope(snapshot), reading, language, progress) if corpus is None else corpus
             model = NgramModel(parsed, context, progress)
             progress("Indexing", 1)
             parsed.prepare()
@@ -192,5 +190,5 @@ class Workbench:
 def _pages_of(document: Document, saved: bool) -> Pages:
     """Open at the first page that is learnt."""
     start = book_start(document.text)
-    pages: Sequence[str] = paginate(document.text, start)
-    return Pages(pages, len(paginate(document.text[:start])) if start else 0, saved)
+    header = paginate(document.text.part(0, start)) if start else []
+    return Pages(header + paginate(document.text.part(start, len(document.text))), len(header), saved)

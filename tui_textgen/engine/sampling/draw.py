@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Floats, Ints, batches, offsets_of
+from tui_textgen.engine.arrays import Floats, Ints, Keys, batches, offsets_of
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.sampling.noise import Keys, subkeys, uniform
+from tui_textgen.engine.sampling.noise import subkeys, uniform
 from tui_textgen.engine.sampling.rescale import is_noisy, rescale
 from tui_textgen.engine.sampling.rows import REST, Rows
 from tui_textgen.engine.settings import Sampling

@@ -8,12 +8,9 @@ import hashlib
 import secrets
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tui_textgen.engine.arrays import Floats, Ints
+from tui_textgen.engine.arrays import Floats, Ints, Keys, mix
 from tui_textgen.engine.settings import check_count
-
-Keys = NDArray[np.uint64]
 
 
 def seed_or_fresh(seed: int | None) -> int:
@@ -29,11 +26,7 @@ def seed_keys(seed: int, numbers: Ints) -> Keys:
 
 def subkeys(keys: Keys, numbers: Ints | int) -> Keys:
     """Output number `numbers` of the SplitMix64 generator seeded with each key."""
-    x = keys + (np.atleast_1d(numbers) + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    mixed: Keys = x ^ (x >> np.uint64(31))
-    return mixed
+    return mix(keys + (np.atleast_1d(numbers) + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15))
 
 
 def uniform(keys: Keys) -> Floats:

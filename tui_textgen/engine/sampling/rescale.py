@@ -11,8 +11,8 @@ import math
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Floats
-from tui_textgen.engine.sampling.noise import Keys, gumbel, subkeys
+from tui_textgen.engine.arrays import Floats, Keys
+from tui_textgen.engine.sampling.noise import gumbel, subkeys
 from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.settings import Sampling
 

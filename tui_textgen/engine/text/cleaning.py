@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from tui_textgen.engine.text.rope import Rope
+
 # Colours and cursor moves, titles and links, and the character-set reset that `tput sgr0` sends.
 ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B(?=\x1b\[))"
 
@@ -11,9 +13,10 @@ _ESCAPES = re.compile(ESCAPE_SEQUENCE)
 _INVISIBLE = re.compile(
     "[\0-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff]"
 )
-_LINE_END = re.compile("[\n\r]")
+_ODD_SPACE = re.compile("[\t\xa0\u1680\u2000-\u200a\u202f\u205f\u3000]")
 _SPACE = re.compile(r"\s")
-_BLOCK = 1 << 14
+_BLOCK = 1 << 18
+_HEADER_REACH = 50_000  # past the licence of the book before
 
 # Each control character has a one-cell stand-in, so that positions in the text do not move.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -35,36 +38,39 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", text)
 
 
-def book_start(text: str) -> int:
+def book_start(text: Rope) -> int:
     """Where the text begins after a Project Gutenberg header; 0 if it has none."""
-    header = _GUTENBERG_START.search(text, 0, 30_000) if "Gutenberg" in text[:30_000] else None
+    opening = text.excerpt(0, _HEADER_REACH)
+    header = _GUTENBERG_START.search(opening) if "Gutenberg" in opening else None
     return header.end() if header else 0
 
 
-def without_boilerplate(text: str) -> str:
+def without_boilerplate(text: Rope) -> Rope:
     """Project Gutenberg books, one or several in a row, without headers, licences and _italics_ marks."""
-    start = book_start(text)
-    if not start:
+    if not book_start(text):
         return text
-    books = []
-    while True:
-        # Searching block by block lets other threads run.
-        searches = (
-            _GUTENBERG_END.search(text, at, at + 10 * _BLOCK + 100)
-            for at in range(start - 1, len(text), 10 * _BLOCK)
-        )
-        end = next(filter(None, searches), None)
-        books.append(text[start : end.start() if end else None].replace("_", ""))
-        header = end and _GUTENBERG_START.search(text, end.end(), end.end() + 60_000)
-        if not header:
-            return "\n\n".join(books)
-        start = header.end()
+    pieces: list[str] = []
+    while start := book_start(text):
+        end = _book_end(text, start)
+        pieces += [*(piece.replace("_", "") for piece in text.part(start, end).pieces), "\n\n"]
+        text = text.part(end, len(text))
+    return Rope(pieces)
+
+
+def _book_end(text: Rope, start: int) -> int:
+    for at in range(start - 1, len(text), _BLOCK):
+        block = text.excerpt(at, _BLOCK + 100)
+        if ("Gutenberg" in block or "GUTENBERG" in block) and (end := _GUTENBERG_END.search(block)):
+            return at + end.start()
+    return len(text)
 
 
 def clean(text: str) -> str:
     """Composed accents, plain spaces, and nothing invisible."""
-    text = _INVISIBLE.sub("", _ESCAPES.sub("", text))
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\u202f", " ")
+    unbroken = text.replace("\n", " ").replace("\r", " ")
+    if not unbroken.isprintable():  # far quicker than the searches, which seldom find anything
+        text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", _ESCAPES.sub("", text)))
+    return unicodedata.normalize("NFC", text)
 
 
 def clean_lines(text: str) -> list[str]:
@@ -72,23 +78,11 @@ def clean_lines(text: str) -> list[str]:
     return [line.strip() for line in clean(text.replace("\r\r\n", "\n")).splitlines()]
 
 
-def line_blocks(text: str) -> Iterator[str]:
-    """The text in small pieces, each of whole lines."""
-    start = 0
-    while start < len(text):
-        found = _LINE_END.search(text, start + _BLOCK)
-        end = found.end() if found else len(text)
-        while text[end - 1] == "\r" and text[end : end + 1] in ("\r", "\n"):
-            end += 1
-        yield text[start:end]
-        start = end
-
-
 def word_blocks(text: str) -> Iterator[str]:
     """The text in small pieces, each of whole words."""
     start = 0
     while start < len(text):
-        found = _SPACE.search(text, start + 2 * _BLOCK)
+        found = _SPACE.search(text, start + _BLOCK)
         end = found.end() if found else len(text)
         yield text[start:end]
         start = end

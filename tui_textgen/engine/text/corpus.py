@@ -1,5 +1,6 @@
 """Text to a corpus: an id array, offsets and a vocabulary."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,17 +11,19 @@ from tui_textgen.engine.arrays import Ints
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import Reading
 from tui_textgen.engine.text.balance import CLOSER_OF, OPENER_OF, STRAIGHT
-from tui_textgen.engine.text.cleaning import clean, clean_lines, line_blocks, without_boilerplate, word_blocks
+from tui_textgen.engine.text.cleaning import clean, clean_lines, without_boilerplate, word_blocks
 from tui_textgen.engine.text.encoder import Encoded, encode
 from tui_textgen.engine.text.layout import Layout, detect_layout
 from tui_textgen.engine.text.novelty import RunIndex
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
+from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sentences import paragraphs, sentences
 from tui_textgen.engine.text.tokens import INNER_STOP, ITEM_END, ITEM_END_WITH_STOP, without_closing_stop
 from tui_textgen.engine.text.vocabulary import SOS, UNKNOWN, Vocabulary
 from tui_textgen.engine.text.writer import Writer, learn_writer
 
-_BLOCK = 1 << 14
+_BLOCK = 1 << 17
+_INNER_STOP = re.compile(r"\. ")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,7 +71,9 @@ class Corpus:
         line = " ".join(clean(text).split())
         if not line:
             return NO_PROMPT
-        encoded = _encode(line, Layout("lines", self.layout.tokens, None), self.lower, self.language, silent)
+        encoded = _encode(
+            Rope(line), Layout("lines", self.layout.tokens, None), self.lower, self.language, silent
+        )
         tokens = [encoded.vocabulary.words[token] for token in encoded.ids[1:-1]]
         if encoded.stops[0]:
             abbreviation = self.vocabulary.id_of(tokens[-1] + ".") != UNKNOWN
@@ -108,7 +113,7 @@ class Corpus:
 
 
 def parse_corpus(
-    text: str, reading: Reading, language: str | None = None, progress: Progress = silent
+    text: Rope, reading: Reading, language: str | None = None, progress: Progress = silent
 ) -> Corpus:
     """`language` is what the file appeared to be in; the reader's own choice overrides it."""
     text = without_boilerplate(text)
@@ -119,11 +124,11 @@ def parse_corpus(
     return Corpus(encoded.ids, encoded.vocabulary, writer, layout, reading.lower, language)
 
 
-def _encode(text: str, layout: Layout, lower: bool, language: str, progress: Progress) -> Encoded:
+def _encode(text: Rope, layout: Layout, lower: bool, language: str, progress: Progress) -> Encoded:
     def lines() -> Iterator[str]:
         done = 0
-        for block in line_blocks(text):
-            progress("Finding sentences", done / len(text))
+        for block in text.line_blocks():
+            progress("Finding sentences", done / max(len(text), 1))
             yield from clean_lines(block)
             done += len(block)
 
@@ -144,7 +149,7 @@ def _encode(text: str, layout: Layout, lower: bool, language: str, progress: Pro
 def _marked_items(paragraph: str, layout: Layout, language: str) -> Iterator[str]:
     """The paragraph's sentences, each followed by a chunk that says how it ended."""
     by_word, by_sentence = layout.tokens == "words", layout.split == "sentences"
-    if by_sentence or (by_word and ". " in paragraph):
+    if by_sentence or (by_word and _INNER_STOP.search(paragraph)):
         found = sentences(paragraph, language)
     else:
         found = iter([paragraph])

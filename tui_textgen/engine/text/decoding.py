@@ -1,15 +1,18 @@
 """Bytes to text."""
 
+import codecs
 import re
 from dataclasses import dataclass
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.text.cleaning import ESCAPE_SEQUENCE
+from tui_textgen.engine.text.rope import Rope
 
 # chardet takes control bytes for binary. NUL stays, as it tells UTF-16 and real binaries.
 _TERMINAL_CODES = re.compile(ESCAPE_SEQUENCE.encode() + rb"|\x1b(?![$(])|[\x07\x08\x1a]")
 # On less text than this, the guess at the language is little better than chance.
 _LANGUAGE_NEEDS = 1000
+_PIECE = 1 << 16
 
 
 class NotTextError(TextgenError):
@@ -18,7 +21,7 @@ class NotTextError(TextgenError):
 
 @dataclass(frozen=True)
 class Decoded:
-    text: str
+    text: Rope
     encoding: str
     language: str | None
 
@@ -37,11 +40,13 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
         )
     if encoding == "ascii":
         encoding = "utf-8"  # the same bytes, and an accent typed later can be saved
+    decoder, pieces = codecs.getincrementaldecoder(encoding)(), []
     try:
-        text = data.decode(encoding)
+        for start in range(0, len(data), _PIECE):
+            pieces.append(decoder.decode(data[start : start + _PIECE], final=start + _PIECE >= len(data)))
     except UnicodeError as error:
-        where = f" at byte {error.start:,}" if isinstance(error, UnicodeDecodeError) else ""
+        where = f" near byte {start + getattr(error, 'start', 0):,}"
         raise TextgenError(
             f"{name} is not valid {encoding}{where}. Name its encoding with --encoding."
         ) from error
-    return Decoded(text, encoding, guess["language"] if len(data) >= _LANGUAGE_NEEDS else None)
+    return Decoded(Rope(pieces), encoding, guess["language"] if len(data) >= _LANGUAGE_NEEDS else None)

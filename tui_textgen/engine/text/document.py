@@ -15,6 +15,7 @@ from tui_textgen.engine.text import tables
 from tui_textgen.engine.text.bundled import BUNDLED
 from tui_textgen.engine.text.cleaning import without_boilerplate
 from tui_textgen.engine.text.decoding import Decoded, NotTextError, decode
+from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sources import Part, SourceReader
 
 # Python's own names for these write this machine's byte order, whatever the file had.
@@ -37,7 +38,7 @@ class Origin:
 @dataclass(frozen=True, repr=False)
 class Document:
     name: str
-    text: str
+    text: Rope
     encoding: str = "utf-8"
     language: str | None = None
     column: str | None = None
@@ -60,7 +61,7 @@ class Document:
         try:
             if current.decode(origin.encoding).encode(origin.encoding) != current:
                 raise TextgenError(f"Writing {origin.encoding} would alter parts that you did not edit.")
-            data = (origin.mark + self.text).encode(origin.encoding)
+            data = (origin.mark + str(self.text)).encode(origin.encoding)
         except UnicodeEncodeError as error:
             lacking = error.object[error.start]
             raise TextgenError(f"The file's encoding, {self.encoding}, has no “{lacking}”.") from error
@@ -72,7 +73,7 @@ class Document:
             raise TextgenError(
                 f"The corpus is saved as plain text, so {path.suffix} would mislead. Use .txt."
             )
-        data = self.text.encode("utf-8", "replace")
+        data = str(self.text).encode("utf-8", "replace")
         origin = _write(Origin(str(path.absolute()), "utf-8", "", ""), data)
         return replace(self, name=path.name, encoding="utf-8", column=None, origin=origin)
 
@@ -108,7 +109,7 @@ def load_document(
                 skipped.append(part.name)
         if len(documents) == before:
             raise TextgenError(f"There is no text file in {source}.")
-    if all(not document.text or document.text.isspace() for document in documents):
+    if all(document.text.is_blank for document in documents):
         empty = documents[0].name if len(documents) == 1 else f"Every file of {', '.join(sources)}"
         raise TextgenError(f"{empty} is empty. A corpus needs at least one word.")
     document = documents[0] if len(documents) == 1 else _joined(sources, documents)
@@ -120,23 +121,29 @@ def load_document(
 
 def _document_of(part: Part, reading: Reading) -> Document:
     decoded = decode(part.name, part.data, reading.encoding)
-    text = decoded.text.removeprefix("\ufeff")
+    text = decoded.text.part(_has_mark(decoded), len(decoded.text))
     document = Document(Path(part.name).name, text, decoded.encoding, decoded.language)
     asked_for = reading.column is not None and part.named and part.suffix not in (".txt", ".md")
-    if text.strip() and (_is_table(part.suffix) or asked_for):
-        column, text = tables.column_text(part.name, part.suffix, text, reading.column)
-        if not text and part.named:
+    if (_is_table(part.suffix) or asked_for) and not text.is_blank:
+        column, cells = tables.column_text(part.name, part.suffix, str(text), reading.column)
+        if not cells and part.named:
             raise TextgenError(f"The column {column} of {part.name} is empty. Choose another with --column.")
-        return replace(document, text=text, column=column, no_origin_because="This is one column of a table.")
+        return replace(
+            document, text=Rope(cells), column=column, no_origin_because="This is one column of a table."
+        )
     if part.path is None:
         kind = "is a bundled corpus" if part.name in BUNDLED else "came from an archive or a pipe"
         return replace(document, no_origin_because=f"This text {kind}.")
     return replace(document, origin=_origin(part.path, part.data, decoded))
 
 
+def _has_mark(decoded: Decoded) -> bool:
+    return decoded.text.excerpt(0, 1) == "\ufeff"
+
+
 def _origin(path: Path, data: bytes, decoded: Decoded) -> Origin:
     big_endian = _BYTE_ORDERS.get((codecs.lookup(decoded.encoding).name, data[:2]))
-    mark = "\ufeff" if big_endian or decoded.text.startswith("\ufeff") else ""
+    mark = "\ufeff" if big_endian or _has_mark(decoded) else ""
     return Origin(str(path.absolute()), big_endian or decoded.encoding, mark, _digest(data))
 
 
@@ -144,7 +151,7 @@ def _joined(sources: Sequence[str], documents: list[Document]) -> Document:
     largest = max(documents, key=lambda document: len(document.text))
     return Document(
         name=Path(sources[0]).resolve().name if len(sources) == 1 else f"{len(documents):,} files",
-        text="\n\n".join(without_boilerplate(document.text).strip() for document in documents) + "\n",
+        text=Rope(piece for each in documents for piece in (*without_boilerplate(each.text).pieces, "\n\n")),
         encoding=", ".join(dict.fromkeys(document.encoding for document in documents)),
         language=largest.language,
         column=largest.column,

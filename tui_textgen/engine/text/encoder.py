@@ -1,7 +1,7 @@
 """Marked-up text to token ids.
 
-Python touches each chunk (the text between two spaces) once, to number it. Only the distinct chunks are
-tokenised, and numpy spreads their tokens back over the text.
+Each chunk (the text between two spaces) gets a number. Only the distinct chunks are tokenised, and their
+tokens are then spread back over the text.
 """
 
 from collections import defaultdict
@@ -11,9 +11,10 @@ from itertools import count
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Bools, Ints, batches, offsets_of, spans
+from tui_textgen.engine.arrays import Bools, Ints, batches, count_values, joined, offsets_of, spans
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.settings import Tokens
+from tui_textgen.engine.text.numbering import ChunkNumbering
 from tui_textgen.engine.text.tokens import (
     INNER_STOP,
     ITEM_END,
@@ -52,19 +53,23 @@ class _Numbering(defaultdict[str, int]):
 
 
 def encode(blocks: Iterable[str], tokens: Tokens, progress: Progress) -> Encoded:
-    numbering = _Numbering(_MARKUP)
-    text = np.concatenate([np.empty(0, np.int32), *(numbering.number(block.split()) for block in blocks)])
-    chunks = list(numbering)
+    numbering = ChunkNumbering()
+    numbering.number(" ".join(_MARKUP))
+    text = joined([numbering.number(block) for block in blocks], np.int32)
+    chunks = numbering.chunks
     del numbering
 
     spellings, table, lengths = _tokenise(chunks, tokens, progress)
     del chunks
-    uses = np.repeat(np.bincount(text, minlength=len(lengths)), lengths)
+    uses = np.repeat(count_values(text, len(lengths)), lengths)
     names, table, quotes = _name(spellings, table, uses, lengths, tokens)
     ids, attached = _spread(text, table, lengths, tokens, progress)
-    vocabulary, rank = _rank(names, ids, progress)
     stops = text[text <= _MARKUP.index(ITEM_END_WITH_STOP)].astype(bool)
-    return Encoded(vocabulary, rank[ids], attached, stops, quotes)
+    del text
+    vocabulary, rank = _rank(names, ids, progress)
+    for start in range(0, len(ids), _SPREAD_BATCH):
+        ids[start : start + _SPREAD_BATCH] = rank.take(ids[start : start + _SPREAD_BATCH])
+    return Encoded(vocabulary, ids, attached, stops, quotes)
 
 
 def _tokenise(chunks: list[str], tokens: Tokens, progress: Progress) -> tuple[list[str], Ints, Ints]:
@@ -92,7 +97,7 @@ def _name(
     if tokens != "words":
         return names, table, {}
     totals = np.bincount(table, uses, len(names))
-    index = {name: number for number, name in enumerate(names) if number > _GAP}
+    index = {name: number for number, name in enumerate(names) if "'" in name or name in QUOTE_NAMES}
     merged = np.arange(len(names), dtype=np.int32)
     for number in [number for number, name in enumerate(names) if "’" in name or "ʼ" in name]:
         first = index.setdefault(word_name(names[number]), number)
@@ -133,15 +138,19 @@ def _spread(text: Ints, table: Ints, lengths: Ints, tokens: Tokens, progress: Pr
     inside_chunk = np.ones(len(table), bool)
     inside_chunk[starts] = False
     inside_chunk[starts[_MARKUP.index(INNER_STOP)]] = True
-    id_parts: list[Ints] = [np.array([SOS], np.int32)]
-    attached_parts = [np.array([False])]
+    total = int(count_values(text, len(lengths)) @ lengths)
+    ids, attached = np.full(total + 1, SOS, np.int32), np.zeros(total + 1, bool)
+    end = 1
     for start in range(0, len(text), _SPREAD_BATCH):
         batch = text[start : start + _SPREAD_BATCH]
-        places = spans(starts[batch], lengths[batch])
-        id_parts.append(table[places])
-        attached_parts.append(inside_chunk[places])
+        places = spans(starts.take(batch), lengths.take(batch))
+        ids[end : end + len(places)], attached[end : end + len(places)] = (
+            table.take(places),
+            inside_chunk.take(places),
+        )
+        end += len(places)
         progress("Indexing", start / len(text))
-    ids, attached = np.concatenate(id_parts)[:-1], np.concatenate(attached_parts)[:-1]
+    ids, attached = ids[:-1], attached[:-1]  # the last item is followed by no [SoS]
     if tokens == "chars":  # no space after an item's last chunk
         keep = np.roll(ids, -1) != EOS
         ids, attached = ids[keep], attached[keep]
@@ -149,7 +158,7 @@ def _spread(text: Ints, table: Ints, lengths: Ints, tokens: Tokens, progress: Pr
 
 
 def _rank(names: list[str], ids: Ints, progress: Progress) -> tuple[Vocabulary, Ints]:
-    counts = np.bincount(ids, minlength=len(names))
+    counts = count_values(ids, len(names))
     used = np.flatnonzero(counts[EOS + 1 :]) + EOS + 1
     order = np.concatenate([[SOS, EOS], used[np.argsort(-counts[used], kind="stable")]])
     rank = np.zeros(len(names), np.int32)

@@ -7,6 +7,7 @@ import regex
 
 from tui_textgen.engine.settings import Reading, Split, Tokens
 from tui_textgen.engine.text.cleaning import clean_lines
+from tui_textgen.engine.text.rope import Rope
 
 UNSPACED = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\u3001-\u303f\uff01-\uff60ー]"
@@ -29,7 +30,7 @@ def is_closed(line: str) -> bool:
     return _CLOSED.match(line[-12:]) is not None
 
 
-def detect_layout(text: str, reading: Reading) -> Layout:
+def detect_layout(text: Rope, reading: Reading) -> Layout:
     lines = _sample(text)
     filled = list(filter(None, lines))
     joined = " ".join(filled)
@@ -56,13 +57,13 @@ def detect_layout(text: str, reading: Reading) -> Layout:
     return Layout(split, tokens, wrap)
 
 
-def _sample(text: str) -> list[str]:
+def _sample(text: Rope) -> list[str]:
     """Lines from all through the text, since a book opens with a list: its contents."""
     if len(text) <= _SAMPLES * _SAMPLE_CHARS:
-        return clean_lines(text)
+        return clean_lines(str(text))
     lines: list[str] = []
     for start in range(0, len(text), len(text) // _SAMPLES + 1):
-        window = clean_lines(text[start : start + _SAMPLE_CHARS])
+        window = clean_lines(text.excerpt(start, _SAMPLE_CHARS))
         lines += [*(window[1:-1] or window), ""]
     return lines
 

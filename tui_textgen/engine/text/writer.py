@@ -101,7 +101,7 @@ class Writer:
         other = CLOSER_OF.get(mark) or OPENER_OF.get(mark, mark)
         typed_straight = self.quotes.get(other, other) in "\"'"
         spelling = self.quotes.get(mark, self.quotes.get(other, other) if typed_straight else mark)
-        token = self.vocabulary.id_of(mark)
+        token = self._mark_ids.get(mark, UNKNOWN)
         if mark in CLOSER_OF:
             return spelling if token == UNKNOWN or self.hugs_right[token] else spelling + " "
         return spelling if token == UNKNOWN or self.hugs_left[token] else " " + spelling
@@ -109,6 +109,10 @@ class Writer:
     def _takes_stop(self, ids: Ints, starts: Ints, ends: Ints) -> Bools:
         last, pairs = _endings(ids, starts, ends, self.is_closer)
         return self.stop_after[last] ^ np.isin(pairs, self.stop_exceptions)
+
+    @cached_property
+    def _mark_ids(self) -> dict[str, int]:
+        return {self.vocabulary.words[token]: token for token in np.flatnonzero(self.is_mark).tolist()}
 
     @cached_property
     def spellings(self) -> NDArray[np.object_]:

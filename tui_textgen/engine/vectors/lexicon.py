@@ -1,6 +1,5 @@
 """The words that get vectors, the corpus in their ids, and settings to suit its size."""
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.settings import Training
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.vocabulary import EOS
+from tui_textgen.engine.threads import available_cores
 
 BOUNDARY = -1  # between two items: no window crosses it
 _DROPPED = -2
@@ -34,10 +34,6 @@ class Lexicon:
     words: list[str]  # commonest first
     counts: Ints
     text: Ints  # the corpus as indices into `words`, with BOUNDARY after each item
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def build_lexicon(corpus: Corpus, min_count: int | None) -> Lexicon:

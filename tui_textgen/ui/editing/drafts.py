@@ -9,12 +9,13 @@ import secrets
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 from tui_textgen.engine.errors import TextgenError, reason
 from tui_textgen.engine.output import atomic_write
 from tui_textgen.engine.text.document import Document, Origin
+from tui_textgen.engine.text.rope import Rope
 from tui_textgen.ui.folders import state_folder
 
 _VERSION = 1
@@ -46,7 +47,7 @@ class Draft:
 
     def write(self, document: Document, pages: Iterable[str], revision: int) -> None:
         """Safe from any thread: a write that was overtaken does nothing."""
-        header = {"version": _VERSION, "document": asdict(replace(document, text="", notices=()))}
+        header = {"version": _VERSION, "document": asdict(document) | {"text": None, "notices": ()}}
         with self._writing:
             if revision < self._revision:
                 return
@@ -70,7 +71,7 @@ class Draft:
         try:
             line, _, text = self.path.read_bytes().partition(b"\n")
             header = json.loads(line)
-            fields = header["document"] | {"text": text.decode("utf-8", "surrogatepass"), "notices": ()}
+            fields = header["document"] | {"text": Rope(text.decode("utf-8", "surrogatepass")), "notices": ()}
             fields["origin"] = fields["origin"] and Origin(**fields["origin"])
             return Document(**fields) if header["version"] <= _VERSION else None
         except (OSError, ValueError, KeyError, TypeError):

@@ -11,6 +11,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.output import atomic_write, check_output, user_path
 from tui_textgen.engine.settings import Reading
 from tui_textgen.engine.text.document import Document
+from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sources import STDIN, input_files
 from tui_textgen.ui.editing.drafts import Abandoned
 from tui_textgen.ui.screens.dialogs import Ask, Choice, Choose
@@ -34,7 +35,7 @@ class FileTalk:
 
     async def new(self) -> None:
         if await self.may_leave():
-            self._bench.adopt(Document("untitled", ""), saved=True)
+            self._bench.adopt(Document("untitled", Rope()), saved=True)
 
     async def change_reading(self) -> None:
         old = self._bench.reading
@@ -127,7 +128,7 @@ class FileTalk:
 
     async def _write(self, save: Callable[[Document], Document]) -> None:
         snapshot, document = self._bench.pages.snapshot(), self._bench.document
-        saved = await asyncio.to_thread(lambda: save(replace(document, text="".join(snapshot))))
+        saved = await asyncio.to_thread(lambda: save(replace(document, text=Rope(snapshot))))
         self._bench.mark_saved(saved, snapshot)
         self._app.tell(f"Saved {saved.name}.")
 

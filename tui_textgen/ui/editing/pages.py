@@ -5,26 +5,22 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from tui_textgen.engine.text.cleaning import printable
+from tui_textgen.engine.text.rope import Rope
 
 PAGE = 6000  # characters
-_CUTS = [re.compile(pattern) for pattern in (r"\n\r?\n", r"\n|\r(?![\r\n])", r"[ \t。]")]
+_CUTS = [re.compile(pattern) for pattern in (r"\n\r?\n", r"\n|\r(?=[^\r\n])", r"[ \t。]")]
 _LINE_END = re.compile(r"\r*\n|\r")
 
 
-def paginate(text: str, start: int = 0) -> list[str]:
-    """Cut between paragraphs where there are any. A page begins at `start`."""
-    if start:
-        return paginate(text[:start]) + paginate(text[start:])
-    pages = []
-    while len(text) - start > 1.5 * PAGE:
-        searches = (cut.search(text, start + PAGE, start + PAGE * 3 // 2) for cut in _CUTS)
-        found = next(filter(None, searches), None)
-        end = found.end() if found else start + PAGE
-        while text[end - 1] == "\r" and text[end : end + 1] in ("\r", "\n"):
-            end += 1
-        pages.append(text[start:end])
-        start = end
-    return [*pages, text[start:]]
+def paginate(text: Rope) -> list[str]:
+    """Cut between paragraphs where there are any."""
+    pages, start = [], 0
+    while len(text) - start > PAGE * 3 // 2:
+        ahead = text.excerpt(start, PAGE * 3 // 2)
+        found = next(filter(None, (cut.search(ahead, PAGE) for cut in _CUTS)), None)
+        pages.append(ahead[: found.end() if found else PAGE])
+        start += len(pages[-1])
+    return [*pages, text.excerpt(start, len(text))]
 
 
 def shown(raw: str) -> str:
@@ -81,7 +77,7 @@ class Pages:
         """Cut up a page that a paste made long, turn to `offset` in it, and say where that now is."""
         if len(self._pages[self.index]) <= 3 * PAGE:
             return None
-        pieces, index = paginate(self._pages[self.index]), self.index
+        pieces, index = paginate(Rope(self._pages[self.index])), self.index
         self._pages[index : index + 1] = pieces
         for piece in pieces[:-1]:
             if offset < len(shown(piece)):

@@ -258,7 +258,7 @@ def test_chunks_are_numbered_as_a_dictionary_would(blocks):
         chunks = list(block)
         numbers = [expected.setdefault(chunk, len(expected)) for chunk in chunks]
         assert numbering.number("  ".join(chunks)).tolist() == numbers
-    assert numbering.chunks == list(expected)
+    assert "".join(numbering.chunks).split(" ")[:-1] == list(expected)
 
 
 @given(st.lists(st.text("a\r\n", max_size=5)), st.integers(0, 20), st.integers(0, 20))

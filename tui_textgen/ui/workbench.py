@@ -190,5 +190,5 @@ class Workbench:
 def _pages_of(document: Document, saved: bool) -> Pages:
     """Open at the first page that is learnt."""
     start = book_start(document.text)
-    header = paginate(document.text.part(0, start)) if start else []
-    return Pages(header + paginate(document.text.part(start, len(document.text))), len(header), saved)
+    header = paginate(Rope(document.text.excerpt(0, start))) if start else []
+    return Pages(header + paginate(document.text, start), len(header), saved)

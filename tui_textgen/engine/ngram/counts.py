@@ -74,12 +74,13 @@ def count_ngrams(ids: Ints, size: int, longest: int, progress: Progress) -> Tree
         ends, parents = block.ends[going] + 1, block.nodes[going].astype(np.int64)
         base = int(parents[0]) if len(parents) else 0
         extended, order = sort_with_order((parents - base) * size + following[going])
-        ends = ends.take(order)
+        # The new block takes the old one's memory.
+        ends, nodes = ends.take(order, out=block.ends[: len(order)], mode="clip"), block.nodes[: len(order)]
         is_first = np.ones(len(ends), bool)
         np.not_equal(extended[1:], extended[:-1], out=is_first[1:])
         firsts = np.flatnonzero(is_first)
         return _Extension(
-            _Block(ends, np.cumsum(is_first, dtype=np.int32)),
+            _Block(ends, np.cumsum(is_first, dtype=np.int32, out=nodes)),
             extended.take(firsts) + base * size,
             np.diff(firsts, append=len(ends)).astype(np.int32),
             node_ending_at.take(ends.take(firsts)),
@@ -120,7 +121,9 @@ def _first_blocks(ids: Ints, unigrams: Ints) -> list[_Block]:
         free[tokens[firsts]] += lengths
     nodes = np.arange(1, len(unigrams) + 1, dtype=np.int32)
     return [
-        _Block(ends[starts[group.start] : starts[group.stop]], np.repeat(nodes[group], unigrams[group]))
+        _Block(
+            ends[starts[group.start] : starts[group.stop]].copy(), np.repeat(nodes[group], unigrams[group])
+        )
         for group in batches(unigrams, _BLOCK)
     ]
 

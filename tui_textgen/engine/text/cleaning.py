@@ -38,23 +38,25 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", text)
 
 
-def book_start(text: Rope) -> int:
+def book_start(text: Rope, after: int = 0) -> int:
     """Where the text begins after a Project Gutenberg header; 0 if it has none."""
-    opening = text.excerpt(0, _HEADER_REACH)
+    opening = text.excerpt(after, _HEADER_REACH)
     header = _GUTENBERG_START.search(opening) if "Gutenberg" in opening else None
-    return header.end() if header else 0
+    return after + header.end() if header else 0
 
 
 def without_boilerplate(text: Rope) -> Rope:
     """Project Gutenberg books, one or several in a row, without headers, licences and _italics_ marks."""
-    if not book_start(text):
-        return text
-    pieces: list[str] = []
-    while start := book_start(text):
-        end = _book_end(text, start)
-        pieces += [*(piece.replace("_", "") for piece in text.part(start, end).pieces), "\n\n"]
-        text = text.part(end, len(text))
-    return Rope(pieces)
+
+    def books(start: int) -> Iterator[str]:
+        while start:
+            end = _book_end(text, start)
+            yield from (piece.replace("_", "") for piece in text.pieces(start, end))
+            yield "\n\n"
+            start = book_start(text, end)
+
+    start = book_start(text)
+    return Rope(books(start)) if start else text
 
 
 def _book_end(text: Rope, start: int) -> int:

@@ -18,7 +18,7 @@ from tui_textgen.engine.text.novelty import RunIndex
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sentences import paragraphs, sentences
-from tui_textgen.engine.text.tokens import INNER_STOP, ITEM_END, ITEM_END_WITH_STOP, without_closing_stop
+from tui_textgen.engine.text.tokens import INNER_STOP, ITEM_END, ended
 from tui_textgen.engine.text.vocabulary import SOS, UNKNOWN, Vocabulary
 from tui_textgen.engine.text.writer import Writer, learn_writer
 
@@ -135,30 +135,22 @@ def _encode(text: Rope, layout: Layout, lower: bool, language: str, progress: Pr
     def blocks() -> Iterator[str]:
         held, size = [], 0
         for paragraph in paragraphs(lines(), layout):
-            for item in _marked_items(paragraph, layout, language):
-                held.append(item)
-                size += len(item)
-                if size > _BLOCK:
-                    yield from word_blocks(" ".join(held))
-                    held, size = [], 0
+            held.append(_marked(paragraph, layout, language))
+            size += len(paragraph)
+            if size > _BLOCK:
+                yield from word_blocks(" ".join(held))
+                held, size = [], 0
         yield " ".join(held)
 
     return encode(map(str.lower, blocks()) if lower else blocks(), layout.tokens, progress)
 
 
-def _marked_items(paragraph: str, layout: Layout, language: str) -> Iterator[str]:
-    """The paragraph's sentences, each followed by a chunk that says how it ended."""
-    by_word, by_sentence = layout.tokens == "words", layout.split == "sentences"
-    if by_sentence or (by_word and _INNER_STOP.search(paragraph)):
-        found = sentences(paragraph, language)
-    else:
-        found = iter([paragraph])
-    sentence: str | None = next(found)
-    while sentence is not None:
-        following = next(found, None)
-        bare = without_closing_stop(sentence) if by_word else None
-        if by_sentence or following is None:
-            yield f"{sentence} {ITEM_END}" if bare is None else f"{bare} {ITEM_END_WITH_STOP}"
-        else:
-            yield sentence if bare is None else f"{bare} {INNER_STOP}"
-        sentence = following
+def _marked(paragraph: str, layout: Layout, language: str) -> str:
+    """The paragraph with a chunk after each sentence that says how it ended."""
+    if layout.tokens != "words":
+        items = sentences(paragraph, language) if layout.split == "sentences" else [paragraph]
+        return f" {ITEM_END} ".join([*items, ""])
+    if layout.split == "sentences":
+        return " ".join([ended(sentence) for sentence in sentences(paragraph, language)])
+    *inner, last = sentences(paragraph, language) if _INNER_STOP.search(paragraph) else [paragraph]
+    return " ".join([*(ended(sentence, INNER_STOP, "") for sentence in inner), ended(last)])

@@ -2,7 +2,9 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.text.cleaning import ESCAPE_SEQUENCE
@@ -12,7 +14,7 @@ from tui_textgen.engine.text.rope import Rope
 _TERMINAL_CODES = re.compile(ESCAPE_SEQUENCE.encode() + rb"|\x1b(?![$(])|[\x07\x08\x1a]")
 # On less text than this, the guess at the language is little better than chance.
 _LANGUAGE_NEEDS = 1000
-_PIECE = 1 << 16
+_PIECE = 1 << 14
 
 
 class NotTextError(TextgenError):
@@ -24,6 +26,7 @@ class Decoded:
     text: Rope
     encoding: str
     language: str | None
+    had_mark: bool  # a byte-order mark that the codec itself does not take off
 
 
 def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
@@ -40,13 +43,21 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
         )
     if encoding == "ascii":
         encoding = "utf-8"  # the same bytes, and an accent typed later can be saved
-    decoder, pieces = codecs.getincrementaldecoder(encoding)(), []
-    try:
-        for start in range(0, len(data), _PIECE):
-            pieces.append(decoder.decode(data[start : start + _PIECE], final=start + _PIECE >= len(data)))
-    except UnicodeError as error:
-        where = f" near byte {start + getattr(error, 'start', 0):,}"
-        raise TextgenError(
-            f"{name} is not valid {encoding}{where}. Name its encoding with --encoding."
-        ) from error
-    return Decoded(Rope(pieces), encoding, guess["language"] if len(data) >= _LANGUAGE_NEEDS else None)
+    language = guess["language"] if len(data) >= _LANGUAGE_NEEDS else None
+    mark = "".join(islice(_pieces(name, data, encoding), 1))[:1] == "\ufeff"
+    pieces = (
+        piece[mark:] if index == 0 else piece for index, piece in enumerate(_pieces(name, data, encoding))
+    )
+    return Decoded(Rope(pieces), encoding, language, mark)
+
+
+def _pieces(name: str, data: bytes, encoding: str) -> Iterator[str]:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    for start in range(0, len(data), _PIECE):
+        try:
+            yield decoder.decode(data[start : start + _PIECE], final=start + _PIECE >= len(data))
+        except UnicodeError as error:
+            raise TextgenError(
+                f"{name} is not valid {encoding} near byte {start + getattr(error, 'start', 0):,}. "
+                "Name its encoding with --encoding."
+            ) from error

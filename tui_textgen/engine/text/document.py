@@ -121,7 +121,7 @@ def load_document(
 
 def _document_of(part: Part, reading: Reading) -> Document:
     decoded = decode(part.name, part.data, reading.encoding)
-    text = decoded.text.part(_has_mark(decoded), len(decoded.text))
+    text = decoded.text
     document = Document(Path(part.name).name, text, decoded.encoding, decoded.language)
     asked_for = reading.column is not None and part.named and part.suffix not in (".txt", ".md")
     if (_is_table(part.suffix) or asked_for) and not text.is_blank:
@@ -137,13 +137,9 @@ def _document_of(part: Part, reading: Reading) -> Document:
     return replace(document, origin=_origin(part.path, part.data, decoded))
 
 
-def _has_mark(decoded: Decoded) -> bool:
-    return decoded.text.excerpt(0, 1) == "\ufeff"
-
-
 def _origin(path: Path, data: bytes, decoded: Decoded) -> Origin:
     big_endian = _BYTE_ORDERS.get((codecs.lookup(decoded.encoding).name, data[:2]))
-    mark = "\ufeff" if big_endian or _has_mark(decoded) else ""
+    mark = "\ufeff" if big_endian or decoded.had_mark else ""
     return Origin(str(path.absolute()), big_endian or decoded.encoding, mark, _digest(data))
 
 
@@ -151,7 +147,9 @@ def _joined(sources: Sequence[str], documents: list[Document]) -> Document:
     largest = max(documents, key=lambda document: len(document.text))
     return Document(
         name=Path(sources[0]).resolve().name if len(sources) == 1 else f"{len(documents):,} files",
-        text=Rope(piece for each in documents for piece in (*without_boilerplate(each.text).pieces, "\n\n")),
+        text=Rope(
+            piece for each in documents for piece in (*without_boilerplate(each.text).pieces(), "\n\n")
+        ),
         encoding=", ".join(dict.fromkeys(document.encoding for document in documents)),
         language=largest.language,
         column=largest.column,

@@ -11,7 +11,7 @@ from itertools import count
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Bools, Ints, batches, count_values, joined, offsets_of, spans
+from tui_textgen.engine.arrays import Bools, Ints, count_values, joined, offsets_of, spans
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.settings import Tokens
 from tui_textgen.engine.text.numbering import ChunkNumbering
@@ -28,7 +28,6 @@ from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, Vocabulary
 
 _MARKUP = (ITEM_END, ITEM_END_WITH_STOP, INNER_STOP)
 _GAP = 2  # while ids are provisional, the id of the space after a chunk
-_CHUNK_BATCH = 8000  # characters
 _SPREAD_BATCH = 1 << 17
 
 
@@ -60,13 +59,14 @@ def encode(blocks: Iterable[str], tokens: Tokens, progress: Progress) -> Encoded
     del numbering
 
     spellings, table, lengths = _tokenise(chunks, tokens, progress)
-    del chunks
     uses = np.repeat(count_values(text, len(lengths)), lengths)
-    names, table, quotes = _name(spellings, table, uses, lengths, tokens)
+    lettered = np.fromiter(map(is_word, spellings), bool, len(spellings))
+    lettered[:_GAP] = False
+    names, table, quotes = _name(spellings, lettered, table, uses, lengths, tokens)
     ids, attached = _spread(text, table, lengths, tokens, progress)
     stops = text[text <= _MARKUP.index(ITEM_END_WITH_STOP)].astype(bool)
     del text
-    vocabulary, rank = _rank(names, ids, progress)
+    vocabulary, rank = _rank(names, lettered, ids, progress)
     for start in range(0, len(ids), _SPREAD_BATCH):
         ids[start : start + _SPREAD_BATCH] = rank.take(ids[start : start + _SPREAD_BATCH])
     return Encoded(vocabulary, ids, attached, stops, quotes)
@@ -75,13 +75,11 @@ def encode(blocks: Iterable[str], tokens: Tokens, progress: Progress) -> Encoded
 def _tokenise(chunks: list[str], tokens: Tokens, progress: Progress) -> tuple[list[str], Ints, Ints]:
     """Every spelling, the spelling ids of all chunks in a row, and how many each chunk has."""
     spellings = _Numbering(["\x00SoS", "\x00EoS", "\n"])
-    words = chunks[len(_MARKUP) :]
-    sizes = np.fromiter(map(len, words), np.int64, len(words))
-    parts: list[Ints] = [np.empty(0, np.int32)]
-    for batch in batches(sizes, _CHUNK_BATCH) if words else []:
-        parts.append(spellings.number(split_chunks(words[batch], tokens)))
-        progress("Finding words", batch.stop / len(words))
-    table = np.concatenate(parts)
+    parts = []
+    for index, batch in enumerate(chunks[1:]):  # the first holds the markup
+        progress("Finding words", index / len(chunks))
+        parts.append(spellings.number(split_chunks(batch, tokens)))
+    table = joined(parts, np.int32)
     lengths = np.diff(np.flatnonzero(table == _GAP), prepend=-1)
     if tokens != "chars":  # only there is a space a token
         table, lengths = table[table != _GAP], lengths - 1
@@ -90,7 +88,7 @@ def _tokenise(chunks: list[str], tokens: Tokens, progress: Progress) -> tuple[li
 
 
 def _name(
-    spellings: list[str], table: Ints, uses: Ints, lengths: Ints, tokens: Tokens
+    spellings: list[str], lettered: Bools, table: Ints, uses: Ints, lengths: Ints, tokens: Tokens
 ) -> tuple[list[str], Ints, dict[str, str]]:
     """Merge the spellings of one word under the commonest, and name each quote by its role."""
     names = [*MARKERS, " ", *spellings[_GAP + 1 :]]
@@ -107,8 +105,7 @@ def _name(
 
     named = merged[table]
     typed: dict[str, dict[str, int]] = defaultdict(dict)
-    lettered = np.fromiter(map(is_word, spellings), bool, len(spellings))
-    roles = _quote_roles(lettered[table] & (table > _GAP), lengths)
+    roles = _quote_roles(lettered[table], lengths)
     for quote in [quote for quote in QUOTE_NAMES if quote in index]:
         places = np.flatnonzero(table == index[quote])
         # One that stands between spaces, as in French, has only its shape to go by.
@@ -157,7 +154,7 @@ def _spread(text: Ints, table: Ints, lengths: Ints, tokens: Tokens, progress: Pr
     return ids, attached
 
 
-def _rank(names: list[str], ids: Ints, progress: Progress) -> tuple[Vocabulary, Ints]:
+def _rank(names: list[str], lettered: Bools, ids: Ints, progress: Progress) -> tuple[Vocabulary, Ints]:
     counts = count_values(ids, len(names))
     used = np.flatnonzero(counts[EOS + 1 :]) + EOS + 1
     order = np.concatenate([[SOS, EOS], used[np.argsort(-counts[used], kind="stable")]])
@@ -165,6 +162,5 @@ def _rank(names: list[str], ids: Ints, progress: Progress) -> tuple[Vocabulary, 
     rank[order] = np.arange(len(order))
     words = [names[number] for number in order.tolist()]
     progress("Indexing", 1)
-    lettered = np.fromiter(map(is_word, words), bool, len(words))
-    lettered[[SOS, EOS]] = False
-    return Vocabulary(words, counts[order], lettered), rank
+    lettered = np.append(lettered, np.zeros(len(names) - len(lettered), bool))  # the quotes' added names
+    return Vocabulary(words, counts[order], lettered[order]), rank

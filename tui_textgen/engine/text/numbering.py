@@ -19,7 +19,8 @@ class ChunkNumbering:
     """Gives each distinct chunk the next number, in order of first sight."""
 
     def __init__(self) -> None:
-        self.chunks: list[str] = []
+        self.chunks: list[str] = []  # the new ones of each call, each followed by a space
+        self._count = 0
         self._slots = np.zeros(1 << 12, _SLOT)
 
     def number(self, text: str) -> Ints:
@@ -32,9 +33,10 @@ class ChunkNumbering:
         if len(new := np.flatnonzero(numbers < 0)):
             _, firsts, which = np.unique(hashes[new], return_index=True, return_inverse=True)
             order = np.argsort(firsts)
-            numbers[new] = len(self.chunks) + np.argsort(order)[which]
+            numbers[new] = self._count + np.argsort(order)[which]
             firsts = new[firsts[order]]
-            self.chunks += data[spans(starts[firsts], lengths[firsts] + 1)].tobytes().decode().split(" ")[:-1]
+            self.chunks.append(data[spans(starts[firsts], lengths[firsts] + 1)].tobytes().decode())
+            self._count += len(firsts)
             self._add(hashes[firsts], numbers[firsts])
         return numbers.astype(np.int32)
 
@@ -53,10 +55,10 @@ class ChunkNumbering:
         return np.where(slots["hash"] == _EMPTY, -1, slots["number"])
 
     def _add(self, hashes: Keys, numbers: Ints) -> None:
-        if 3 * len(self.chunks) > len(self._slots):
+        if 3 * self._count > len(self._slots):
             old = self._slots[self._slots["hash"] != _EMPTY]
             hashes, numbers = np.append(old["hash"], hashes), np.append(old["number"], numbers)
-            self._slots = np.zeros(1 << (6 * len(self.chunks)).bit_length(), _SLOT)
+            self._slots = np.zeros(1 << (6 * self._count).bit_length(), _SLOT)
         # Of several that want one slot the last wins, and that should be the earliest seen: a common word.
         order = np.argsort(-numbers)
         hashes, numbers = hashes[order], numbers[order]

@@ -37,20 +37,21 @@ _INITIALS = regex.compile(r"(?r)(?<![\w.])(?:\p{L}{1,2}\.){2,}$")
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 
 
-def without_closing_stop(sentence: str) -> str | None:
-    """The sentence less its full stop, or None if it has none. `...` and `Ph.D.` keep theirs."""
-    if sentence[-1] != "." or len(sentence) == 1 or sentence[-2] == ".":
-        return None
-    if "." in sentence[-4:-2] and _INITIALS.match(sentence[-40:]):
-        return None
-    return sentence[:-1]
+def ended(sentence: str, with_stop: str = ITEM_END_WITH_STOP, without: str = ITEM_END) -> str:
+    """The sentence with `with_stop` in place of its full stop, or else `without` after it."""
+    keeps_stop = "." in sentence[-4:-1] and (
+        sentence[-2] == "." or _INITIALS.match(sentence[-40:])
+    )  # ... Ph.D.
+    if sentence[-1] != "." or keeps_stop or sentence == ".":
+        return f"{sentence} {without}"
+    return f"{sentence[:-1]} {with_stop}"
 
 
-def split_chunks(chunks: list[str], tokens: Tokens) -> list[str]:
-    """Every token of every chunk as it is spelt, with a line end after each chunk."""
+def split_chunks(chunks: str, tokens: Tokens) -> list[str]:
+    """Every token as it is spelt, and a line end in place of the space that follows each chunk."""
     if tokens == "spaces":
-        return [token for chunk in chunks for token in (chunk, "\n")]
-    text = "\n".join(chunks) + "\n"
+        return chunks.replace(" ", " \n ").split(" ")[:-1]
+    text = chunks.replace(" ", "\n")
     if tokens == "chars":
         return list(text) if text.isascii() else _GRAPHEME.findall(text, concurrent=False)
     found: list[str] = _TOKEN.findall(text, concurrent=False)

@@ -9,7 +9,7 @@ import secrets
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from tui_textgen.engine.errors import TextgenError, reason
@@ -47,7 +47,10 @@ class Draft:
 
     def write(self, document: Document, pages: Iterable[str], revision: int) -> None:
         """Safe from any thread: a write that was overtaken does nothing."""
-        header = {"version": _VERSION, "document": asdict(document) | {"text": None, "notices": ()}}
+        header = {
+            "version": _VERSION,
+            "document": asdict(replace(document, text=Rope())) | {"text": None, "notices": ()},
+        }
         with self._writing:
             if revision < self._revision:
                 return

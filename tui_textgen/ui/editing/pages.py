@@ -12,9 +12,9 @@ _CUTS = [re.compile(pattern) for pattern in (r"\n\r?\n", r"\n|\r(?=[^\r\n])", r"
 _LINE_END = re.compile(r"\r*\n|\r")
 
 
-def paginate(text: Rope) -> list[str]:
+def paginate(text: Rope, start: int = 0) -> list[str]:
     """Cut between paragraphs where there are any."""
-    pages, start = [], 0
+    pages = []
     while len(text) - start > PAGE * 3 // 2:
         ahead = text.excerpt(start, PAGE * 3 // 2)
         found = next(filter(None, (cut.search(ahead, PAGE) for cut in _CUTS)), None)

@@ -148,6 +148,7 @@ def test_cells_may_hold_commas_quotes_and_line_ends(write):
         ("letter.docx", zipped({"word/document.xml": "<w/>"}), "not text"),
         ("broken.json", '[{"text": "a"},\n{"text": }]', "not valid JSON.*line 2"),
         ("deep.json", "[" * 100_000, "nested too deeply"),
+        ("blank.csv", "who,message\nKim,\nLee,\n", "column message of .* is empty"),
         ("numbers.csv", "a,b\n1,2\n3,4\n", "no column of text"),
         ("quote.csv", 'id,text\n1,"Open and never closed.\n2,We left.\n', "double quote"),
         ("ragged.csv", "id,text\n1,We left.\n2,Well, yes.\n3,We slept.\n", "more cells than its header"),

@@ -264,8 +264,8 @@ def test_chunks_are_numbered_as_a_dictionary_would(blocks):
 @given(st.lists(st.text("a\r\n", max_size=5)), st.integers(0, 20), st.integers(0, 20))
 def test_a_rope_reads_as_one_string(pieces, start, length):
     text = "".join(pieces)
-    assert Rope(pieces).excerpt(start, length) == text[start : start + length]
-    with mock.patch("tui_textgen.engine.text.rope._BLOCK", 3):
+    with mock.patch("tui_textgen.engine.text.rope._PIECE", 3):
+        assert Rope(pieces).excerpt(start, length) == text[start : start + length]
         assert [
             line for block in Rope(pieces).line_blocks() for line in block.splitlines()
         ] == text.splitlines()

@@ -27,6 +27,7 @@ class Decoded:
     encoding: str
     language: str | None
     had_mark: bool  # a byte-order mark that the codec itself does not take off
+    doubtful: bool  # too few accented letters to be sure of the encoding
 
 
 def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
@@ -35,6 +36,9 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
     has_codes = b"\0" not in data and any(code in data for code in b"\x1b\x07\x08\x1a")
     plain = _TERMINAL_CODES.sub(b"", data) if has_codes else data
     guess = chardet.detect(plain, max_bytes=len(plain) + 1, compat_names=False)
+    doubtful = (
+        encoding is None and guess["confidence"] < 0.6 and len(data) < _LANGUAGE_NEEDS and not data.isascii()
+    )
     encoding = encoding or guess["encoding"]
     if encoding is None:
         raise NotTextError(
@@ -48,7 +52,7 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
     pieces = (
         piece[mark:] if index == 0 else piece for index, piece in enumerate(_pieces(name, data, encoding))
     )
-    return Decoded(Rope(pieces), encoding, language, mark)
+    return Decoded(Rope(pieces), encoding, language, mark, doubtful)
 
 
 def _pieces(name: str, data: bytes, encoding: str) -> Iterator[str]:

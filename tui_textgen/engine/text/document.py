@@ -115,7 +115,13 @@ def load_document(
     document = documents[0] if len(documents) == 1 else _joined(sources, documents)
     if skipped:
         listed = ", ".join(skipped[:3]) + (f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else "")
-        document = replace(document, notices=(f"Passed over what is not text: {listed}.",))
+        document = replace(
+            document,
+            notices=(
+                *document.notices,
+                f"Passed over what is not text: {listed}.",
+            ),
+        )
     return document
 
 
@@ -123,6 +129,9 @@ def _document_of(part: Part, reading: Reading) -> Document:
     decoded = decode(part.name, part.data, reading.encoding)
     text = decoded.text
     document = Document(Path(part.name).name, text, decoded.encoding, decoded.language)
+    if decoded.doubtful:
+        doubt = f"{part.name} was read as {decoded.encoding}. If its accents look wrong, give --encoding."
+        document = replace(document, notices=(doubt,))
     asked_for = reading.column is not None and part.named and part.suffix not in (".txt", ".md")
     if (_is_table(part.suffix) or asked_for) and not text.is_blank:
         column, cells = tables.column_text(part.name, part.suffix, str(text), reading.column)
@@ -153,5 +162,6 @@ def _joined(sources: Sequence[str], documents: list[Document]) -> Document:
         encoding=", ".join(dict.fromkeys(document.encoding for document in documents)),
         language=largest.language,
         column=largest.column,
+        notices=tuple(notice for document in documents for notice in document.notices)[:3],
         no_origin_because="This text joins several files.",
     )

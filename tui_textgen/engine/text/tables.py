@@ -74,7 +74,8 @@ def _obvious(name: str, columns: Columns) -> str:
     lettered = [heading for heading in columns if words[heading] > 0]
     if not lettered:
         raise TextgenError(f"{name} has no column of text.")
-    titled = [heading for heading in lettered if _key(heading).rpartition(".")[2] in _TEXT_HEADINGS]
+    titled = [heading for heading in columns if _key(heading).rpartition(".")[2] in _TEXT_HEADINGS]
+    titled = [heading for heading in titled if heading in lettered] or titled
     outermost = min((heading.count(".") for heading in titled), default=0)
     titled = [heading for heading in titled if heading.count(".") == outermost]  # not a quoted reply's
     most = max(words.values())

@@ -1,0 +1,81 @@
+"""The real program on a real pseudo-terminal."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from tui_textgen.ui.folders import state_folder
+
+pty = pytest.importorskip("pty")
+
+
+@contextmanager
+def terminal(*arguments, piped=None):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "tui_textgen", *map(str, arguments)]
+    stdin = theirs if piped is None else subprocess.PIPE
+    process = subprocess.Popen(command, stdin=stdin, stdout=theirs, stderr=theirs, start_new_session=True)
+    os.close(theirs)
+    if piped is not None:
+        process.stdin.write(piped)
+        process.stdin.close()
+    process.output = b""
+
+    def until(condition):
+        deadline = time.monotonic() + 30
+        while not condition():
+            assert time.monotonic() < deadline, process.output[-2000:]
+            if select.select([ours], [], [], 0.01)[0]:
+                try:
+                    process.output += os.read(ours, 1 << 16)
+                except OSError:  # it has exited
+                    process.wait()
+
+    process.until = until
+    process.sees = lambda text: until(lambda: text.encode() in process.output)
+    process.type = lambda keys: os.write(ours, keys.encode())
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+        os.close(ours)
+
+
+def test_keys_work_when_the_corpus_is_piped_in():
+    with terminal("-", piped=b"Owls hunt \x1b]0;stolen\x07mice.") as app:
+        app.sees("seen ")
+        app.type("+")
+        app.sees("T = 1.25")
+        app.type("q")
+        app.until(lambda: app.poll() is not None)
+        assert app.returncode == 0 and b"\x1b]0;stolen" not in app.output
+
+
+@pytest.mark.parametrize("death", [signal.SIGKILL, signal.SIGHUP])
+def test_edits_survive_the_death_of_the_process(death):
+    with terminal() as app:
+        app.sees("seen ")
+        app.type("eZ")
+        app.sees("edited")
+        if death == signal.SIGKILL:
+            app.until(lambda: list(state_folder().glob("drafts/*.draft")))
+        app.send_signal(death)
+        app.until(lambda: app.poll() is not None)
+    with terminal() as app:
+        app.sees("never saved")
+        app.type("r")
+        app.sees("ZI")
+
+
+def test_a_bad_file_ends_the_playground_with_a_message(write):
+    with terminal(write("photo.png", b"\x89PNG\r\n\x1a\n\0\0\0")) as app:
+        app.sees("photo.png is not text")
+        app.until(lambda: app.poll() is not None)
+        assert app.returncode == 1 and b"Traceback" not in app.output

@@ -20,6 +20,7 @@ class Bare(App):
 Bare().run()
 """
 F8, F9, WHEEL_DOWN, WHEEL_UP = "\x1b[19~", "\x1b[20~", "\x1b[<65;80;10M", "\x1b[<64;80;10M"
+LEFT, RIGHT = "\x1b[D", "\x1b[C"
 # Each control is two keys that undo each other, with the text that shows each has been drawn.
 Control = tuple[tuple[str, str], tuple[str, str]]
 TEMPERATURE: Control = (F9, "T = 1.25"), (F8, "T = 1.00")
@@ -73,6 +74,32 @@ def repaints() -> None:
         row("While rebuilding", repaint(terminal, TEMPERATURE, edit), repaint(terminal, SCROLL, edit))
 
 
+def lab_repaints() -> None:
+    header("Repaint in the sampling lab, 95th percentile", "Freezing", "Thermal")
+    chain = ["--top-p=0.999", "--min-p=1e-9", "--typical=0.999", "--repeat-penalty=1.1", "--bias=the=1"]
+    top_k: Control = (LEFT, " 200 "), (RIGHT, "off")
+    views = {
+        "Temperature, heatmap, whole chain on": (chain, "", TEMPERATURE),
+        "Top-k, stages shown": (chain, "k", top_k),
+        "Top-k, heatmap shown": (chain, "kk", top_k),
+        "Temperature, comparing": (chain, "v", TEMPERATURE),
+        "Temperature, steering": (chain, "i", TEMPERATURE),
+        "Temperature, sweep": ([], "s", TEMPERATURE),
+        "Temperature, Rescale screen on a row of the book": ([], "2h", TEMPERATURE),
+        "A weight on the Rescale screen": ([], "2e", ((RIGHT, " .57"), (LEFT, " .60"))),
+    }
+    for name, (options, keys, control) in views.items():
+        times = []
+        for method in ("freezing", "thermal"):
+            with Terminal([*BOOK, "--method", method, *options]) as terminal:
+                terminal.wait_for("seen ")
+                for key in keys:
+                    terminal.send(key)
+                    terminal.idle(0.2)
+                times.append(repaint(terminal, control))
+        row(name, *times)
+
+
 def idle_and_quit() -> None:
     header("Other", "Result")
     with Terminal(BOOK) as terminal:
@@ -100,4 +127,5 @@ if __name__ == "__main__":
     random.seed(1)
     start_up()
     repaints()
+    lab_repaints()
     idle_and_quit()

@@ -65,7 +65,8 @@ async def playground(*sources, size=(120, 36), paused=True, **options):
         stream.paused = paused
         await driver.settled()
         if paused:  # it may have drawn before it was paused
-            stream.restart(stream.unfolding and stream.unfolding.model, stream.prompt, clear=True)
+            feed = stream.feed
+            feed.restart(feed.live and feed.live.model, feed.prompt, clear=True)
         try:
             yield driver
         finally:

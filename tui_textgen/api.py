@@ -9,6 +9,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.sampling import compare
 from tui_textgen.engine.sampling import generate as generation
+from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.compare import Prediction, Rescaled
 from tui_textgen.engine.sampling.generate import Sentence
 from tui_textgen.engine.sampling.model import LanguageModel
@@ -64,9 +65,9 @@ def generate(
     max_tokens: int = MAX_TOKENS,
     **options: Any,
 ) -> list[Sentence]:
-    """Draw `n` sentences. Options: temperature, method."""
+    """Draw `n` sentences. Options: those of `rescale`, and repeat_penalty."""
     batches = generation.generate(
-        model, n, Sampling(**options), _prompt(model, prompt), seed_or_fresh(seed), max_tokens
+        model, n, _sampling(model, options), _prompt(model, prompt), seed_or_fresh(seed), max_tokens
     )
     return [sentence for batch in batches for sentence in batch.sentences()]
 
@@ -76,13 +77,16 @@ def next_token(
 ) -> Prediction:
     """The `top` likeliest tokens (0: all) after a prompt, before and after rescaling.
 
-    Options: temperature, method.
+    Options: those of `rescale`, and repeat_penalty.
     """
-    return compare.predict(model, _prompt(model, prompt), Sampling(**options), seed_or_fresh(seed), top)
+    return compare.predict(model, _prompt(model, prompt), _sampling(model, options), seed_or_fresh(seed), top)
 
 
 def rescale(weights: Sequence[float], *, seed: int | None = None, **options: Any) -> Rescaled:
-    """Normalise some weights and rescale them. Options: temperature, method."""
+    """Normalise some weights and rescale them.
+
+    Options: temperature, method, bias, top_k, top_p, min_p, typical, temperature_last.
+    """
     return compare.rescale_weights(weights, Sampling(**options), seed_or_fresh(seed))
 
 
@@ -97,6 +101,13 @@ def embed(corpus: Corpus, **options: Any) -> Vectors:
     for _ in trainer.train():
         pass
     return trainer.vectors()
+
+
+def _sampling(model: LanguageModel, options: dict[str, Any]) -> Sampling:
+    chain = Chain(Sampling(**options), model.corpus.token_of)
+    if chain.notice:
+        warnings.warn(chain.notice, stacklevel=3)
+    return chain.sampling
 
 
 def _prompt(model: LanguageModel, text: str) -> Prompt:

@@ -7,8 +7,8 @@ from driver import playground
 import tui_textgen as tt
 from tui_textgen.engine.settings import Reading, Training
 from tui_textgen.ui import dial
+from tui_textgen.ui.feed import HISTORY
 from tui_textgen.ui.widgets.grid import Zoom
-from tui_textgen.ui.widgets.stream import HISTORY
 
 AWKWARD = (
     "[EoS] [/] [@click=app.quit] x \x1b[31mred\x1b[0m \x1b]0;title\x07 \x9b \u202e.\n"
@@ -109,12 +109,12 @@ async def test_pause_speed_prompt_and_bounded_memory():
         await ui.answer("p", "I buy")
         await ui.press(">", ">", "<", "space")
         await ui.sees("30 tokens/s", "Stream · “I buy”")
-        await ui.until(lambda: ui.play.stream.sentences)
+        await ui.until(lambda: ui.play.stream.feed.sentences)
         await ui.press("space")
         await ui.sees("paused")
         ui.play.stream.step(4 * HISTORY)
-        assert len(ui.play.stream.entries) == HISTORY
-        assert all(sentence.text.startswith("I buy a") for sentence in ui.play.stream.sentences)
+        assert len(ui.play.stream.feed.entries) == HISTORY
+        assert all(sentence.text.startswith("I buy a") for sentence in ui.play.stream.feed.sentences)
         await ui.answer("p", "You")
         await ui.sees("lacks “You”")
 
@@ -184,7 +184,7 @@ async def test_training_shows_progress_loss_and_neighbours():
         await ui.until(lambda: not ui.app.training_run.active)
         await ui.sees("trained", "100%", "loss", "near king:", "queen")
         assert ui.app.training_run.losses[-1] < ui.app.training_run.losses[0] / 2
-        assert ui.play.stream.sentences
+        assert ui.play.stream.feed.sentences
 
 
 async def test_stopping_and_editing_end_training():

@@ -8,7 +8,8 @@ from tui_textgen.cli.console import notice, progress_bar
 from tui_textgen.cli.options import settings
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.output import check_output, user_path
-from tui_textgen.engine.settings import MAX_CONTEXT, Reading, check_count
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.settings import MAX_CONTEXT, Reading, Sampling, check_count
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import load_document
 from tui_textgen.engine.text.prompt import Prompt
@@ -32,10 +33,11 @@ def read_model(sources: Sequence[str], options: Mapping[str, Any]) -> NgramModel
         return NgramModel(corpus, options["context"], progress)
 
 
-def read_prompt(corpus: Corpus, text: str) -> Prompt:
+def read_prompt(corpus: Corpus, text: str, sampling: Sampling) -> Prompt:
+    """Names on standard error the words of the prompt and of the bias that the corpus lacks."""
     prompt = corpus.prompt(text)
-    if prompt.notice:
-        notice(prompt.notice)
+    for message in filter(None, (prompt.notice, Chain(sampling, corpus.token_of).notice)):
+        notice(message)
     return prompt
 
 

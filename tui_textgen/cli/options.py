@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.figures import parse_number
+from tui_textgen.engine.figures import parse_bias, parse_number
 from tui_textgen.engine.settings import (
     MAX_CONTEXT,
     MAX_TOKENS,
@@ -50,17 +50,18 @@ class Command(click.Command):
                 formatter.write_dl(records, col_max=24)
 
 
-class _Number(click.ParamType):  # type: ignore[type-arg]
-    name = "number"
+class _Parsed(click.ParamType):  # type: ignore[type-arg]
+    def __init__(self, name: str, parse: Callable[[str], object]) -> None:
+        self.name, self._parse = name, parse
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> object:
         try:
-            return parse_number(str(value))
+            return self._parse(str(value))
         except TextgenError as error:
             self.fail(str(error), param, ctx)
 
 
-NUMBER = _Number()
+NUMBER = _Parsed("number", parse_number)
 
 
 def _group(title: str, *options: tuple[str, str, dict[str, Any]]) -> Decorator[Any]:
@@ -109,6 +110,19 @@ sampling = _group(
     "Sampling",
     ("-T --temperature", "From 0 (always the likeliest) to inf (anything goes). Default: 1.", _number("T")),
     ("--method", "How the temperature acts. Default: freezing.", _choice(METHODS)),
+    (
+        "--bias",
+        "Add G to a word's log-probability; -inf bans it. May be repeated.",
+        {"type": _Parsed("bias", parse_bias), "metavar": "WORD=G", "multiple": True},
+    ),
+    ("--top-k", "Keep the K likeliest tokens.", _count("K")),
+    ("--top-p", "Keep the likeliest tokens that add up to P.", _number("P")),
+    ("--min-p", "Keep tokens at least P times as likely as the likeliest.", _number("P")),
+    ("--typical", "Keep the most typical tokens that add up to P.", _number("P")),
+    ("--temperature-last", "Apply the temperature after the filters, as llama.cpp does.", FLAG),
+)
+penalty = _group(
+    "Sampling", ("--repeat-penalty", "Above 1, discourages tokens that the sentence has used.", _number("R"))
 )
 prompt = _group("Generating", ("--prompt", "How each sentence begins.", {"metavar": "TEXT", "default": ""}))
 generating = _group(

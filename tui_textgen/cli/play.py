@@ -36,6 +36,7 @@ class _Playground(options.Command):
 @options.seed
 @click.version_option(package_name="textgen-tui")
 @options.sampling
+@options.penalty
 @options.prompt
 @options.generating
 @options.ngram

@@ -8,8 +8,9 @@ import click
 
 from tui_textgen.cli import options
 from tui_textgen.cli.console import bar, json_line, notice, print_table
-from tui_textgen.engine.figures import counted, temperature_text
+from tui_textgen.engine.figures import chain_text, counted
 from tui_textgen.engine.settings import Sampling
+from tui_textgen.engine.text.cleaning import printable
 
 sources_argument = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 
@@ -20,6 +21,7 @@ sources_argument = click.argument("sources", nargs=-1, required=True, metavar="S
 @options.seed
 @options.json
 @options.sampling
+@options.penalty
 @options.prompt
 @options.generating
 @options.ngram
@@ -35,7 +37,7 @@ def generate(sources: tuple[str, ...], count: int, max_tokens: int, as_json: boo
     model = read_model(sources, given)
     truncated = 0
     for batch in generate(
-        model, count, sampling, read_prompt(model.corpus, given["prompt"]), seed, max_tokens
+        model, count, sampling, read_prompt(model.corpus, given["prompt"], sampling), seed, max_tokens
     ):
         print("\n".join([json_line(vars(each)) for each in batch.sentences()] if as_json else batch.texts()))
         truncated += int((~batch.ended).sum())
@@ -49,6 +51,7 @@ def generate(sources: tuple[str, ...], count: int, max_tokens: int, as_json: boo
 @options.seed
 @options.json
 @options.sampling
+@options.penalty
 @options.prompt
 @options.ngram
 @options.reading
@@ -60,7 +63,7 @@ def next_token(sources: tuple[str, ...], top: int, as_json: bool, **given: Any) 
 
     sampling, seed = options.settings(Sampling, given), seed_or_fresh(given["seed"])
     model = read_model(sources, given)
-    prediction = predict(model, read_prompt(model.corpus, given["prompt"]), sampling, seed, top)
+    prediction = predict(model, read_prompt(model.corpus, given["prompt"], sampling), sampling, seed, top)
     if as_json:
         print(json_line(asdict(prediction)))
         return
@@ -98,7 +101,7 @@ def rescale(weights: tuple[float, ...], as_json: bool, **given: Any) -> None:
 
 
 def _described(sampling: Sampling) -> str:
-    return f"{sampling.method} · T = {temperature_text(sampling.temperature)}"
+    return printable(" → ".join(chain_text(sampling)))
 
 
 def _print_distribution(heading: str, rows: list[tuple[str, float, float]]) -> None:

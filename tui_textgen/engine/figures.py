@@ -3,6 +3,17 @@
 import math
 
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.settings import Sampling
+
+STAGE_NAMES = {
+    "bias": "bias",
+    "repeat_penalty": "repeat penalty",
+    "temperature": "temperature",
+    "top_k": "top-k",
+    "top_p": "top-p",
+    "min_p": "min-p",
+    "typical": "typical",
+}
 
 
 def temperature_text(temperature: float) -> str:
@@ -23,6 +34,18 @@ def parse_number(text: str) -> float:
         raise TextgenError(f"{text!r} is not a number. Write one like 0.7, 1e-3 or inf.") from None
 
 
+def number_text(value: float) -> str:
+    """As short as it can be and still read back exactly."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def parse_bias(text: str) -> tuple[str, float]:
+    word, _, gain = text.rpartition("=")
+    if not word:
+        raise TextgenError(f"Write a bias as WORD=G, such as pen=2 or dog=-inf, not {text!r}.")
+    return word, parse_number(gain)
+
+
 def probability_text(logp: float, digits: int = 2) -> str:
     """`.59`, `.004`, `2e-9`: only a true zero is `0`, and only certainty is `1.00`."""
     if logp == -math.inf:
@@ -31,7 +54,7 @@ def probability_text(logp: float, digits: int = 2) -> str:
     if logp > -1e-12:
         return f"{1:.{digits}f}"
     if p >= 0.5 * 10**-digits:
-        places = digits + (p < 10 ** (1 - digits) and digits < 3)
+        places = digits + (p < 0.0995 and digits < 3)
         return f"{min(p, 1 - 10**-places):.{places}f}"[1:]
     if p >= 0.00095:
         return f"{p:.3f}"[1:]
@@ -40,6 +63,19 @@ def probability_text(logp: float, digits: int = 2) -> str:
         return ">0"
     leading = round(10 ** (logp / math.log(10) - exponent))
     return f"1e{exponent + 1}" if leading == 10 else f"{leading}e{exponent}"
+
+
+def chain_text(sampling: Sampling) -> list[str]:
+    """The stages that are on, in order: `top-k 40`, `T = 0.70`."""
+    return [stage_text(sampling, stage) for stage in sampling.order() if sampling.is_on(stage)]
+
+
+def stage_text(sampling: Sampling, stage: str) -> str:
+    if stage == "temperature":
+        return f"{sampling.method} T = {temperature_text(sampling.temperature)}"
+    if stage == "bias":
+        return "bias " + " ".join(f"{word}={gain:g}" for word, gain in sampling.bias)
+    return f"{STAGE_NAMES[stage]} {getattr(sampling, stage):g}"
 
 
 def counted(count: int, noun: str) -> str:

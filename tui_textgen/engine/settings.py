@@ -61,16 +61,58 @@ class Reading:
                 ) from None
 
 
+# The stages that take one number: the value at which each does nothing, and its range.
+STAGES = {
+    "repeat_penalty": (1, 0.1, 10),
+    "top_k": (0, 0, math.inf),
+    "top_p": (1, 0, 1),
+    "min_p": (0, 0, 1),
+    "typical": (1, 0, 1),
+}
+_LARGEST_BIAS = 100
+
+
+def option_name(field: str) -> str:
+    return "--" + field.replace("_", "-")
+
+
 @dataclass(frozen=True)
 class Sampling:
     """How a model's distribution is reshaped before a token is drawn from it."""
 
     temperature: float = 1.0
     method: Method = "freezing"
+    bias: tuple[tuple[str, float], ...] = ()  # words and what to add to their log-probabilities; or a mapping
+    repeat_penalty: float = 1.0
+    top_k: int = 0
+    top_p: float = 1.0
+    min_p: float = 0.0
+    typical: float = 1.0
+    temperature_last: bool = False
 
     def __post_init__(self) -> None:
         check_range("The temperature", self.temperature, 0)
         check_choice("--method", self.method, METHODS)
+        check_count("--top-k", self.top_k, 0, 1_000_000_000)
+        for name, (_, low, high) in STAGES.items():
+            check_range(option_name(name), getattr(self, name), low, high)
+        object.__setattr__(self, "bias", tuple(dict(self.bias).items()))
+        for word, gain in self.bias:
+            if gain != -math.inf:
+                check_range(
+                    f"The bias for “{word}” (or -inf, to ban it)", gain, -_LARGEST_BIAS, _LARGEST_BIAS
+                )
+
+    def order(self) -> tuple[str, ...]:
+        """The stages of the chain, on or not."""
+        filters = "top_k", "top_p", "min_p", "typical"
+        later = (*filters, "temperature") if self.temperature_last else ("temperature", *filters)
+        return "bias", "repeat_penalty", *later
+
+    def is_on(self, stage: str) -> bool:
+        if stage in STAGES:
+            return bool(getattr(self, stage) != STAGES[stage][0])
+        return stage != "bias" or bool(self.bias)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from textual import events
 from textual.app import App
 from textual.binding import Binding
 from textual.reactive import var
+from textual.screen import Screen
 from textual.theme import BUILTIN_THEMES
 from textual.worker import Worker
 
@@ -25,9 +26,11 @@ from tui_textgen.ui import dial
 from tui_textgen.ui.editing.drafts import Abandoned, abandoned_drafts
 from tui_textgen.ui.jobs import JobNews, Jobs
 from tui_textgen.ui.launch import Launch
+from tui_textgen.ui.preferences import save_theme, saved_theme
 from tui_textgen.ui.screens.play import PlayScreen
 from tui_textgen.ui.theme import DARK, LIGHT
 from tui_textgen.ui.training import Run, Trainer
+from tui_textgen.ui.widgets.bars import Comparison
 from tui_textgen.ui.widgets.temperature import SamplingChosen
 from tui_textgen.ui.workbench import Built, Status, Workbench
 
@@ -43,11 +46,17 @@ def _palette() -> type["Provider"]:
     return Actions
 
 
+def _rescale_screen() -> Screen[None]:
+    from tui_textgen.ui.screens.rescale import RescaleScreen
+
+    return RescaleScreen()
+
+
 class Playground(App[None]):
     TITLE = "textgen-tui"
     CSS_PATH = "app.tcss"
     COMMANDS = {_palette}
-    MODES = {"play": PlayScreen}
+    MODES = {"play": PlayScreen, "rescale": _rescale_screen}
     DEFAULT_MODE = "play"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
     BINDINGS = [Binding("ctrl+q", "quit", "quit", priority=True, tooltip="Quit, from anywhere")]
@@ -56,6 +65,7 @@ class Playground(App[None]):
     noise_seed = var(0)  # of the Gumbel noise in views that stand still
     status: var[Status | None] = var(None)
     built: var[Built | None] = var(None)
+    selected_row: var[Comparison | None] = var(None)  # under the heatmap's cursor
     training_run: var[Run | None] = var(None)
 
     def __init__(self, launch: Launch) -> None:
@@ -67,6 +77,7 @@ class Playground(App[None]):
         self.jobs = Jobs(self.post_message)
         self.trainer = Trainer(self)
         self.workbench = Workbench(self)
+        self.last_word = ""
         self.failure: TextgenError | None = None
         self._conversation: Worker[object] | None = None
         for name, theme in BUILTIN_THEMES.items():
@@ -74,12 +85,14 @@ class Playground(App[None]):
                 self.unregister_theme(name)
         self.register_theme(DARK)
         self.register_theme(LIGHT)
-        self.theme = DARK.name
+        theme_name = saved_theme()
+        self.theme = theme_name if theme_name in self.available_themes else DARK.name
 
     def on_ready(self) -> None:
         self.call_after_refresh(self._start)
 
     def _start(self) -> None:
+        self.watch(self, "theme", save_theme, init=False)
         self.workbench.open(self.launch.sources, self.launch.reading)
         self.jobs.start("drafts", lambda _: list(abandoned_drafts()), self._offer, self.fail)
         for name in ("SIGHUP", "SIGTERM") if not self.is_headless else ():
@@ -146,7 +159,7 @@ class Playground(App[None]):
 
     def action_redraw_noise(self) -> None:
         self.noise_seed += 1
-        if self.sampling.method != "gumbel":
+        if self.sampling.method != "gumbel" and self.current_mode == "play":
             self.tell("Only the Gumbel method has noise. Press m to choose it.")
 
 
@@ -158,7 +171,7 @@ def run(launch: Launch) -> str | None:
     try:
         app.run()
     finally:
-        last_word = app.workbench.keeper.close()
+        last_word = app.workbench.keeper.close() or printable(app.last_word)
     if app.failure:
         raise app.failure
     if app.jobs.any_thread_alive or app.return_code:

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from itertools import pairwise
 
 from tui_textgen.engine.figures import temperature_text
@@ -22,11 +23,15 @@ FINE = _as_shown(
 )
 
 
-def step(temperature: float, direction: int, fine: bool = False) -> float:
-    ladder = FINE if fine else COARSE
+def along(ladder: Sequence[float], value: float, direction: int) -> float:
+    """The next rung above or below a value, which need not be a rung itself."""
     if direction > 0:
-        return ladder[min(bisect_right(ladder, temperature), len(ladder) - 1)]
-    return ladder[max(bisect_left(ladder, temperature) - 1, 0)]
+        return ladder[min(bisect_right(ladder, value), len(ladder) - 1)]
+    return ladder[max(bisect_left(ladder, value) - 1, 0)]
+
+
+def step(temperature: float, direction: int, fine: bool = False) -> float:
+    return along(FINE if fine else COARSE, temperature, direction)
 
 
 def position(temperature: float) -> float:

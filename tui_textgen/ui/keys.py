@@ -14,7 +14,7 @@ from textual.widgets import TextArea
 
 # The footer's order. Keys that are not listed belong to the focused pane or the screen, and come first.
 _ORDER = (
-    *("temperature", "method", "context", "edit", "pause", "prompt", "train", "open"),
+    *("temperature", "method", "context", "edit", "pause", "prompt", "train", "chain", "open"),
     *("find", "zoom", "step", "palette", "save", "help", "quit"),
 )
 
@@ -31,10 +31,12 @@ class Key:
 
 def keys_of(node: DOMNode) -> Iterator[Key]:
     """The explained bindings that this project gave a widget, a screen or the app."""
+    taken = set()
     for kind in type(node).__mro__:
         if kind.__module__.startswith("tui_textgen"):
             for binding in vars(kind).get("BINDINGS", ()):
-                if isinstance(binding, Binding) and binding.tooltip:
+                if isinstance(binding, Binding) and binding.tooltip and binding.key not in taken:
+                    taken.add(binding.key)
                     first = binding.key.split(",")[0]
                     display = binding.key_display or node.app.get_key_display(Binding(first, ""))
                     label = binding.description if binding.show else ""

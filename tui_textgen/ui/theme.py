@@ -81,6 +81,10 @@ class Ink:
             for tone in (primary, primary.blend(paper, 0.18))
         ]
         self.accent = style(accent, bold=True)
+        self.tints = {
+            name: Style(bgcolor=paper.blend(colour, 0.16).rich_color)
+            for name, colour in (("primary", primary), ("accent", accent))
+        }
         self.selected = style(primary, bold=True, reverse=True)
         self.cursor = style(accent, bold=True, reverse=True)
         self.lit = style(success, bold=True, reverse=True)

@@ -7,7 +7,7 @@ import numpy as np
 from tui_textgen.engine.arrays import Ints, spans
 from tui_textgen.engine.ngram.counts import ROOT, count_ngrams
 from tui_textgen.engine.progress import Progress, silent
-from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.sampling.rows import Groups, Rows
 from tui_textgen.engine.settings import MAX_CONTEXT, check_count
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.vocabulary import EOS, SOS, UNKNOWN
@@ -51,7 +51,7 @@ class NgramModel:
             nodes[unseen] = self._child(states[unseen], tokens[unseen])
         return np.where(nodes >= tree.levels[-2], tree.suffixes[nodes], nodes)
 
-    def row_lengths(self, states: Ints) -> Ints:
+    def row_lengths(self, states: Ints, listing_all: bool = False) -> Ints:
         return self._tree.children[states + 1] - self._tree.children[states]
 
     def rows(self, states: Ints) -> Rows:
@@ -59,7 +59,7 @@ class NgramModel:
         nodes = spans(tree.children[states], lengths)
         tokens = tree.keys[nodes] - np.repeat(states.astype(np.int64) * tree.size, lengths)
         logp = np.log(tree.counts[nodes] / np.repeat(self.totals(states), lengths))
-        return Rows.of(lengths, tokens, logp, tree.size)
+        return Rows.of(lengths, tokens, logp, Groups.single(tree.size))
 
     def context_of(self, state: int) -> list[int]:
         tokens: list[int] = []

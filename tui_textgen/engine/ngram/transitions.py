@@ -7,6 +7,7 @@ import numpy as np
 from tui_textgen.engine.arrays import Ints, sort_with_order
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.ngram.model import NgramModel
+from tui_textgen.engine.sampling.compare import likeliest
 from tui_textgen.engine.text.tokens import word_name
 from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNKNOWN
 
@@ -56,11 +57,11 @@ class Transitions:
         # the first view would be empty. So the first rows choose the first columns.
         rows = self.model.rows(self.rows.ids[:_LEADING_ROWS])
         weights = np.exp(rows.logp) * rows.per_entry(0.9 ** np.arange(len(rows)))
-        return np.argsort(-np.bincount(rows.tokens % size, weights, size), kind="stable")
+        return np.argsort(-np.bincount(rows.tokens, weights)[:size], kind="stable")
 
     def likeliest_column(self, row: int) -> int:
         rows = self.model.rows(self.rows.ids[row : row + 1])
-        return self.columns.place_of(int(rows.tokens[np.argmax(rows.logp)])) or 0
+        return self.columns.place_of(int(likeliest(rows, rows, 1)[0][0])) or 0
 
     def first_choice(self) -> tuple[int, int]:
         """The first cell that the temperature can change."""
@@ -69,11 +70,11 @@ class Transitions:
 
     def cell_of(self, context: list[str], token: str) -> tuple[int, int] | None:
         """Where a cell of another model is in this one, if it is."""
-        ids = [self._id(word) for word in context]
+        ids = [self.model.corpus.token_of(word) for word in context]
         if UNKNOWN in ids:
             return None
         row = self._row_ending_in(ids)
-        column = self.columns.place_of(self._id(token))
+        column = self.columns.place_of(self.model.corpus.token_of(token))
         return None if row is None else (row, self.likeliest_column(row) if column is None else column)
 
     def find(self, query: str) -> tuple[int, int]:
@@ -95,13 +96,9 @@ class Transitions:
             places, states = places[matching], earlier[matching]
         return int(places[0]) if len(places) else None
 
-    def _id(self, word: str) -> int:
-        found = self.model.corpus.vocabulary.id_of(word)
-        return MARKERS.index(word) if found == UNKNOWN and word in MARKERS else found
-
     def _near_id(self, word: str) -> int:
         """The word itself, else the commonest that it spells in another case, else that it begins."""
-        if (exact := self._id(word)) != UNKNOWN:
+        if (exact := self.model.corpus.token_of(word)) != UNKNOWN:
             return exact
         folded = word_name(word).lower()
         words = [word_name(other).lower() for other in self.model.corpus.vocabulary.words]

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Floats, Ints
+from tui_textgen.engine.arrays import Floats, Ints, spans
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.sampling.chain import Chain, Used
+from tui_textgen.engine.sampling.draw import draw
 from tui_textgen.engine.sampling.generate import require_text
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.sampling.noise import seed_keys
+from tui_textgen.engine.sampling.noise import seed_keys, subkeys
 from tui_textgen.engine.sampling.rescale import log_softmax, rescale
-from tui_textgen.engine.sampling.rows import Rows
-from tui_textgen.engine.settings import Sampling, check_count
+from tui_textgen.engine.sampling.rows import Groups, Rows
+from tui_textgen.engine.settings import Method, Sampling, check_count
 from tui_textgen.engine.text.prompt import Prompt
 
 
@@ -47,28 +49,36 @@ class Rescaled:
     kl: Divergences
 
 
-def still_rows(model: LanguageModel, states: Ints, sampling: Sampling, seed: int) -> tuple[Rows, Rows]:
-    """Rows before and after, for a view that stands still: each state keeps one draw of Gumbel noise."""
-    before = model.rows(states)
-    return before, rescale(before, sampling, seed_keys(seed, states))
+def still_stages(model: LanguageModel, states: Ints, sampling: Sampling, seed: int) -> list[tuple[str, Rows]]:
+    """Rows through the chain, for a view that stands still: each state keeps its Gumbel noise."""
+    return list(Chain(sampling, model.corpus.token_of).stages(model.rows(states), seed_keys(seed, states)))
 
 
 def likeliest(before: Rows, after: Rows, top: int) -> tuple[Ints, Floats, Floats]:
     """One row's `top` tokens (0: all that are possible) and their log-probabilities, likeliest first."""
-    tokens = before.tokens[:-1]
-    if np.isfinite(after.logp[-1]):  # the unlisted tokens are tied, so the first few stand for all
-        tokens = np.union1d(tokens, np.arange(min(before.size, len(tokens) + top) if top else before.size))
-    q, p = before.at(tokens)[0], after.at(tokens)[0]
-    order = np.lexsort((-q, -p))
-    order = order[np.isfinite(np.maximum(q, p)[order])][: top or None]
-    return tokens[order], q[order], p[order]
+    q, p, real = before.logp, after.logp, before.multiplicity > 0
+    entries = np.flatnonzero(real & np.isfinite(np.maximum(q, p)))
+    if 0 < top < len(entries):
+        entries = entries[p[entries] >= np.partition(p[entries], -top)[-top]]
+    entries = entries[np.lexsort((-q[entries], -p[entries]))][: top or None]
+    counts = np.minimum(before.multiplicity[entries], top or np.inf).astype(np.int64)
+    entries, nth = (
+        np.repeat(entries, counts)[: top or None],
+        spans(np.zeros_like(counts), counts)[: top or None],
+    )
+    tokens = before.tokens[entries]
+    if (grouped := tokens >= before.size).any():
+        tokens[grouped] = before.nth_unlisted(entries[grouped], nth[grouped])
+    return tokens, q[entries], p[entries]
 
 
 def predict(model: LanguageModel, prompt: Prompt, sampling: Sampling, seed: int, top: int) -> Prediction:
     check_count("--top", top, 0)
     require_text(model.corpus)
     state = model.start(prompt.context)
-    tokens, q, p = likeliest(*still_rows(model, np.array([state]), sampling, seed), top)
+    states, used = np.array([state]), Used.of(np.array([prompt.ids], np.int64))
+    rows = Chain(sampling, model.corpus.token_of).apply(model.rows(states), seed_keys(seed, states), used)
+    tokens, q, p = likeliest(*rows, top)
     words = model.corpus.vocabulary.words
     candidates = map(Candidate, [words[token] for token in tokens], np.exp(q).tolist(), np.exp(p).tolist())
     return Prediction([words[token] for token in model.context_of(state)], list(candidates))
@@ -83,15 +93,32 @@ def rows_of_weights(weights: Sequence[float]) -> Rows:
     if not values.any():
         raise TextgenError("The weights are all zero. At least one must be above zero.")
     with np.errstate(divide="ignore"):
-        rows = Rows.of(np.array([len(values)]), np.arange(len(values)), np.log(values), len(values))
+        rows = Rows.of(
+            np.array([len(values)]), np.arange(len(values)), np.log(values), Groups.single(len(values))
+        )
     return rows.with_logp(log_softmax(rows, rows.logp, 1))
 
 
 def rescale_weights(weights: Sequence[float], sampling: Sampling, seed: int) -> Rescaled:
-    q = rows_of_weights(weights)
-    p = rescale(q, sampling, seed_keys(seed, np.array([0])))
+    """The bias names a weight by its position, from 1."""
+
+    def position(name: str) -> int:
+        if not (str(name).isdecimal() and 1 <= int(name) <= len(weights)):
+            raise TextgenError(
+                f"Name a weight to bias by its position, from 1 to {len(weights)}, not {name!r}."
+            )
+        return int(name) - 1
+
+    q, p = Chain(sampling, position).apply(rows_of_weights(weights), seed_keys(seed, np.array([0])))
     before, after = np.exp(q.logp[:-1]).tolist(), np.exp(p.logp[:-1]).tolist()
     return Rescaled(before, after, float(p.entropy()[0]), divergences(q, p))
+
+
+def gumbel_counts(q: Rows, temperature: float, seed: int, numbers: Ints) -> Ints:
+    """How often each entry of one row comes up in these draws, each with noise of its own."""
+    keys = subkeys(seed_keys(seed, numbers), 0)
+    rows = rescale(q.repeated(len(numbers)), Sampling(temperature, "gumbel"), keys)
+    return np.bincount(draw(rows, np.arange(len(numbers)), keys)[0] % len(q.logp), minlength=len(q.logp))
 
 
 def divergences(q: Rows, p: Rows) -> Divergences:
@@ -101,9 +128,19 @@ def divergences(q: Rows, p: Rows) -> Divergences:
     return Divergences(_divergence(q, p), _divergence(p, uniform), _divergence(one_hot, p))
 
 
+def divergence_curves(q: Rows, method: Method, temperatures: Floats) -> list[Divergences]:
+    """Of one row, at each temperature."""
+    # Equal probabilities are treated alike, so one entry can stand for them all.
+    logp, which = np.unique(q.logp, return_inverse=True)
+    multiplicity = np.bincount(which, q.multiplicity).astype(float)
+    q = Rows(np.array([0, len(logp)]), np.arange(len(logp)), logp, multiplicity, q.groups)
+    no_noise = np.zeros(1, np.uint64)
+    return [divergences(q, rescale(q, Sampling(t, method), no_noise)) for t in temperatures.tolist()]
+
+
 def _divergence(a: Rows, b: Rows) -> float:
     """D(a‖b) = Σ a · log(a / b)"""
-    possible = np.isfinite(a.logp)
+    possible = np.isfinite(a.logp) & (a.multiplicity > 0)
     if np.isinf(b.logp[possible]).any():
         return math.inf
     log_ratio = np.subtract(a.logp, b.logp, out=np.zeros(len(possible)), where=possible)

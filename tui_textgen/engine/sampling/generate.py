@@ -8,6 +8,8 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Bools, Floats, Ints, offsets_of
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.draw import draw_next
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
@@ -37,8 +39,9 @@ class Drawn:
     prompt: Prompt
     ids: Ints
     offsets: Ints
-    logprobs: Floats
     ended: Bools
+    logprobs: Floats  # under the distributions that were sampled
+    model_logprobs: Floats  # under the model's own
 
     def texts(self) -> list[str]:
         return self.corpus.writer.write(self.ids, self.offsets, self.ended, self.prompt)
@@ -63,32 +66,50 @@ def require_text(corpus: Corpus) -> None:
 
 
 def generate(
-    model: LanguageModel, count: int, sampling: Sampling, prompt: Prompt, seed: int, max_tokens: int
+    model: LanguageModel,
+    count: int,
+    sampling: Sampling,
+    prompt: Prompt,
+    seed: int,
+    max_tokens: int,
+    progress: Progress = silent,
 ) -> Iterator[Drawn]:
     check_generation(count, max_tokens)
     require_text(model.corpus)
     largest = max(1, _BATCH_TOKENS // (max_tokens + len(prompt.ids)))
-    done = 0
+    chain, done = Chain(sampling, model.corpus.token_of), 0
     while done < count:
         size = min(count - done, largest, largest if done else _FIRST_BATCH)
-        yield _draw_batch(model, np.arange(done, done + size), sampling, prompt, seed, max_tokens)
+        yield _draw_batch(model, np.arange(done, done + size), chain, prompt, seed, max_tokens, progress)
         done += size
 
 
 def _draw_batch(
-    model: LanguageModel, numbers: Ints, sampling: Sampling, prompt: Prompt, seed: int, max_tokens: int
+    model: LanguageModel,
+    numbers: Ints,
+    chain: Chain,
+    prompt: Prompt,
+    seed: int,
+    max_tokens: int,
+    progress: Progress,
 ) -> Drawn:
     keys = seed_keys(seed, numbers)
     alive = np.arange(len(numbers))
     states: Ints = np.full(len(numbers), model.start(prompt.context))
-    logprobs, lengths = np.zeros(len(numbers)), np.full(len(numbers), len(prompt.ids))
+    so_far = np.tile(np.array(prompt.ids, np.int32), (len(numbers), 1)) if chain.needs_sentence else None
+    logprobs, model_logprobs = np.zeros((2, len(numbers)))
+    lengths = np.full(len(numbers), len(prompt.ids))
     steps: list[tuple[Ints, Ints]] = []
     while len(alive) and len(steps) < max_tokens:
-        draws = draw_next(model, states, sampling, subkeys(keys[alive], len(steps)))
+        progress("Drawing", 1 - len(alive) / len(numbers))
+        draws = draw_next(model, states, chain, subkeys(keys[alive], len(steps)), so_far)
         logprobs[alive] += draws.logp
+        model_logprobs[alive] += draws.model_logp
         going = draws.tokens != EOS
         alive, tokens = alive[going], draws.tokens[going]
         states = model.advance(states[going], tokens)
+        if so_far is not None:
+            so_far = np.column_stack([so_far[going], tokens])
         lengths[alive] += 1
         steps.append((alive, tokens))
 
@@ -100,4 +121,4 @@ def _draw_batch(
         ids[offsets[sentences] + position] = tokens
     ended = np.ones(len(numbers), bool)
     ended[alive] = False
-    return Drawn(model.corpus, prompt, ids, offsets, logprobs, ended)
+    return Drawn(model.corpus, prompt, ids, offsets, ended, logprobs, model_logprobs)

@@ -20,8 +20,8 @@ class LanguageModel(Protocol):
     def rows(self, states: Ints) -> Rows:
         """The next token's distribution in each state."""
 
-    def row_lengths(self, states: Ints) -> Ints:
-        """How many tokens `rows` would list for each state."""
+    def row_lengths(self, states: Ints, listing_all: bool = False) -> Ints:
+        """About how many entries each state's row has, or would have if it listed every possible token."""
 
     def advance(self, states: Ints, tokens: Ints) -> Ints:
         """Each state after its token."""

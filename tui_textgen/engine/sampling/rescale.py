@@ -22,7 +22,7 @@ def rescale(q: Rows, sampling: Sampling, keys: Keys) -> Rows:
     if sampling.method == "freezing":
         scores = q.logp
     elif sampling.method == "thermal":
-        scores = np.exp(q.logp)
+        scores = np.exp(q.logp) if q.removed is None else np.where(q.removed, -np.inf, np.exp(q.logp))
     else:
         scores = q.logp + gumbel(subkeys(q.per_entry(keys), q.tokens))
     return q.with_logp(log_softmax(q, scores, sampling.temperature))

@@ -1,56 +1,105 @@
 """Next-token distributions, stored sparsely."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Floats, Ints, offsets_of
+from tui_textgen.engine.arrays import Bools, Floats, Ints, offsets_of, sort_with_order, spans
 
-REST = -1
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Groups:
+    """A partition of the vocabulary into tokens that are equally likely wherever a row does not list them.
+
+    Without smoothing there is one group, since all that is unseen has probability zero.
+    """
+
+    of: Ints  # each token's group
+    members: Ints  # the tokens, group by group
+    places: Ints  # of each token in `members`
+    offsets: Ints  # of each group in `members`
+
+    @classmethod
+    def from_labels(cls, labels: Ints) -> "Groups":
+        members = sort_with_order(labels.astype(np.int64))[1]
+        places = np.empty_like(members)
+        places[members] = np.arange(len(members))
+        return cls(labels, members, places, offsets_of(np.bincount(labels)))
+
+    @staticmethod
+    @lru_cache(2)
+    def single(size: int) -> "Groups":
+        return Groups.from_labels(np.zeros(size, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Rows:
-    """A batch of distributions over `size` tokens, as log-probabilities.
+    """A batch of distributions, as log-probabilities.
 
-    Row i is the entries `offsets[i]:offsets[i + 1]`, in order of token. Its last entry, `REST`, stands for
-    each of the tokens that the row does not list, so no row is ever as long as the vocabulary must be.
+    Row i is the entries `offsets[i]:offsets[i + 1]`: the tokens that it lists, ascending, then one entry for
+    each group, with the token `size + group`, which stands for each of the group's unlisted tokens.
+    So no row need be as long as the vocabulary.
     """
 
     offsets: Ints
     tokens: Ints
     logp: Floats
-    size: int
+    multiplicity: Floats  # how many tokens each entry stands for
+    groups: Groups
+    removed: Bools | None = None  # by a filter: unlike other zeros, these can never come back
 
     @classmethod
-    def of(cls, lengths: Ints, tokens: Ints, logp: Floats, size: int) -> "Rows":
-        """Rows of the given lengths in which every unlisted token has probability zero."""
-        offsets = offsets_of(lengths + 1)
+    def of(
+        cls, lengths: Ints, tokens: Ints, logp: Floats, groups: Groups, rest: Floats | None = None
+    ) -> "Rows":
+        """`rest` is (rows, groups); by default every unlisted token has probability zero."""
+        count, size = len(groups), len(groups.of)
+        offsets = offsets_of(lengths + count)
+        tail = offsets[1:, None] + np.arange(-count, 0)
         listed = np.ones(offsets[-1], bool)
-        listed[offsets[1:] - 1] = False
-        all_tokens, all_logp = np.full(len(listed), REST), np.full(len(listed), -np.inf)
-        all_tokens[listed], all_logp[listed] = tokens, logp
-        return cls(offsets, all_tokens, all_logp, size)
+        listed[tail] = False
+        all_tokens, all_logp, multiplicity = (
+            np.empty(len(listed), np.int64),
+            np.empty(len(listed)),
+            listed * 1.0,
+        )
+        all_tokens[listed], all_tokens[tail] = tokens, size + np.arange(count)
+        all_logp[listed], all_logp[tail] = logp, -np.inf if rest is None else rest
+        taken = lengths
+        if count > 1:
+            cells = np.repeat(np.arange(len(lengths)) * count, lengths) + groups.of.take(tokens)
+            taken = np.bincount(cells, minlength=tail.size)
+        multiplicity[tail] = np.diff(groups.offsets) - taken.reshape(tail.shape)
+        return cls(offsets, all_tokens, all_logp, multiplicity, groups)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def size(self) -> int:
+        """Of the vocabulary."""
+        return len(self.groups.of)
+
     @cached_property
     def lengths(self) -> Ints:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
-    @cached_property
-    def multiplicity(self) -> Floats:
-        """How many tokens each entry stands for."""
-        counts = np.ones(len(self.tokens))
-        counts[self.offsets[1:] - 1] = self.size - (self.lengths - 1)
-        return counts
+    @property
+    def group_entries(self) -> Ints:
+        """(rows, groups)"""
+        return self.offsets[1:, None] + np.arange(-len(self.groups), 0)
+
+    @property
+    def unlisted_are_possible(self) -> bool:
+        entries = self.group_entries
+        return bool(np.any(np.isfinite(self.logp[entries]) & (self.multiplicity[entries] > 0)))
 
     def with_logp(self, logp: Floats) -> "Rows":
-        rows = Rows(self.offsets, self.tokens, logp, self.size)
-        rows.__dict__.update(lengths=self.lengths, multiplicity=self.multiplicity)
-        return rows
+        return replace(self, logp=logp)
 
     def per_entry(self, per_row: np.ndarray) -> np.ndarray:
         return np.repeat(per_row, self.lengths)
@@ -60,18 +109,97 @@ class Rows:
         sums: Floats = np.add.reduceat(values * self.multiplicity, self.offsets[:-1])
         return sums
 
+    def best(self, values: Floats) -> Floats:
+        """Each row's largest value, over the entries that stand for any token."""
+        largest: Floats = np.maximum.reduceat(
+            np.where(self.multiplicity > 0, values, -np.inf), self.offsets[:-1]
+        )
+        return largest
+
     def entropy(self) -> Floats:
         """In bits."""
         surprise = np.where(np.isfinite(self.logp), -self.logp, 0)
         return self.total(np.exp(self.logp) * surprise / np.log(2))
 
-    def at(self, tokens: Ints) -> Floats:
-        """The log-probabilities of these distinct tokens: (rows, tokens)."""
-        column = np.full(self.size + 1, -1)  # the extra slot is REST's
+    def log_mass(self, counts: Floats) -> float:
+        """Of one row: the log of the probability of `counts[i]` tokens from each entry i, together."""
+        logs = self.logp[counts > 0] + np.log(counts[counts > 0])
+        largest = logs.max(initial=-np.inf)
+        return float(largest + np.log(np.exp(logs - largest).sum())) if largest > -np.inf else -np.inf
+
+    def repeated(self, times: int) -> "Rows":
+        entries = np.tile(np.arange(len(self.tokens)), times)
+        offsets = offsets_of(np.tile(self.lengths, times))
+        return Rows(
+            offsets, self.tokens[entries], self.logp[entries], self.multiplicity[entries], self.groups
+        )
+
+    def possible(self) -> Floats:
+        """How many tokens of each row have a probability above zero."""
+        return self.total(np.isfinite(self.logp) * 1.0)
+
+    def entries_at(self, tokens: Ints) -> Ints:
+        """The entry that each row has for each of these distinct tokens: (rows, tokens)."""
+        column = np.full(self.size + len(self.groups), -1, np.int32)
         column[tokens] = np.arange(len(tokens))
-        grid = np.repeat(self.logp[self.offsets[1:] - 1, None], len(tokens), axis=1)
-        entries = np.flatnonzero(column[self.tokens] >= 0)
-        grid[np.searchsorted(self.offsets, entries, "right") - 1, column[self.tokens[entries]]] = self.logp[
-            entries
-        ]
+        grid = self.group_entries[:, self.groups.of[tokens]]
+        listed = np.flatnonzero(column.take(self.tokens) >= 0)
+        grid[np.searchsorted(self.offsets, listed, "right") - 1, column[self.tokens[listed]]] = listed
         return grid
+
+    def at(self, tokens: Ints) -> Floats:
+        return self.logp[self.entries_at(tokens)]
+
+    def entries_of(self, rows: Ints, tokens: Ints) -> Ints:
+        """The entry for each pair of a row and a token."""
+        places = np.searchsorted(self._keys, rows * self._stride + tokens)
+        return np.where(
+            self.tokens[places] == tokens,
+            places,
+            self.offsets[rows + 1] - len(self.groups) + self.groups.of[tokens],
+        )
+
+    def listing(self, rows: Ints, tokens: Ints) -> "Rows":
+        """The same distributions, with an entry of its own for each pair of a row and a token."""
+        rows, tokens = np.divmod(np.unique(rows * self._stride + tokens), self._stride)
+        entries = self.entries_of(rows, tokens)
+        new = self.tokens[entries] != tokens
+        rows, tokens, entries = rows[new], tokens[new], entries[new]
+        places = np.searchsorted(self._keys, rows * self._stride + tokens)
+        return Rows(
+            self.offsets + offsets_of(np.bincount(rows, minlength=len(self))),
+            np.insert(self.tokens, places, tokens),
+            np.insert(self.logp, places, self.logp[entries]),
+            np.insert(self.multiplicity - np.bincount(entries, minlength=len(self.tokens)), places, 1),
+            self.groups,
+        )
+
+    def listing_all(self) -> "Rows":
+        everything = np.arange(self.size)
+        lengths = np.full(len(self), self.size)
+        return Rows.of(lengths, np.tile(everything, len(self)), self.at(everything).ravel(), self.groups)
+
+    def nth_unlisted(self, entries: Ints, nth: Ints) -> Ints:
+        """For each of these group entries, the token that is its `nth`."""
+        rows = np.searchsorted(self.offsets, entries, "right") - 1
+        concerned = np.unique(rows)
+        lengths = self.lengths[concerned] - len(self.groups)
+        # Give each row's tokens consecutive numbers, group by group. Then the i-th listed one, with
+        # the number t, has t − i unlisted ones below it.
+        listed = self.groups.places.take(self.tokens.take(spans(self.offsets[concerned], lengths)))
+        listed += np.repeat(concerned * self.size, lengths)
+        if len(self.groups) > 1:
+            listed.sort()
+        group_start = rows * self.size + self.groups.offsets[self.tokens[entries] - self.size]
+        wanted = group_start - np.searchsorted(listed, group_start) + nth
+        numbers = wanted + np.searchsorted(listed - np.arange(len(listed)), wanted, "right")
+        return self.groups.members[numbers - rows * self.size]
+
+    @property
+    def _stride(self) -> int:
+        return self.size + len(self.groups)
+
+    @cached_property
+    def _keys(self) -> Ints:
+        keys: Ints = self.per_entry(np.arange(len(self)) * self._stride) + self.tokens
+        return keys

@@ -1,23 +1,41 @@
-"""One sentence, a token at a time, so that the settings can change in the middle of it."""
+"""One sentence, a token at a time, so that the settings or the user can change its course."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from tui_textgen.engine.sampling.draw import draw_next
+from tui_textgen.engine.arrays import Ints, Keys
+from tui_textgen.engine.sampling.chain import Chain, Used
+from tui_textgen.engine.sampling.compare import likeliest
+from tui_textgen.engine.sampling.draw import draw
 from tui_textgen.engine.sampling.generate import Drawn, Sentence
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
+from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.settings import MAX_TOKENS, Sampling
 from tui_textgen.engine.text.prompt import Prompt
 from tui_textgen.engine.text.vocabulary import EOS
 
+_ALTERNATIVES = 8
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """A token that could come next, with its log-probability before and after the chain."""
+
+    token: int
+    word: str
+    before: float
+    after: float
+
+
+@dataclass(frozen=True, slots=True)
 class Step:
     state: int  # the one that the token was drawn in
-    token: int
-    logp: float
+    taken: Option
+    alternatives: tuple[Option, ...]  # the likeliest, under the settings of that moment
+    by_hand: bool
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,24 +51,41 @@ class Unfolding:
 
     @property
     def ended(self) -> bool:
-        return bool(self.steps) and self.steps[-1].token == EOS
+        return bool(self.steps) and self.steps[-1].taken.token == EOS
 
     @property
     def finished(self) -> bool:
         return self.ended or len(self.steps) >= self.max_tokens
 
-    @property
+    @cached_property
     def state(self) -> int:
         if not self.steps:
             return self.model.start(self.prompt.context)
         last = self.steps[-1]
-        return int(self.model.advance(np.array([last.state]), np.array([last.token]))[0])
+        return int(self.model.advance(np.array([last.state]), np.array([last.taken.token]))[0])
 
-    def step(self, sampling: Sampling) -> "Unfolding":
-        state = self.state
-        keys = subkeys(seed_keys(self.seed, np.array([self.number])), len(self.steps))
-        draws = draw_next(self.model, np.array([state]), sampling, keys)
-        return replace(self, steps=(*self.steps, Step(state, int(draws.tokens[0]), float(draws.logp[0]))))
+    def stages(self, sampling: Sampling) -> list[tuple[str, Rows]]:
+        """The next token's distribution, on its way through the chain."""
+        chain = Chain(sampling, self.model.corpus.token_of)
+        used = Used.of(self._ids[None]) if chain.needs_sentence else None
+        return list(chain.stages(self.model.rows(np.array([self.state])), self._keys, used))
+
+    def options(self, sampling: Sampling, top: int) -> tuple[Option, ...]:
+        stages = self.stages(sampling)
+        return self._options(stages[0][1], stages[-1][1], top)
+
+    def step(self, sampling: Sampling, token: int | None = None) -> "Unfolding":
+        """Draw the next token, or take the one given."""
+        stages = self.stages(sampling)
+        before, after = stages[0][1], stages[-1][1]
+        if token is None:
+            (entry,), (taken,) = draw(after, np.array([0]), self._keys)
+        else:
+            entry, taken = after.entries_of(np.array([0]), np.array([token]))[0], token
+        word = self.model.corpus.vocabulary.words[taken]
+        option = Option(int(taken), word, float(before.logp[entry]), float(after.logp[entry]))
+        step = Step(self.state, option, self._options(before, after, _ALTERNATIVES), token is not None)
+        return replace(self, steps=(*self.steps, step))
 
     def sentence(self) -> Sentence:
         return self._drawn().sentences()[0]
@@ -59,15 +94,28 @@ class Unfolding:
         """The text in pieces, each with its token's log-probability; the prompt has none."""
         drawn = self._drawn()
         texts, (ending,) = drawn.corpus.writer.pieces(drawn.ids, drawn.offsets, drawn.ended, self.prompt)
-        logps = [*[None] * len(self.prompt.ids), *(step.logp for step in self.steps), None]
+        logps = [*[None] * len(self.prompt.ids), *(step.taken.after for step in self.steps), None]
         return list(zip([*texts, ending] if self.finished else texts, logps, strict=False))
 
+    @property
+    def _keys(self) -> Keys:
+        return subkeys(seed_keys(self.seed, np.array([self.number])), len(self.steps))
+
+    @property
+    def _ids(self) -> Ints:
+        drawn = (step.taken.token for step in self.steps if step.taken.token != EOS)
+        return np.array([*self.prompt.ids, *drawn], np.int32)
+
+    def _options(self, before: Rows, after: Rows, top: int) -> tuple[Option, ...]:
+        words = self.model.corpus.vocabulary.words
+        tokens, q, p = (column.tolist() for column in likeliest(before, after, top))
+        return tuple(map(Option, tokens, [words[token] for token in tokens], q, p))
+
     def _drawn(self) -> Drawn:
-        ids = np.array(
-            [*self.prompt.ids, *(step.token for step in self.steps if step.token != EOS)], np.int32
-        )
-        logprob = 0.0
+        totals = np.zeros((2, 1))
         for step in self.steps:  # added in order, as `generate` does: `sum` would round differently
-            logprob += step.logp
-        offsets, ended = np.array([0, len(ids)]), np.array([self.ended])
-        return Drawn(self.model.corpus, self.prompt, ids, offsets, np.array([logprob]), ended)
+            totals += [[step.taken.after], [step.taken.before]]
+        ids = self._ids
+        return Drawn(
+            self.model.corpus, self.prompt, ids, np.array([0, len(ids)]), np.array([self.ended]), *totals
+        )

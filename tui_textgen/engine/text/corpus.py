@@ -19,7 +19,7 @@ from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sentences import paragraphs, sentences
 from tui_textgen.engine.text.tokens import INNER_STOP, ITEM_END, ended
-from tui_textgen.engine.text.vocabulary import SOS, UNKNOWN, Vocabulary
+from tui_textgen.engine.text.vocabulary import MARKERS, SOS, UNKNOWN, Vocabulary
 from tui_textgen.engine.text.writer import Writer, learn_writer
 
 _BLOCK = 1 << 17
@@ -65,6 +65,12 @@ class Corpus:
         """Each item's tokens."""
         for start, end in zip(self.offsets[:-1], self.offsets[1:], strict=True):
             yield [self.vocabulary.words[token] for token in self.ids[start + 1 : end - 1]]
+
+    def token_of(self, word: str) -> int:
+        """The id of a word or a marker as the user types it, or UNKNOWN."""
+        word = clean(word)
+        token = self.vocabulary.id_of(word.lower() if self.lower else word)
+        return MARKERS.index(word) if token == UNKNOWN and word in MARKERS else token
 
     def prompt(self, text: str) -> Prompt:
         """Tokenise the start of a sentence as the corpus was."""

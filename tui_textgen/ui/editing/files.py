@@ -34,8 +34,11 @@ class FileTalk:
             self._bench.open((source,), Reading(lower=self._bench.reading.lower))
 
     async def new(self) -> None:
+        await self.leave_for(lambda: self._bench.adopt(Document("untitled", Rope()), saved=True))
+
+    async def leave_for(self, replace_text: Callable[[], object]) -> None:
         if await self.may_leave():
-            self._bench.adopt(Document("untitled", Rope()), saved=True)
+            replace_text()
 
     async def change_reading(self) -> None:
         old = self._bench.reading

@@ -40,6 +40,8 @@ class LabScreen(Screen[None]):
         Binding("g", "app.redraw_noise", show=False, tooltip="Draw fresh Gumbel noise"),
         Binding("right_square_bracket", "context(1)", "context", key_display="[ ]", tooltip="More context"),
         Binding("left_square_bracket", "context(-1)", show=False, tooltip="Less context"),
+        Binding("1", "app.switch_mode('play')", show=False, tooltip="Go to the Play screen"),
+        Binding("2", "app.switch_mode('rescale')", show=False, tooltip="Go to the Rescale screen"),
         Binding("r", "talk('change_reading')", show=False, tooltip="Change how the corpus is read"),
         Binding("ctrl+o", "talk('open')", "open", tooltip="Open a file or a bundled corpus"),
         Binding("ctrl+s", "talk('save')", "save", tooltip="Save the corpus"),

@@ -1,20 +1,35 @@
 """The Play screen: four panes, and the links between them."""
 
+from typing import TYPE_CHECKING
+
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.settings import Reading, Sampling
+from tui_textgen.engine.text.prompt import NO_PROMPT
+from tui_textgen.ui.feed import Entry, Feed
 from tui_textgen.ui.screens.base import LabScreen
 from tui_textgen.ui.widgets.bars import Comparison
-from tui_textgen.ui.widgets.canvas import token_label
 from tui_textgen.ui.widgets.editor import Editor
 from tui_textgen.ui.widgets.grid import Cell
 from tui_textgen.ui.widgets.neighbours import NeighboursPane
 from tui_textgen.ui.widgets.stream import StreamPane
 from tui_textgen.ui.widgets.temperature import TemperaturePane
-from tui_textgen.ui.widgets.transitions import TransitionGrid, TransitionsPane
+from tui_textgen.ui.widgets.transitions import TransitionGrid, TransitionsPane, context_label
 from tui_textgen.ui.workbench import Built
+
+if TYPE_CHECKING:
+    from tui_textgen.ui.screens.views import Views
+
+_EXPERIMENTS = {
+    "plain": Sampling(),
+    "freezing at 0.1": Sampling(0.1),
+    "freezing at 2": Sampling(2),
+    "thermal at 1": Sampling(1, "thermal"),
+}
 
 
 class PlayScreen(LabScreen):
@@ -34,18 +49,30 @@ class PlayScreen(LabScreen):
         Binding("less_than_sign", "speed(-1)", show=False, tooltip="Stream slower"),
         Binding("c", "copy", show=False, tooltip="Copy the selected or newest sentence"),
         Binding("w", "save_stream", show=False, tooltip="Write the stream's sentences to a file"),
+        Binding(
+            "k", "chain", "chain", tooltip="The sampler chain: bias, penalty, top-k, top-p, min-p, typical"
+        ),
+        Binding("i", "steer", show=False, tooltip="Steer the sentence: inspect and pick its tokens"),
+        Binding("v", "pin", show=False, tooltip="Pin these settings to compare against, or unpin them"),
+        Binding("s", "sweep", show=False, tooltip="Sweep the temperature, to find a good one"),
+        Binding("y", "copy_command", show=False, tooltip="Copy the command that generates these sentences"),
+        Binding("escape", "close_views", show=False, tooltip="Back to the four panes"),
         Binding("ctrl+g", "go_to_page", show=False, tooltip="Go to a page of the corpus"),
     ]
+
+    KEYLESS = {f"The article's experiment: {name}": f"experiment({name!r})" for name in _EXPERIMENTS}
 
     def __init__(self) -> None:
         super().__init__()
         self.editor, self.heatmap, self.knob = Editor(), TransitionsPane(), TemperaturePane()
         self.neighbours = NeighboursPane()
-        self.stream = StreamPane(self.lab.seed, self.lab.launch.max_tokens)
+        self.stream = StreamPane(Feed(self.lab.seed, self.lab.launch.max_tokens))
         self.grid: TransitionGrid | None = None
         self.following = False
         self._prompt = self.lab.launch.prompt
         self._shown: Built | None = None
+        self._on_stream = False  # the bars show the stream's next token, not the heatmap's row
+        self.views: Views | None = None
 
     def compose_panes(self) -> ComposeResult:
         yield Horizontal(Vertical(self.editor, self.neighbours, id="left"), self.heatmap, id="upper")
@@ -61,19 +88,26 @@ class PlayScreen(LabScreen):
 
     def _show_model(self) -> None:
         built, old, old_grid = self.lab.built, self._shown, self.grid
+        if built and (self.knob.sampling.bias != self.lab.sampling.bias or not old):
+            self._name_unknown_bias(built)
         self.knob.sampling = self.stream.sampling = self.lab.sampling
         self._shown, self.grid, cursor = built, None, None
         if built and len(built.model.corpus):
             self.grid = TransitionGrid(built.transitions, self.lab.sampling, self.lab.noise_seed)
+        other_text = not (old and built and old.pages is built.pages)
         if built and built is not old:
-            other_text = old is None or old.pages is not built.pages
             if other_text:
                 self.heatmap.reset_zoom()
             cursor = self._cursor_in(built, None if other_text else old_grid) if self.grid else None
-            self._restart_stream(clear=other_text, notify=other_text)
         placeholder = "The corpus is empty. Press e and type a few sentences." if built else "Reading…"
         self.heatmap.show(self.grid, cursor, placeholder)
+        if built is not old:
+            self._restart_stream(clear=other_text, notify=other_text)
         self._show_row()
+
+    def _name_unknown_bias(self, built: Built) -> None:
+        if notice := Chain(self.lab.sampling, built.model.corpus.token_of).notice:
+            self.lab.tell(notice)
 
     def _cursor_in(self, built: Built, old: TransitionGrid | None) -> Cell:
         """On the same words as before, if the user chose them and they are still there."""
@@ -85,24 +119,32 @@ class PlayScreen(LabScreen):
         )
 
     def _show_row(self) -> None:
-        if self.grid is None:
-            self.knob.comparison = None
-            return
-        row, column = self.heatmap.cursor
-        words = self.grid.transitions.model.corpus.vocabulary.words
-        name = self.grid.row_label(row)
-        self.knob.comparison = Comparison(name, *self.grid.row(row), lambda token: token_label(words[token]))
-        self.neighbours.words = (*self.grid.context(row)[-1:], self.grid.token(column))
+        self.knob.comparison = self.lab.selected_row = (
+            self.grid.row(self.heatmap.cursor[0]) if self.grid else None
+        )
+        if self.grid:
+            row, column = self.heatmap.cursor
+            self.neighbours.words = (*self.grid.context(row)[-1:], self.grid.token(column))
+        live = self.stream.feed.live
+        if self._on_stream and live and not live.finished:
+            name, words = context_label(live.model, live.state), live.model.corpus.vocabulary.words
+            self.knob.comparison = Comparison(name, live.stages(self.lab.sampling), words)
+        if self.views:
+            self.views.update()
 
     def _restart_stream(self, clear: bool = False, notify: bool = True) -> None:
-        if self.grid is None:
-            self.stream.restart(None, clear=clear)
-            return
-        model = self.grid.transitions.model
-        prompt = model.corpus.prompt(self._prompt)
+        model = self.grid.transitions.model if self.grid else None
+        prompt = model.corpus.prompt(self._prompt) if model else NO_PROMPT
         if prompt.notice and notify:
             self.lab.tell(prompt.notice)
-        self.stream.restart(model, prompt, clear)
+        self.stream.feed.restart(model, prompt, clear)
+        self._show_restart()
+
+    def _show_restart(self) -> None:
+        self.stream.set_pace()
+        if self.views:
+            self.views.steer.show()
+            self.views.update()
 
     def on_editor_edited(self) -> None:
         self.lab.workbench.edited()
@@ -111,28 +153,44 @@ class PlayScreen(LabScreen):
         self.set_focus(self.knob)
 
     def on_heatmap_moved(self) -> None:
+        self._on_stream = False
         self._show_row()
 
     def on_stream_pane_drew(self, drew: StreamPane.Drew) -> None:
-        if self.grid and drew.model is self.grid.transitions.model:
+        if self.grid and drew.step:
             row = self.grid.transitions.rows.place_of(drew.step.state)  # None after backing off
-            column = self.grid.transitions.columns.place_of(drew.step.token)
+            column = self.grid.transitions.columns.place_of(drew.step.taken.token)
             cell = None if row is None or column is None else (row, column)
             self.heatmap.light(cell)
             if cell and self.following:
                 self.heatmap.move_to(*cell)
+        if self.views and self.views.steer.display and (self._on_stream or not self.stream.paused):
+            self.views.steer.show()
+        if self._on_stream:
+            self._show_row()
+
+    async def on_stream_pane_opened(self, opened: StreamPane.Opened) -> None:
+        await self.action_steer(opened.entry)
+
+    def on_steer_pane_steered(self) -> None:
+        self.stream.paused = self._on_stream = True
+        self.stream.repaint()
+        self._show_row()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "edit" or self.focused is not self.editor
 
     def action_edit(self) -> None:
+        if self.views:
+            self.views.show(left=self.editor)
         self.set_focus(self.editor)
 
     def action_pause(self) -> None:
-        self.stream.paused = not self.stream.paused
+        self.stream.paused, self._on_stream = not self.stream.paused, False
+        self._show_row()
 
     def action_step(self) -> None:
-        self.stream.paused = True
+        self.stream.paused = self._on_stream = True
         self.stream.step()
 
     def action_speed(self, step: int) -> None:
@@ -165,6 +223,8 @@ class PlayScreen(LabScreen):
 
         def use(cell: Cell) -> None:
             self.following = False
+            if self.views and not self.views.stages.display:
+                self.views.show(right=self.heatmap)
             self.heatmap.move_to(*cell)
 
         self.ask("Find", "A word, the start of one, or a whole context.", "", find, use)
@@ -185,8 +245,78 @@ class PlayScreen(LabScreen):
         self.lab.tell(f"Copied: {sentence.text[:200]}" if sentence else "No sentence is finished yet.")
 
     def action_save_stream(self) -> None:
-        text = "".join(f"{sentence.text}\n" for sentence in self.stream.sentences)
+        text = "".join(f"{sentence.text}\n" for sentence in self.stream.feed.sentences)
         if text:
             self.lab.converse(lambda talk: talk.export("Write the stream to", "sentences.txt", text))
         else:
             self.lab.tell("No sentence is finished yet.")
+
+    async def _views(self) -> "Views":
+        if self.views is None:
+            from tui_textgen.ui.screens.views import Views
+
+            views = Views(self)
+            await views.mount()
+            self.views = views
+        return self.views
+
+    async def action_chain(self) -> None:
+        views = await self._views()
+        views.show(views.chain, self.heatmap if views.stages.display else views.stages)
+        self.set_focus(views.chain)
+
+    async def action_steer(self, entry: Entry | None = None) -> None:
+        entry = entry or self.stream.selected
+        views = await self._views()
+        self.stream.paused, self._on_stream = True, entry is None
+        views.steer.show(entry)
+        views.show(right=views.steer)
+        self.set_focus(views.steer)
+        self._show_row()
+
+    async def action_sweep(self) -> None:
+        views = await self._views()
+        views.show(right=self.heatmap if views.sweep.display else views.sweep)
+        self.set_focus(self.knob)
+
+    def action_close_views(self) -> None:
+        if self.views:
+            self.views.show(self.editor, self.heatmap)
+        self.set_focus(self.knob)
+
+    def action_pin(self) -> None:
+        self.stream.feed.pin(None if self.stream.feed.pinned else self.lab.sampling)
+        self._show_restart()
+
+    def action_experiment(self, name: str) -> None:
+        """On `pen`, beside the plain model."""
+
+        def set_up() -> None:
+            self.lab.sampling, self.lab.workbench.context, self._prompt = _EXPERIMENTS[name], None, ""
+            self.stream.feed.pin(None if name == "plain" else Sampling())
+            self.stream.paused = False
+            self.action_close_views()
+            self.lab.workbench.open(("pen",), Reading())
+
+        self.lab.converse(lambda talk: talk.leave_for(set_up))
+
+    def action_copy_command(self) -> None:
+        from tui_textgen.ui.command import generate_command
+
+        bench, feed = self.lab.workbench, self.stream.feed
+        if bench.pages.dirty or not bench.sources:
+            self.lab.warn("The command reads a file, so save the corpus first (ctrl+s).")
+            return
+        command = generate_command(
+            bench.sources,
+            bench.reading,
+            self.lab.sampling,
+            context=bench.context,
+            prompt=self._prompt,
+            max_tokens=feed.max_tokens,
+            seed=feed.seed,
+            n=max(10, feed.count),
+        )
+        self.app.copy_to_clipboard(command)
+        self.lab.last_word = command  # not every terminal lets a program write to the clipboard
+        self.lab.tell(f"Copied, and printed when you quit:\n{command}")

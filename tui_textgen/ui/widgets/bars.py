@@ -1,7 +1,7 @@
 """One distribution as bars, before and after rescaling."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,17 +11,40 @@ from tui_textgen.engine.figures import probability_text
 from tui_textgen.engine.sampling.compare import likeliest
 from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.ui.theme import Ink
-from tui_textgen.ui.widgets.canvas import Line, bar, fitted, width_of
+from tui_textgen.ui.widgets.canvas import Line, bar, fitted, token_label, width_of
+
+Bar = tuple[str, float, float]  # a label, and its log-probability before and after
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """One row, before and after."""
+    """One row on its way through the chain."""
 
-    name: str
-    before: Rows
-    after: Rows
-    label: Callable[[int], str]
+    name: str  # of its context
+    stages: list[tuple[str, Rows]]
+    words: Sequence[str]
+
+    @property
+    def before(self) -> Rows:
+        return self.stages[0][1]
+
+    @property
+    def after(self) -> Rows:
+        return self.stages[-1][1]
+
+    def label(self, token: int) -> str:
+        return token_label(self.words[token])
+
+
+def short_figure(logp: float) -> str:
+    """At most five cells."""
+    text = probability_text(logp)
+    return text if len(text) <= 5 else ">0"
+
+
+def visible_share(logp: float, top: float = 1) -> float:
+    """A probability as a share of `top`, which is zero only if it truly is."""
+    return max(math.exp(logp) / top, 1e-9 * (logp > -math.inf))
 
 
 def change_bar(before: float, after: float, width: int, ink: Ink, stripe: int = 0) -> Line:
@@ -39,51 +62,42 @@ def change_bar(before: float, after: float, width: int, ink: Ink, stripe: int = 
     return [*line, (" " * (width - width_of(line)), ink.text)]
 
 
+def bar_lines(bars: Sequence[Bar], width: int, ink: Ink, others: Bar | None = None) -> list[Line]:
+    """`others` is a last line with figures but no bar."""
+    label_width = min(max(cell_len(label) for label, _, _ in bars), width // 3)
+    figures = [(short_figure(q), short_figure(p)) for _, q, p in [*bars, *filter(None, [others])]]
+    left, right = (max(4, *map(len, side)) for side in zip(*figures, strict=True))
+    room = max(1, width - label_width - left - right - 5)
+    # Bars are to scale with 1 where that leaves them visible.
+    top = min(1, max(1e-12, *(max(2 * math.exp(q), math.exp(p)) for _, q, p in bars)))
+    lines = [
+        [
+            (fitted(label, label_width) + " ", ink.text),
+            *change_bar(math.exp(q) / top, visible_share(p, top), room, ink, index),
+        ]
+        for index, (label, q, p) in enumerate(bars)
+    ]
+    if others:
+        lines.append([(fitted(others[0], label_width + 1 + room), ink.muted)])
+    for line, (old, new) in zip(lines, figures, strict=True):
+        line += [(f" {old:>{left}} → ", ink.muted), (f"{new:>{right}}", ink.text)]
+    return lines
+
+
+def spaced(lines: list[Line], height: int) -> list[Line]:
+    """With a blank line between each two, if there is room."""
+    return [line for each in lines for line in (each, [])][:-1] if 2 * len(lines) <= height + 1 else lines
+
+
 def comparison_lines(comparison: Comparison, width: int, height: int, ink: Ink) -> list[Line]:
     before, after = comparison.before, comparison.after
     if height < 1:
         return []
     possible = int(after.multiplicity[np.isfinite(np.maximum(before.logp, after.logp))].sum())
     tokens, q, p = likeliest(before, after, height - (possible > height > 1))
-    rows = list(zip(map(comparison.label, tokens.tolist()), q.tolist(), p.tolist(), strict=True))
-    label_width = min(max(cell_len(label) for label, _, _ in rows), width // 3)
-    figures = [(_figure(q), _figure(p)) for _, q, p in rows]
+    bars = list(zip(map(comparison.label, tokens.tolist()), q.tolist(), p.tolist(), strict=True))
     others = None
-    if possible > len(rows) and height > 1:
-        others = tuple(_figure(_log_remainder(side, tokens.tolist())) for side in (before, after))
-    left, right = (max(4, *map(len, side)) for side in zip(*figures, *filter(None, [others]), strict=True))
-    room = max(1, width - label_width - left - right - 5)
-    # Bars are to scale with 1 where that leaves them visible.
-    top = min(1, max(2 * math.exp(q.max()), math.exp(p.max())))
-
-    def numbers(old: str, new: str) -> Line:
-        return [(f" {old:>{left}} → ", ink.muted), (f"{new:>{right}}", ink.text)]
-
-    lines = [
-        [
-            (fitted(label, label_width) + " ", ink.text),
-            *change_bar(
-                math.exp(old) / top, max(math.exp(new) / top, 1e-9 * (new > -math.inf)), room, ink, index
-            ),
-            *numbers(*figure),
-        ]
-        for index, ((label, old, new), figure) in enumerate(zip(rows, figures, strict=True))
-    ]
-    if 2 * len(lines) <= height + 1 and not others:
-        return [line for spaced in lines for line in (spaced, [])][:-1]
-    if others:
-        lines.append(
-            [(fitted(f"{possible - len(rows):,} more", label_width + 1 + room), ink.muted), *numbers(*others)]
-        )
-    return lines
-
-
-def _figure(logp: float) -> str:
-    text = probability_text(logp)
-    return text if len(text) <= 5 else ">0"
-
-
-def _log_remainder(row: Rows, shown: list[int]) -> float:
-    counts = np.where(np.isin(row.tokens, shown), 0, row.multiplicity)
-    counts[-1] -= len(shown) - np.isin(shown, row.tokens).sum()
-    return float(np.logaddexp.reduce(row.logp[counts > 0] + np.log(counts[counts > 0]), initial=-np.inf))
+    if possible > len(bars) and height > 1:
+        left = before.multiplicity - np.bincount(before.entries_at(tokens)[0], minlength=len(before.logp))
+        others = f"{possible - len(bars):,} more", before.log_mass(left), after.log_mass(left)
+    return spaced(bar_lines(bars, width, ink, others), height)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import ClassVar
 
 from rich.cells import cell_len, set_cell_size
@@ -58,6 +59,12 @@ def fitted(text: str, width: int, align: str = "<") -> str:
 
 def width_of(line: Iterable[Span]) -> int:
     return sum(cell_len(text) for text, _ in line)
+
+
+def merged(cells: list[Span]) -> Line:
+    """Neighbours of one style as one span: fewer escape codes for the terminal to read."""
+    runs = (list(run) for _, run in groupby(cells, key=lambda cell: id(cell[1])))
+    return [("".join(text for text, _ in run), run[0][1]) for run in runs]
 
 
 def first_that_fits(width: int, *lines: Line) -> Line:
@@ -144,7 +151,7 @@ class Canvas(Widget):
         return Strip(segments).adjust_cell_length(self.size.width, self.ink.text)
 
     def on_click(self, event: events.Click) -> None:
-        if offset := event.get_content_offset(self):
+        if (offset := event.get_content_offset(self)) is not None:
             for region, press in self._buttons:
                 if region.contains_point(offset):
                     press()

@@ -9,8 +9,6 @@ from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.ui.keys import shown_keys
 from tui_textgen.ui.widgets.canvas import Canvas, Line, clipped, first_that_fits, safe, width_of
 
-SCREENS = ("play",)
-
 
 class TopBar(Canvas):
     about: reactive[tuple[str, Corpus | None]] = reactive(("", None))
@@ -21,7 +19,7 @@ class TopBar(Canvas):
     def paint(self, width: int, height: int) -> list[Line]:
         ink, (name, corpus) = self.ink, self.about
         left: Line = [(" textgen-tui  ", ink.key)]
-        for number, screen in enumerate(SCREENS, 1):
+        for number, screen in enumerate(self.app.MODES, 1):
             tab = f" {number} {screen.capitalize()} "
             self.button(width_of(left), 0, len(tab), partial(self.app.switch_mode, screen))
             left.append((tab, ink.selected if screen == self.app.current_mode else ink.muted))

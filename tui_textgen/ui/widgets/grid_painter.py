@@ -1,13 +1,12 @@
 """Drawing the visible block of a matrix."""
 
 from dataclasses import dataclass
-from itertools import groupby
 
 from rich.cells import cell_len, set_cell_size
 from rich.style import Style
 
 from tui_textgen.ui.theme import SHADES, Ink
-from tui_textgen.ui.widgets.canvas import Line, Span, clipped, fitted, width_of
+from tui_textgen.ui.widgets.canvas import Line, Span, clipped, fitted, merged, width_of
 from tui_textgen.ui.widgets.grid import Cell, Frame, Grid, Zoom
 
 
@@ -84,7 +83,7 @@ class GridPainter:
         else:
             lower = shades[1] if len(shades) > 1 else [0] * len(shades[0])
             cells = list(map(self._halves, shades[0], lower))
-        return [[(label, style), *_merged(cells)]]
+        return [[(label, style), *merged(cells)]]
 
     def _numbers(self, label: Span, index: int, shades: list[int]) -> list[Line]:
         block, ink = self.block, self.block.ink
@@ -139,12 +138,6 @@ def _abridged(label: str, width: int) -> str:
     if cell_len(label) > width and label in ("[SoS]", "[EoS]"):
         return label[1:4] if width >= 3 else "⊢" if label == "[SoS]" else "⊣"
     return clipped(label, width) if width > 3 else set_cell_size(label, width).rstrip()
-
-
-def _merged(cells: list[Span]) -> Line:
-    """Neighbours of one style as one span: fewer escape codes for the terminal to read."""
-    runs = (list(run) for _, run in groupby(cells, key=lambda cell: id(cell[1])))
-    return [("".join(text for text, _ in run), run[0][1]) for run in runs]
 
 
 def legend(grid: Grid, ink: Ink, width: int) -> Line:

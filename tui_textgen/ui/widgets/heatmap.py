@@ -89,7 +89,8 @@ class Heatmap(Pane):
             self.move_to(last * self.grid.shape[0], last * self.grid.shape[1])
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if self.grid and (offset := event.get_content_offset(self)) and offset.y < self.size.height - 1:
+        offset = event.get_content_offset(self)
+        if self.grid and offset is not None and offset.y < self.size.height - 1:
             frame, (row, column) = self.frame, self.cursor
             if offset.y >= frame.header:
                 row = self._corner[0] + int((offset.y - frame.header) / frame.cell_height)

@@ -1,70 +1,66 @@
 """Drawn sentences as wrapped, coloured lines."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 from rich.cells import cell_len, chop_cells
 
 from tui_textgen.engine.figures import probability_text
-from tui_textgen.engine.sampling.generate import Sentence
-from tui_textgen.engine.sampling.stream import Unfolding
+from tui_textgen.ui.feed import Entry
 from tui_textgen.ui.scale import ProbabilityScale
 from tui_textgen.ui.theme import Ink
 from tui_textgen.ui.widgets.canvas import Line, Span, safe, width_of
 
 _LONGEST_PIECE = 400
-_NO_SHADE = -1
+_SIDE_BY_SIDE = 64  # the narrowest pane that holds two lanes
 
 
-@dataclass(eq=False, repr=False)
-class Entry:
-    """What is shown of a sentence. It holds no model, so that an old one can be freed."""
-
-    pieces: list[tuple[str, int]]  # text and shade
-    sentence: Sentence | None  # once it is finished
-    _laid_out: tuple[object, list[Line]] | None = field(default=None, init=False)
-
-    @classmethod
-    def of(cls, unfolding: Unfolding) -> "Entry":
-        drawn = unfolding.pieces()
-        scale = ProbabilityScale(len(unfolding.model.corpus.vocabulary))
-        shades = scale.shades(np.array([logp or 0 for _, logp in drawn], float)).tolist()
-        pieces = [
-            (safe(text[:_LONGEST_PIECE]), _NO_SHADE if logp is None else shade)
-            for (text, logp), shade in zip(drawn, shades, strict=True)
-        ]
-        return cls(pieces, unfolding.sentence() if unfolding.finished else None)
-
-    def lines(self, width: int, ink: Ink, selected: bool = False) -> list[Line]:
-        key = width, ink, selected
-        if self._laid_out is None or self._laid_out[0] != key:
-            self._laid_out = key, self._lay_out(width, ink, selected)
-        return self._laid_out[1]
-
-    def _lay_out(self, width: int, ink: Ink, selected: bool) -> list[Line]:
-        spans = [(text, ink.text if shade == _NO_SHADE else ink.words[shade]) for text, shade in self.pieces]
-        verdict: Line = []
-        if self.sentence is None:
-            spans.append(("▌", ink.accent))
-        else:
-            if not self.sentence.text:
-                spans = [("(empty)", ink.muted)]
-            if self.sentence.truncated:
-                spans.append((" …", ink.muted))
-            verdict = _verdict(self.sentence, ink, with_probability=width > 50)
-        room = max(4, width - (20 if width > 50 else 9))
-        lines = _wrap(spans, room)
-        for index, line in enumerate(lines):
-            line.insert(0, ("▎ ", ink.accent) if selected else ("  " if index else "• ", ink.faint))
-        lines[0] += [(" " * (width - width_of(lines[0]) - width_of(verdict)), ink.text), *verdict]
-        return lines
+def lane_width(width: int) -> int | None:
+    """None where the pinned sentence has to go above the live one."""
+    return (width - 3) // 2 if width >= _SIDE_BY_SIDE else None
 
 
-def _verdict(sentence: Sentence, ink: Ink, with_probability: bool) -> Line:
-    mark = ("new   ", ink.good) if sentence.novel else ("copied" if sentence.tokens else "      ", ink.muted)
-    if sentence.truncated:
-        mark = "cut   ", ink.warning
-    return [mark, (f"  p {probability_text(sentence.logprob):<7}", ink.muted)] if with_probability else [mark]
+def beside(left: list[Line], right: list[Line], width: int, ink: Ink) -> list[Line]:
+    """Two lanes of `width` each."""
+    pairs = zip(left + [[]] * (len(right) - len(left)), right + [[]] * (len(left) - len(right)), strict=True)
+    return [[*one, (" " * (width - width_of(one)) + " │ ", ink.faint), *other] for one, other in pairs]
+
+
+def entry_lines(entry: Entry, width: int, ink: Ink, selected: bool) -> list[Line]:
+    if entry.twin is None:
+        return _lane(entry, width, ink, "•", selected)
+    half = lane_width(width)
+    lanes = (
+        _lane(entry.twin, half or width, ink, "A", selected),
+        _lane(entry, half or width, ink, "B", selected),
+    )
+    return beside(*lanes, half, ink) if half else [*lanes[0], *lanes[1]]
+
+
+def _lane(entry: Entry, width: int, ink: Ink, bullet: str, selected: bool) -> list[Line]:
+    shades = ProbabilityScale(entry.vocabulary_size).shades(
+        np.array([logp or 0 for _, logp in entry.pieces], float)
+    )
+    spans = [
+        (safe(text[:_LONGEST_PIECE]), ink.text if logp is None else ink.words[shade])
+        for (text, logp), shade in zip(entry.pieces, shades.tolist(), strict=True)
+    ]
+    sentence, verdict = entry.sentence, []
+    if sentence is None:
+        spans.append(("▌", ink.accent))
+    else:
+        if not sentence.text:
+            spans = [("(empty)", ink.muted)]
+        if sentence.truncated:
+            spans.append((" …", ink.muted))
+            verdict = [("cut   ", ink.warning)]
+        elif sentence.tokens:
+            verdict = [("new   ", ink.good) if sentence.novel else ("copied", ink.muted)]
+        if width > 50:
+            verdict.append((f"  p {probability_text(sentence.logprob):<7}", ink.muted))
+    lines = _wrap(spans, max(4, width - (21 if width > 50 else 9)))
+    for index, line in enumerate(lines):
+        line.insert(0, ("▎ ", ink.accent) if selected else ("  " if index else bullet + " ", ink.faint))
+    lines[0] += [(" " * (width - width_of(lines[0]) - width_of(verdict)), ink.text), *verdict]
+    return lines
 
 
 def _wrap(spans: list[Span], width: int) -> list[Line]:

@@ -4,19 +4,31 @@ import math
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 from textual import events
 from textual.binding import Binding
+from textual.geometry import Offset
 from textual.message import Message
 from textual.reactive import reactive
 
-from tui_textgen.engine.figures import temperature_text
+from tui_textgen.engine.figures import stage_text, temperature_text
 from tui_textgen.engine.settings import METHODS, Sampling
 from tui_textgen.ui import dial
 from tui_textgen.ui.widgets.bars import Comparison, comparison_lines
-from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, clipped, first_that_fits, width_of, wrapped
+from tui_textgen.ui.widgets.canvas import (
+    Lesson,
+    Line,
+    Pane,
+    clipped,
+    first_that_fits,
+    safe,
+    width_of,
+    wrapped,
+)
 
 _FORMULAS = {"freezing": "p ∝ q^(1/T)", "thermal": "p ∝ exp(q/T)", "gumbel": "p ∝ exp((log q + g)/T)"}
 _READING_WIDTH = 11
+_METHODS_WIDTH = sum(len(method) + 2 for method in METHODS) + 2
 
 
 @dataclass
@@ -64,13 +76,16 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
         self._choose(temperature=dial.at_position(share))
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if (offset := event.get_content_offset(self)) and offset.y == 1 and offset.x < self._track + 4:
+        offset = event.get_content_offset_capture(self) - self._slider_at
+        if offset.y == 0 and 0 <= offset.x < self._track + 4:
             self.capture_mouse()
             self.action_set((offset.x - 2) / (self._track - 1))
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if self.app.mouse_captured is self:
-            self.action_set((event.get_content_offset_capture(self).x - 2) / (self._track - 1))
+            self.action_set(
+                (event.get_content_offset_capture(self).x - self._slider_at.x - 2) / (self._track - 1)
+            )
 
     def on_mouse_up(self) -> None:
         self.release_mouse()
@@ -85,13 +100,26 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
         self.post_message(SamplingChosen(replace(self.sampling, **changes)))  # type: ignore[arg-type]
 
     @property
+    def _slider_at(self) -> Offset:
+        return Offset(_METHODS_WIDTH, 0) if self.size.height == 1 else Offset(0, 1)
+
+    @property
     def _track(self) -> int:
-        return max(3, self.size.width - _READING_WIDTH - 4)
+        return max(3, self.size.width - self._slider_at.x - _READING_WIDTH - 4)
 
     def titles(self, width: int) -> tuple[str, Line]:
+        others = [
+            stage_text(self.sampling, stage)
+            for stage in self.sampling.order()
+            if stage != "temperature" and self.sampling.is_on(stage)
+        ]
+        if others and self.comparison:  # never leave a filter at work unseen
+            return "Temperature", [(clipped(safe("+ " + " · ".join(others)), width), self.ink.warning)]
         return "Temperature", [(_FORMULAS[self.sampling.method], self.ink.muted)]
 
     def paint(self, width: int, height: int) -> list[Line]:
+        if height == 1:
+            return [[*self._methods(), ("  ", self.ink.text), *self._slider(width - _METHODS_WIDTH)]]
         lines = [self._methods(), self._slider(width)]
         if not self.comparison:
             return lines
@@ -144,10 +172,11 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
     def _hint(self, comparison: Comparison) -> str:
         """Why thermal gives noise on a large vocabulary."""
         after = comparison.after
-        unseen = int(after.multiplicity[-1])
+        zeros = after.multiplicity * np.isinf(comparison.before.logp)
+        unseen = int(zeros.sum())
         if self.sampling.method != "thermal" or unseen < 50:
             return ""
-        share = unseen * math.exp(after.logp[-1])
+        share = math.exp(after.log_mass(zeros))
         return (
             f"{unseen:,} unseen tokens share {share:.0%}: noise until T is near 0.02." if share > 0.5 else ""
         )

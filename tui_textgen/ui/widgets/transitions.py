@@ -9,15 +9,22 @@ from textual.binding import Binding
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.figures import probability_text
 from tui_textgen.engine.ngram.transitions import Transitions
-from tui_textgen.engine.sampling.compare import still_rows
+from tui_textgen.engine.sampling.compare import still_stages
+from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.settings import Sampling
 from tui_textgen.ui.scale import ProbabilityScale
+from tui_textgen.ui.widgets.bars import Comparison, short_figure
 from tui_textgen.ui.widgets.canvas import Lesson, token_label
 from tui_textgen.ui.widgets.grid import Cell
 from tui_textgen.ui.widgets.heatmap import Heatmap
 
 _NAMES = {0: "unigram", 1: "bigram", 2: "trigram"}
+
+
+def context_label(model: LanguageModel, state: int) -> str:
+    labels = (token_label(model.corpus.vocabulary.words[token]) for token in model.context_of(state))
+    return ("" if model.corpus.layout.tokens == "chars" else " ").join(labels) or "any"
 
 
 class TransitionsPane(Heatmap):
@@ -49,7 +56,7 @@ class TransitionGrid:
     sampling: Sampling
     seed: int  # of the Gumbel noise
     # The last block and the last single row, which scrolling sideways does not change.
-    _kept: dict[bool, tuple[range, tuple[Rows, Rows]]] = field(default_factory=dict, init=False)
+    _kept: dict[bool, tuple[range, list[tuple[str, Rows]]]] = field(default_factory=dict, init=False)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -72,25 +79,23 @@ class TransitionGrid:
         return self.transitions.model.corpus.vocabulary.words[int(self.transitions.columns.ids[column])]
 
     def row_label(self, row: int) -> str:
-        spelt = self.transitions.model.corpus.layout.tokens == "chars"
-        return ("" if spelt else " ").join(map(token_label, self.context(row))) or "any"
+        return context_label(self.transitions.model, self._state(row))
 
     def column_label(self, column: int) -> str:
         return token_label(self.token(column))
 
-    def row(self, row: int) -> tuple[Rows, Rows]:
-        """Before and after."""
-        return self._rescaled(range(row, row + 1))
+    def row(self, row: int) -> Comparison:
+        words = self.transitions.model.corpus.vocabulary.words
+        return Comparison(self.row_label(row), self._rescaled(range(row, row + 1)), words)
 
     def values(self, rows: range, columns: range) -> Floats:
-        return self._rescaled(rows)[1].at(self.transitions.columns.ids[columns.start : columns.stop])
+        return self._rescaled(rows)[-1][1].at(self.transitions.columns.ids[columns.start : columns.stop])
 
     def shades(self, values: Floats) -> Ints:
         return self.scale.shades(values)
 
     def text(self, value: float) -> str:
-        text = probability_text(value)
-        return text if len(text) <= 5 else ">0"
+        return short_figure(value)
 
     def ticks(self) -> list[str]:
         inner = (math.log(float(f"{math.exp(self.scale.logp_at(third / 3)):.1g}")) for third in (1, 2))
@@ -99,16 +104,17 @@ class TransitionGrid:
     def readout(self, cell: Cell) -> list[str]:
         model, state = self.transitions.model, self._state(cell[0])
         tokens = self.transitions.columns.ids[cell[1] : cell[1] + 1]
-        before, after = (probability_text(rows.at(tokens)[0, 0], 3) for rows in self.row(cell[0]))
+        row = self.row(cell[0])
+        before, after = (probability_text(rows.at(tokens)[0, 0], 3) for rows in (row.before, row.after))
         seen = f"seen {model.count(state, int(tokens[0])):,} of {model.totals(np.array([state]))[0]:,}"
         return [seen, f"{before} → {after}"]
 
     def _state(self, row: int) -> int:
         return int(self.transitions.rows.ids[row])
 
-    def _rescaled(self, rows: range) -> tuple[Rows, Rows]:
+    def _rescaled(self, rows: range) -> list[tuple[str, Rows]]:
         kept, single = self._kept, len(rows) == 1
         if single not in kept or kept[single][0] != rows:
             states = self.transitions.rows.ids[rows.start : rows.stop]
-            kept[single] = rows, still_rows(self.transitions.model, states, self.sampling, self.seed)
+            kept[single] = rows, still_stages(self.transitions.model, states, self.sampling, self.seed)
         return kept[single][1]

@@ -1,0 +1,199 @@
+import math
+import shlex
+
+import pytest
+from driver import playground
+
+from tui_textgen.engine.settings import Reading, Sampling
+from tui_textgen.ui.widgets.histogram import MOST_DRAWS
+
+
+def texts(ui):
+    return [sentence.text for sentence in ui.play.stream.feed.sentences]
+
+
+async def rescale_screen(ui):
+    await ui.press("2")
+    await ui.sees("Distribution", "Original")
+    return ui.app.screen
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 36), (200, 55)])
+async def test_the_rescale_screen_shows_the_articles_findings(size):
+    async with playground(size=size) as ui:
+        await rescale_screen(ui)
+        await ui.press("right", "right", "right")
+        await ui.sees("T = 2.00", ".39", "never uniform", "never the original")
+        assert ui.text().count("0 zero") == 3
+        if size[0] > 80:
+            await ui.sees("D ≥ 0.182", "D ≥ 0.081", "uniform 0.30")
+        await ui.press("1")
+        await ui.sees("Transitions", "T = 2.00")
+
+
+async def test_editing_the_distribution():
+    async with playground() as ui:
+        await rescale_screen(ui)
+        await ui.press("e", "down", "down", "down", "right", "right", "shift+left")
+        await ui.sees(".083", "can be uniform here")
+        await ui.press("0")
+        await ui.sees("never uniform")
+        await ui.answer("enter", "0 0")
+        await ui.sees("all zero")
+        await ui.answer(None, "[3, 1]")
+        await ui.sees(".75", ".25")
+        await ui.press("0", "down", "0")
+        await ui.sees("At least one weight")
+        await ui.press("h")
+        await ui.sees("Distribution · after I", "have", ".67")
+        await ui.press("right", "a")
+        await ui.sees(".60", "D ≥ 0.182")
+
+
+async def test_a_large_row_is_summed_up():
+    async with playground("lighthouse") as ui:
+        await rescale_screen(ui)
+        await ui.press("h")
+        await ui.sees("after [SoS]", " more", " zeros")
+
+
+async def test_the_histogram_fills_and_starts_again():
+    async with playground(sampling=Sampling(0.001)) as ui:
+        histogram = (await rescale_screen(ui)).histogram
+        await ui.until(lambda: histogram.counts.sum() > 1)
+        for _ in range(200):
+            histogram._draw_some()
+        assert histogram.counts[:6] / MOST_DRAWS == pytest.approx([0.1, 0.05, 0.6, 0, 0.2, 0.05], abs=0.02)
+        await ui.press("g")
+        assert histogram.counts.sum() < 100
+
+
+async def test_every_stage_is_tuned_from_the_keyboard():
+    async with playground() as ui:
+        await ui.press("k")
+        await ui.sees("Sampler chain", "Stages · after I")
+        await ui.answer("enter", "1")
+        await ui.sees("+ top-k 1")
+        assert ui.text().count("✕") == 2  # buy, and the legend
+        await ui.press("right", "down", "left", "down", "right", "down")
+        await ui.answer("enter", "2")
+        await ui.sees("--typical must be from 0 to 1")
+        await ui.answer(None, "0.9")
+        await ui.press("down", "right", "down", "right", "down", "right")
+        assert ui.app.sampling == Sampling(
+            bias={"have": 0.5},
+            repeat_penalty=1.05,
+            top_k=2,
+            top_p=0.98,
+            min_p=0.01,
+            typical=0.9,
+            temperature_last=True,
+        )
+        await ui.press("0", "up")
+        await ui.answer("enter", "have=-inf zebra=1")
+        await ui.sees("lacks “zebra”")
+        await ui.press("k")
+        await ui.sees("Transitions", ".667 → 0")
+        ui.play.stream.step(50)
+        assert all("buy" in text for text in texts(ui))
+        await ui.press("escape")
+        await ui.sees("Corpus")
+
+
+async def test_the_repeat_penalty_shows_once_there_is_a_sentence():
+    async with playground(sampling=Sampling(repeat_penalty=2)) as ui:
+        await ui.press("k")
+        await ui.sees("Stages")
+        assert ui.text().count("repeat penalty") == 2  # the control, and the temperature pane's border
+        await ui.press(".")
+        await ui.until(lambda: ui.text().count("repeat penalty") == 3)
+
+
+async def test_steering_and_inspecting():
+    async with playground(sampling=Sampling(0)) as ui:
+        await ui.press("i", "enter")
+        await ui.sees("have", "buy")
+        await ui.press("enter", "backspace", "down", "enter")
+        await ui.sees("I buy▌", "0*")
+        await ui.press(".", ".", ".")
+        assert texts(ui) == ["I buy a pen."]
+        await ui.press("escape", "right", "tab", "up", "enter", "right", "right", "right")
+        await ui.sees("a finished sentence", "it could have been", ".33 →    0")
+        await ui.press("down", "enter", "space")
+        await ui.until(lambda: len(texts(ui)) > 1)
+        assert texts(ui)[1] == "I buy a dog."
+
+
+async def test_a_sentence_of_an_earlier_model_can_be_inspected_but_not_steered():
+    async with playground() as ui:
+        ui.play.stream.step(5)
+        await ui.press("]")
+        await ui.sees("trigram")
+        await ui.press("tab", "up", "enter", "right", "enter")
+        await ui.sees("it could have been", "earlier model")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 36)])
+async def test_comparing_uses_the_same_draws(size, cli):
+    async with playground("cookbook", size=size) as ui:
+        feed = ui.play.stream.feed
+        await ui.press("v", "-", "-", "-")
+        while len(feed.entries) < 5:
+            ui.play.stream.step()
+        await ui.sees("T = 1.00", "T = 0.50")
+        await ui.press("v")
+        assert feed.pinned is None
+    assert texts(ui) == cli("generate", "cookbook", "--seed", 1, "-n", 5, "-T", 0.5).lines
+    assert [e.twin.sentence.text for e in feed.entries] == cli(
+        "generate", "cookbook", "--seed", 1, "-n", 5
+    ).lines
+
+
+async def test_the_articles_experiments():
+    async with playground("names", context=4) as ui:
+        await ui.press("ctrl+p", *"thermal at 1")
+        await ui.until(lambda: "experiment: thermal at 1" in ui.text() and "Edit the corpus" not in ui.text())
+        await ui.press("enter")
+        await ui.sees("I have a pen.", "context 1", "A pinned freezing T = 1.00", "B live thermal T = 1.00")
+        assert len([c for c in ui.play.commands() if "experiment" in c.title]) == 4
+
+
+async def test_the_sweep_follows_the_settings():
+    async with playground() as ui:
+        await ui.press("s")
+        await ui.until(lambda: not ui.app.jobs.running("sweep"))
+        await ui.sees("Sweep · freezing", "diversity", "likelihood", "▲ T = 1.00")
+        points = ui.play.views.sweep.points
+        await ui.press("+")
+        assert ui.play.views.sweep.points is points
+        await ui.press("m")
+        await ui.until(lambda: not ui.app.jobs.running("sweep"))
+        assert ui.play.views.sweep.points[-1].likelihood < 0.1
+        await ui.press("s")
+        await ui.sees("Transitions")
+
+
+async def test_the_copied_command_gives_the_stream(cli, write):
+    write("my text's.txt", "Owls hunt mice. Owls eat moths. Bats hunt owls. Bats eat mice.")
+    sampling = Sampling(1 / 3, "gumbel", {"mice": -math.inf}, 1.2, top_k=3, temperature_last=True)
+    options = {
+        "sampling": sampling,
+        "reading": Reading(lower=True),
+        "prompt": "-owls",
+        "context": 2,
+        "seed": None,
+    }
+    async with playground("my text's.txt", **options) as ui:
+        ui.play.stream.step(200)
+        await ui.press("y")
+        await ui.press("e", "x", "escape", "y")
+        await ui.sees("save the corpus first")
+    assert cli(*shlex.split(ui.app.clipboard)[1:]).lines == texts(ui)
+
+
+async def test_the_theme_is_kept():
+    async with playground() as ui:
+        ui.app.theme = "textgen-light"
+        await ui.press("+")
+    async with playground() as ui:
+        assert ui.app.theme == "textgen-light"

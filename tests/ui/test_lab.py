@@ -187,7 +187,7 @@ async def test_the_copied_command_gives_the_stream(cli, write):
         ui.play.stream.step(200)
         await ui.press("y")
         await ui.press("e", "x", "escape", "y")
-        await ui.sees("save the corpus first")
+        await ui.sees("The command reads a file")
     assert cli(*shlex.split(ui.app.clipboard)[1:]).lines == texts(ui)
 
 

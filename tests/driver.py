@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from textual import events
 from textual.keys import _character_to_key, key_to_character
 
+from tui_textgen.engine.settings import Counting
 from tui_textgen.ui.app import Playground
 from tui_textgen.ui.launch import Launch
 
@@ -58,6 +59,8 @@ class Driver:
 
 @asynccontextmanager
 async def playground(*sources, size=(120, 36), paused=True, **options):
+    if "context" in options:
+        options["counting"] = Counting(options.pop("context"))
     app = Playground(Launch(tuple(map(str, sources)) or ("pen",), **{"seed": 1, **options}))
     async with app.run_test(size=size, notifications=True, tooltips=True) as pilot:
         driver = Driver(app, pilot)
@@ -66,7 +69,7 @@ async def playground(*sources, size=(120, 36), paused=True, **options):
         await driver.settled()
         if paused:  # it may have drawn before it was paused
             feed = stream.feed
-            feed.restart(feed.live and feed.live.model, feed.prompt, clear=True)
+            feed.restart(driver.play.model, feed.prompt, clear=True)
         try:
             yield driver
         finally:

@@ -136,3 +136,27 @@ def test_heavy_imports_wait(code, heavy):
         [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True
     )
     assert not heavy & set(loaded.split())
+
+
+def test_build_then_use_the_model_in_every_command(cli, write):
+    write("bees.txt", "Bees hum\nBees sting")
+    write("test.txt", "bees hum\nbees dance")
+    assert cli("build", "bees.txt", "-o", "m.npz", "--lower", "--context", 2).status == 0
+    assert cli("generate", "m.npz", "-n", 1, "--ends-with", "Sting").lines == ["bees sting"]
+    assert cli("next", "m.npz", "--prompt", "BEES", "--json").json[0]["context"] == ["[SoS]", "bees"]
+    result = cli("score", "m.npz", "--test", "test.txt", "--by-sentence", "--json")
+    assert result.json == [
+        {"perplexity": pytest.approx(1.259921), "tokens": 3, "unknown": 0, "text": "bees hum"},
+        {"perplexity": None, "tokens": 3, "unknown": 1, "text": "bees dance"},
+    ]
+    assert "--smoothing" in result.err
+    assert "keeps its own --context" in cli("generate", "m.npz", "--context", 0).err
+    assert "cannot be joined" in cli("generate", "m.npz", "pen").err
+
+
+def test_score_and_arpa_default_to_kneser_ney(cli):
+    cli("build", "pen", "-o", "m.arpa")
+    expected = tt.score(tt.NgramModel(tt.read("pen"), smoothing="kneser-ney"), "I have a cat.").perplexity
+    for source in ("pen", "m.arpa"):
+        (result,) = cli("score", source, "--test", "-", "--json", stdin=b"I have a cat.").json
+        assert result == {"perplexity": pytest.approx(expected, rel=1e-5), "tokens": 5, "unknown": 1}

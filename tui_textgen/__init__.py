@@ -17,16 +17,21 @@ __all__ = [  # noqa: F405
     "NgramModel",
     "Prediction",
     "Rescaled",
+    "Score",
     "Sentence",
     "TextgenError",
     "Vectors",
     "embed",
     "generate",
+    "generate_texts",
+    "load_model",
     "load_vectors",
     "next_token",
     "parse",
     "read",
     "rescale",
+    "save_model",
+    "score",
 ]
 
 

@@ -2,19 +2,23 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.ngram.conditioning import conditioned
 from tui_textgen.engine.ngram.model import NgramModel
+from tui_textgen.engine.ngram.saved import load_model, save_model
+from tui_textgen.engine.ngram.scoring import Score, score_text
 from tui_textgen.engine.sampling import compare
 from tui_textgen.engine.sampling import generate as generation
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.compare import Prediction, Rescaled
-from tui_textgen.engine.sampling.generate import Sentence
+from tui_textgen.engine.sampling.drawn import Drawn, Sentence
+from tui_textgen.engine.sampling.generate import Request
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_or_fresh
-from tui_textgen.engine.settings import MAX_TOKENS, Reading, Sampling, Training
+from tui_textgen.engine.settings import MAX_TOKENS, Constraints, Reading, Sampling, Training
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import load_document
 from tui_textgen.engine.text.prompt import Prompt
@@ -26,16 +30,21 @@ __all__ = [
     "NgramModel",
     "Prediction",
     "Rescaled",
+    "Score",
     "Sentence",
     "TextgenError",
     "Vectors",
     "embed",
     "generate",
+    "generate_texts",
+    "load_model",
     "load_vectors",
     "next_token",
     "parse",
     "read",
     "rescale",
+    "save_model",
+    "score",
 ]
 
 
@@ -57,7 +66,7 @@ def parse(text: str, **options: Any) -> Corpus:
 
 
 def generate(
-    model: LanguageModel,
+    model: NgramModel,
     n: int = 1,
     *,
     prompt: str = "",
@@ -65,11 +74,41 @@ def generate(
     max_tokens: int = MAX_TOKENS,
     **options: Any,
 ) -> list[Sentence]:
-    """Draw `n` sentences. Options: those of `rescale`, and repeat_penalty."""
-    batches = generation.generate(
-        model, n, _sampling(model, options), _prompt(model, prompt), seed_or_fresh(seed), max_tokens
+    """Draw `n` sentences.
+
+    Options: those of `next_token`, and novel, max_overlap, contains, ends_with, min_tokens, max_chars.
+    """
+    return [
+        each for batch in _batches(model, n, prompt, seed, max_tokens, options) for each in batch.sentences()
+    ]
+
+
+def generate_texts(
+    model: NgramModel,
+    n: int = 1,
+    *,
+    prompt: str = "",
+    seed: int | None = None,
+    max_tokens: int = MAX_TOKENS,
+    **options: Any,
+) -> list[str]:
+    """The `text` of what `generate` gives, several times faster."""
+    return [text for batch in _batches(model, n, prompt, seed, max_tokens, options) for text in batch.texts()]
+
+
+def _batches(
+    model: NgramModel, n: int, prompt: str, seed: int | None, max_tokens: int, options: dict[str, Any]
+) -> Iterator[Drawn]:
+    constraints = Constraints(**{name: options.pop(name) for name in vars(Constraints()) if name in options})
+    request = Request(
+        _sampling(model, options), seed_or_fresh(seed), _prompt(model, prompt), max_tokens, constraints
     )
-    return [sentence for batch in batches for sentence in batch.sentences()]
+    return generation.generate(conditioned(model, request), n, request)
+
+
+def score(model: NgramModel, text: str) -> Score:
+    """Perplexity and unknown words: in total, by sentence and by token."""
+    return score_text(model, Rope(text))
 
 
 def next_token(
@@ -106,12 +145,12 @@ def embed(corpus: Corpus, **options: Any) -> Vectors:
 def _sampling(model: LanguageModel, options: dict[str, Any]) -> Sampling:
     chain = Chain(Sampling(**options), model.corpus.token_of)
     if chain.notice:
-        warnings.warn(chain.notice, stacklevel=3)
+        warnings.warn(chain.notice, stacklevel=4)
     return chain.sampling
 
 
 def _prompt(model: LanguageModel, text: str) -> Prompt:
     prompt = model.corpus.prompt(text)
     if prompt.notice:
-        warnings.warn(prompt.notice, stacklevel=3)
+        warnings.warn(prompt.notice, stacklevel=4)
     return prompt

@@ -100,11 +100,13 @@ def test_grouped_rows_in_a_batch_behave_as_full_rows_alone(table, options):
     table = np.array(table, float)
     table[:, 4], table[:, 6] = table[:, 0], table[:, 2]
     table[:, 1] += 1
-    with np.errstate(divide="ignore"):
-        logs = np.log(table / table.sum(axis=1, keepdims=True))
     groups, listed = Groups.from_labels(np.array([0, 1, 1, 0, 0, 1, 1])), [1, 3, 5]
     rows = Rows.of(
-        np.full(len(logs), 3), np.tile(listed, len(logs)), logs[:, listed].ravel(), groups, logs[:, [0, 2]]
+        np.full(len(table), 3),
+        np.tile(listed, len(table)),
+        table[:, listed].ravel(),
+        groups,
+        table[:, [0, 2]],
     )
     after = through(rows, used=[4], repeat_penalty=1.5, **options)
     alone = [

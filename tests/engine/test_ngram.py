@@ -43,7 +43,7 @@ def test_counts_and_backoff_match_brute_force(items, context, prompt):
     assert tuple(words[token] for token in model.context_of(state)) == used
     found = dict(zip((words[token] for token in row.tokens[:-1]), np.exp(row.logp), strict=False))
     assert found == pytest.approx({word: count / rows[used].total() for word, count in rows[used].items()})
-    assert [model.count(state, token) for token in range(len(words))] == [rows[used][word] for word in words]
+    assert model.tree.counts[state] == rows[used].total()
 
 
 @given(corpora, st.integers(0, 9))
@@ -142,3 +142,17 @@ def test_an_empty_corpus_has_a_model_but_no_sentences():
     assert len(Transitions(model).rows) == 0
     with pytest.raises(tt.TextgenError, match="empty"):
         tt.generate(model)
+
+
+@given(corpora, st.lists(sentences, min_size=1, max_size=4), st.sampled_from([2, 8]))
+def test_the_longest_copied_run_matches_brute_force(items, queries, width):
+    with mock.patch("tui_textgen.engine.text.novelty._WIDEST_KEY", width):
+        corpus = parse(items)
+        ids = np.array([corpus.vocabulary.id_of(word) for query in queries for word in query])
+        offsets = offsets_of(np.array(list(map(len, queries))))
+        found, novel = corpus.runs.longest_runs(ids, offsets), corpus.runs.is_novel(ids, offsets)
+    text = "|".join(map("".join, items))
+    for query, start, length, is_novel in zip(map("".join, queries), *found, novel, strict=True):
+        runs = [query[a:b] for a in range(len(query)) for b in range(a, len(query) + 1) if query[a:b] in text]
+        assert query[start : start + length] == max(runs, key=len)
+        assert is_novel == (length < len(query))

@@ -100,6 +100,10 @@ def test_bad_vector_files(kingdom, tmp_path, write):
     write("cut.npz", (tmp_path / "a.npz").read_bytes()[:-100])
     np.savez("foreign.npz", x=[1])
     archive.write(tmp_path / "newer.npz", archive.Format("word vectors", 99), {}, {})
-    for name, cause in [("cut", "truncated"), ("foreign", "not a file of word vectors"), ("newer", "newer")]:
+    for name, cause in [
+        ("cut", "truncated"),
+        ("foreign", "not a file that textgen-tui saved"),
+        ("newer", "newer"),
+    ]:
         with pytest.raises(tt.TextgenError, match=cause):
             tt.load_vectors(f"{name}.npz")

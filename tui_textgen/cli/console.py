@@ -1,6 +1,7 @@
 """Results go to standard output; notices and progress go to standard error."""
 
 import json
+import math
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -20,6 +21,10 @@ def notice(message: str) -> None:
 
 def json_line(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, allow_nan=False)
+
+
+def finite_or_null(value: float) -> float | None:
+    return value if math.isfinite(value) else None
 
 
 def bar(share: float) -> str:

@@ -5,19 +5,23 @@ from pathlib import Path
 from typing import Any
 
 from tui_textgen.cli.console import notice, progress_bar
-from tui_textgen.cli.options import settings
+from tui_textgen.cli.options import saved_model, settings
+from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.ngram.model import NgramModel
+from tui_textgen.engine.ngram.saved import load_model
 from tui_textgen.engine.output import check_output, user_path
 from tui_textgen.engine.sampling.chain import Chain
-from tui_textgen.engine.settings import MAX_CONTEXT, Reading, Sampling, check_count
+from tui_textgen.engine.settings import Counting, Reading, Sampling, Smoothing
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import load_document
 from tui_textgen.engine.text.prompt import Prompt
-from tui_textgen.engine.text.sources import input_files
+from tui_textgen.engine.text.sources import input_files, is_model
 
 
 def read_corpus(sources: Sequence[str], options: Mapping[str, Any]) -> Corpus:
     reading = settings(Reading, options)
+    for source in filter(is_model, sources):
+        raise TextgenError(f"{source} is a saved model, and this command needs text.")
     with progress_bar() as progress:
         document = load_document(sources, reading, progress)
         corpus = parse_corpus(document.text, reading, document.language, progress)
@@ -26,11 +30,17 @@ def read_corpus(sources: Sequence[str], options: Mapping[str, Any]) -> Corpus:
     return corpus
 
 
-def read_model(sources: Sequence[str], options: Mapping[str, Any]) -> NgramModel:
-    check_count("--context", options["context"], 0, MAX_CONTEXT)
+def read_model(
+    sources: Sequence[str], options: Mapping[str, Any], smoothing: Smoothing = "none"
+) -> NgramModel:
+    """`smoothing` is the command's default."""
+    counting = settings(Counting, {**options, "smoothing": options["smoothing"] or smoothing})
+    with progress_bar() as progress:
+        if saved := saved_model(sources, options):
+            return load_model(saved, progress)
     corpus = read_corpus(sources, options)
     with progress_bar() as progress:
-        return NgramModel(corpus, options["context"], progress)
+        return NgramModel(corpus, progress=progress, **vars(counting))
 
 
 def read_prompt(corpus: Corpus, text: str, sampling: Sampling) -> Prompt:

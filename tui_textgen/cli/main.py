@@ -8,14 +8,21 @@ from collections.abc import Sequence
 
 import click
 
-from tui_textgen.cli import play, sentences, vectors
+from tui_textgen.cli import models, play, sentences, vectors
 from tui_textgen.cli.console import notice
 from tui_textgen.engine.errors import TextgenError, reason
 
 PROGRAM = "textgen-tui"
 COMMANDS = {
     str(command.name): command
-    for command in (sentences.generate, sentences.next_token, sentences.rescale, vectors.embed)
+    for command in (
+        sentences.generate,
+        sentences.next_token,
+        sentences.rescale,
+        models.build,
+        models.score,
+        vectors.embed,
+    )
 }
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 

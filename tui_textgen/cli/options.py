@@ -1,27 +1,32 @@
 """Every option, defined once, in the groups that `--help` shows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, TypeVar
 
 import click
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.figures import parse_bias, parse_number
+from tui_textgen.engine.figures import parse_bias, parse_number, parse_numbers
 from tui_textgen.engine.settings import (
     MAX_CONTEXT,
     MAX_TOKENS,
     METHODS,
+    SMOOTHINGS,
     SPLITS,
     TOKENS,
+    Constraints,
+    Counting,
     Reading,
     Sampling,
     Training,
+    option_name,
 )
+from tui_textgen.engine.text.sources import is_model
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Settings = TypeVar("Settings", Reading, Sampling, Training)
+Settings = TypeVar("Settings", Reading, Counting, Sampling, Constraints, Training)
 Decorator = Callable[[Function], Function]
 
 
@@ -29,6 +34,21 @@ def settings(kind: type[Settings], options: Mapping[str, Any]) -> Settings:
     """The settings of one kind among a command's options; those not given keep their defaults."""
     given = {field.name: options.get(field.name) for field in fields(kind)}
     return kind(**{name: value for name, value in given.items() if value is not None})
+
+
+def saved_model(sources: Sequence[str], options: Mapping[str, Any]) -> str | None:
+    """The source, if it is a saved model and nothing given is at odds with that."""
+    saved = next(filter(is_model, sources), None)
+    if saved and len(sources) > 1:
+        raise TextgenError(
+            f"{saved} is a saved model, which cannot be joined with other sources. Give their texts."
+        )
+    for name in ("split", "tokens", "lower", "language", *vars(Counting())) if saved else ():
+        if options.get(name) is not None and options[name] is not False:
+            raise TextgenError(
+                f"A saved model keeps its own {option_name(name)}. Leave it out, or build the model again."
+            )
+    return saved
 
 
 class GroupedOption(click.Option):
@@ -89,6 +109,9 @@ def _choice(choices: tuple[str, ...]) -> dict[str, Any]:
 
 FLAG = {"is_flag": True}
 
+sources = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+corpora = click.argument("sources", nargs=-1, required=True, metavar="CORPUS...")
+
 reading = _group(
     "Reading",
     ("--split", "What one item is. By default the text decides.", _choice(SPLITS)),
@@ -104,6 +127,13 @@ ngram = _group(
         "--context",
         f"Tokens remembered, 0 to {MAX_CONTEXT}. Default: 1 on a toy corpus, else 2 words or 3 characters.",
         _count(),
+    ),
+    ("--smoothing", "Default: none, but kneser-ney for score and for .arpa.", _choice(SMOOTHINGS)),
+    ("--add-k", "What add-k adds to every count. Default: 1.", _number("K")),
+    (
+        "--weights",
+        "Each source's share of the sentences, such as 2,1.",
+        {"type": _Parsed("weights", parse_numbers), "metavar": "W,W"},
     ),
 )
 sampling = _group(
@@ -132,6 +162,12 @@ generating = _group(
         f"Cut a sentence after this many draws. Default: {MAX_TOKENS}.",
         _count(default=MAX_TOKENS),
     ),
+    ("--novel", "Only sentences that are not copied from the corpus.", FLAG),
+    ("--max-overlap", "Copy at most this many tokens in a row.", _count()),
+    ("--contains", "Only sentences with this word or phrase.", {"metavar": "WORD"}),
+    ("--ends-with", "Only sentences that end with this word or phrase.", {"metavar": "WORD"}),
+    ("--min-tokens", "Only whole sentences of at least this many tokens.", _count()),
+    ("--max-chars", "Only whole sentences of at most this many characters.", _count()),
 )
 training = _group(
     "Vectors (defaults scale with the corpus)",

@@ -11,7 +11,7 @@ import click
 from tui_textgen.cli import options
 from tui_textgen.cli.console import notice
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.settings import Reading, Sampling, Training
+from tui_textgen.engine.settings import Constraints, Counting, Reading, Sampling, Training
 from tui_textgen.engine.text.bundled import BUNDLED
 from tui_textgen.engine.text.sources import MAX_BYTES, STDIN, locate
 
@@ -53,13 +53,16 @@ def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **give
     for source in sources:
         _check_exists(source, list(commands))
 
+    options.saved_model(sources, given)
+
     from tui_textgen.ui.app import run
     from tui_textgen.ui.launch import Launch
 
     launch = Launch(
         sources=sources,
         reading=options.settings(Reading, given),
-        context=given["context"],
+        counting=options.settings(Counting, given),
+        constraints=options.settings(Constraints, given),
         sampling=options.settings(Sampling, given),
         training=options.settings(Training, given),
         prompt=given["prompt"],

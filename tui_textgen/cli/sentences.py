@@ -1,22 +1,19 @@
 """`generate`, `next` and `rescale`. Each imports the engine itself, so that `--help` need not."""
 
-import math
 from dataclasses import asdict
 from typing import Any
 
 import click
 
 from tui_textgen.cli import options
-from tui_textgen.cli.console import bar, json_line, notice, print_table
+from tui_textgen.cli.console import bar, finite_or_null, json_line, notice, print_table, progress_bar
 from tui_textgen.engine.figures import chain_text, counted
-from tui_textgen.engine.settings import Sampling
+from tui_textgen.engine.settings import Constraints, Sampling
 from tui_textgen.engine.text.cleaning import printable
-
-sources_argument = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 
 
 @click.command(cls=options.Command)
-@sources_argument
+@options.sources
 @click.option("-n", "count", type=int, default=10, metavar="N", help="How many sentences. Default: 10.")
 @options.seed
 @options.json
@@ -29,16 +26,21 @@ sources_argument = click.argument("sources", nargs=-1, required=True, metavar="S
 def generate(sources: tuple[str, ...], count: int, max_tokens: int, as_json: bool, **given: Any) -> None:
     """Write sentences, one a line."""
     from tui_textgen.cli.inputs import read_model, read_prompt
-    from tui_textgen.engine.sampling.generate import check_generation, generate
+    from tui_textgen.engine.ngram.conditioning import conditioned
+    from tui_textgen.engine.sampling.generate import Request, check_generation, generate
     from tui_textgen.engine.sampling.noise import seed_or_fresh
 
     sampling, seed = options.settings(Sampling, given), seed_or_fresh(given["seed"])
+    constraints = options.settings(Constraints, given)
     check_generation(count, max_tokens)
     model = read_model(sources, given)
+    request = Request(
+        sampling, seed, read_prompt(model.corpus, given["prompt"], sampling), max_tokens, constraints
+    )
+    with progress_bar() as progress:
+        guided = conditioned(model, request, progress)
     truncated = 0
-    for batch in generate(
-        model, count, sampling, read_prompt(model.corpus, given["prompt"], sampling), seed, max_tokens
-    ):
+    for batch in generate(guided, count, request):
         print("\n".join([json_line(vars(each)) for each in batch.sentences()] if as_json else batch.texts()))
         truncated += int((~batch.ended).sum())
     if truncated and not as_json:
@@ -46,7 +48,7 @@ def generate(sources: tuple[str, ...], count: int, max_tokens: int, as_json: boo
 
 
 @click.command("next", cls=options.Command)
-@sources_argument
+@options.sources
 @options.top
 @options.seed
 @options.json
@@ -87,7 +89,7 @@ def rescale(weights: tuple[float, ...], as_json: bool, **given: Any) -> None:
     sampling = options.settings(Sampling, given)
     result = rescale_weights(weights, sampling, seed_or_fresh(given["seed"]))
     if as_json:
-        finite = {name: value if math.isfinite(value) else None for name, value in vars(result.kl).items()}
+        finite = {name: finite_or_null(value) for name, value in vars(result.kl).items()}
         print(json_line({**vars(result), "kl": finite}))
         return
     print(_described(sampling))

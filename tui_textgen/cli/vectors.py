@@ -12,7 +12,7 @@ from tui_textgen.engine.text.cleaning import printable
 
 
 @click.command(cls=options.Command)
-@click.argument("sources", nargs=-1, required=True, metavar="CORPUS...")
+@options.corpora
 @options.output
 @options.seed
 @options.json

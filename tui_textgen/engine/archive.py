@@ -42,7 +42,7 @@ def expect(sound: bool | np.bool_) -> None:
 @contextmanager
 def read(path: Path, format_: Format) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:
     """The header and the arrays. Whatever goes wrong in using them is reported as a damaged file."""
-    foreign = TextgenError(f"{path} is not a file of {format_.kind} that textgen-tui saved.")
+    foreign = TextgenError(f"{path} is not a file that textgen-tui saved, so it holds no {format_.kind}.")
     try:
         with path.open("rb") as file:
             if file.read(2) != b"PK":
@@ -53,7 +53,7 @@ def read(path: Path, format_: Format) -> Iterator[tuple[dict[str, Any], Mapping[
                     raise foreign
                 header = json.loads(arrays["textgen"].tobytes())
                 if header["kind"] != format_.kind:
-                    raise TextgenError(f"{path} holds {header['kind']}, not {format_.kind}.")
+                    raise TextgenError(f"{path} holds no {format_.kind}: it is a file of {header['kind']}.")
                 if header["version"] > format_.version:
                     raise TextgenError(f"{path} was saved by a newer textgen-tui. Upgrade to open it.")
                 yield header, arrays

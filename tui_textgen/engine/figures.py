@@ -1,6 +1,7 @@
 """Numbers as every interface shows and reads them."""
 
 import math
+import re
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.settings import Sampling
@@ -37,6 +38,10 @@ def parse_number(text: str) -> float:
 def number_text(value: float) -> str:
     """As short as it can be and still read back exactly."""
     return repr(float(value)).removesuffix(".0")
+
+
+def parse_numbers(text: str) -> tuple[float, ...]:
+    return tuple(parse_number(part) for part in re.split(r"[\s,;]+", text.strip("[]() ,")) if part)
 
 
 def parse_bias(text: str) -> tuple[str, float]:

@@ -10,7 +10,9 @@ from tui_textgen.engine.errors import TextgenError
 Split = Literal["auto", "sentences", "lines", "paragraphs"]
 Tokens = Literal["auto", "words", "spaces", "chars"]
 Method = Literal["freezing", "thermal", "gumbel"]
+Smoothing = Literal["none", "add-k", "witten-bell", "kneser-ney"]
 
+SMOOTHINGS: tuple[Smoothing, ...] = get_args(Smoothing)
 SPLITS: tuple[Split, ...] = get_args(Split)
 TOKENS: tuple[Tokens, ...] = get_args(Tokens)
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -59,6 +61,44 @@ class Reading:
                 raise TextgenError(
                     f"--encoding {self.encoding} is unknown. Try utf-8, utf-16, cp1252 or shift_jis."
                 ) from None
+
+
+@dataclass(frozen=True)
+class Counting:
+    """How a corpus becomes an n-gram model. A context of `None` suits itself to the corpus."""
+
+    context: int | None = None
+    smoothing: Smoothing = "none"
+    add_k: float = 1.0
+    weights: tuple[float, ...] = ()  # each source's share of the sentences
+
+    def __post_init__(self) -> None:
+        check_count("--context", self.context, 0, MAX_CONTEXT)
+        check_choice("--smoothing", self.smoothing, SMOOTHINGS)
+        check_range("--add-k", self.add_k, 1e-9, 1000)
+        object.__setattr__(self, "weights", tuple(self.weights))
+        for weight in self.weights:
+            check_range("Each of --weights", weight, 1e-6, 1_000_000)
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """What every generated sentence must satisfy."""
+
+    novel: bool = False
+    max_overlap: int | None = None
+    contains: str = ""
+    ends_with: str = ""
+    min_tokens: int | None = None
+    max_chars: int | None = None
+
+    def __post_init__(self) -> None:
+        check_count("--max-overlap", self.max_overlap, 1)
+        check_count("--min-tokens", self.min_tokens, 0)
+        check_count("--max-chars", self.max_chars, 1)
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
 
 
 # The stages that take one number: the value at which each does nothing, and its range.

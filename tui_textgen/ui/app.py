@@ -20,7 +20,7 @@ from textual.worker import Worker
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.noise import seed_or_fresh
-from tui_textgen.engine.settings import METHODS, Sampling
+from tui_textgen.engine.settings import METHODS, Constraints, Sampling
 from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.ui import dial
 from tui_textgen.ui.editing.drafts import Abandoned, abandoned_drafts
@@ -62,6 +62,7 @@ class Playground(App[None]):
     BINDINGS = [Binding("ctrl+q", "quit", "quit", priority=True, tooltip="Quit, from anywhere")]
 
     sampling = var(Sampling())
+    constraints = var(Constraints())
     noise_seed = var(0)  # of the Gumbel noise in views that stand still
     status: var[Status | None] = var(None)
     built: var[Built | None] = var(None)
@@ -73,6 +74,7 @@ class Playground(App[None]):
         self.launch = launch
         self.seed = seed_or_fresh(launch.seed)
         self.set_reactive(Playground.sampling, launch.sampling)
+        self.set_reactive(Playground.constraints, launch.constraints)
         self.set_reactive(Playground.noise_seed, self.seed)
         self.jobs = Jobs(self.post_message)
         self.trainer = Trainer(self)

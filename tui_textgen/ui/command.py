@@ -4,10 +4,12 @@ import shlex
 from dataclasses import fields
 
 from tui_textgen.engine.figures import number_text
-from tui_textgen.engine.settings import MAX_TOKENS, Reading, Sampling, option_name
+from tui_textgen.engine.settings import MAX_TOKENS, Constraints, Counting, Reading, Sampling, option_name
 
 
-def generate_command(sources: tuple[str, ...], *settings: Reading | Sampling, **others: object) -> str:
+def generate_command(
+    sources: tuple[str, ...], *settings: Reading | Counting | Sampling | Constraints, **others: object
+) -> str:
     """Options at their defaults are left out."""
     values = {
         field.name: getattr(each, field.name)
@@ -25,7 +27,9 @@ def generate_command(sources: tuple[str, ...], *settings: Reading | Sampling, **
     ]
     for name, value in values.items():
         option = {"temperature": "-T", "n": "-n"}.get(name, option_name(name))
-        if isinstance(value, tuple):
+        if isinstance(value, tuple) and name == "weights":
+            words += option, ",".join(map(number_text, value))
+        elif isinstance(value, tuple):
             words += (word for token, gain in value for word in (option, f"{token}={number_text(gain)}"))
         elif value is True:
             words.append(option)

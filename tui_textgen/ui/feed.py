@@ -4,7 +4,9 @@ import weakref
 from collections import deque
 from dataclasses import dataclass, replace
 
-from tui_textgen.engine.sampling.generate import Sentence
+from tui_textgen.engine.sampling.constraints import Sieve
+from tui_textgen.engine.sampling.drawn import Sentence
+from tui_textgen.engine.sampling.generate import Request
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.stream import Step, Unfolding
 from tui_textgen.engine.settings import Sampling
@@ -12,6 +14,7 @@ from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
 
 HISTORY = 500
 _TALLIED = 100
+_PLAN_AHEAD = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,6 +23,7 @@ class Entry:
 
     pieces: list[tuple[str, float | None]]
     sentence: Sentence | None  # once it is finished
+    copied: range  # the tokens of its longest run from the corpus
     steps: tuple[Step, ...]
     prompt: Prompt
     number: int
@@ -32,6 +36,7 @@ class Entry:
         return cls(
             live.pieces(),
             live.sentence() if live.finished else None,
+            _longest_run(live),
             live.steps,
             live.prompt,
             live.number,
@@ -41,7 +46,16 @@ class Entry:
         )
 
 
+def _longest_run(live: Unfolding) -> range:
+    if not (live.finished and live.model.corpus.has_text):
+        return range(0)
+    (start,), (length,) = live.model.corpus.runs.longest_runs(live.drawn.ids, live.drawn.offsets)
+    return range(start, start + length)
+
+
 class Feed:
+    """Under constraints it plays only the sentence numbers that a scout has planned for it."""
+
     def __init__(self, seed: int, max_tokens: int) -> None:
         self.seed, self.max_tokens = seed, max_tokens
         self.entries: deque[Entry] = deque(maxlen=HISTORY)
@@ -50,7 +64,14 @@ class Feed:
         self.live: Unfolding | None = None
         self.pinned: Sampling | None = None
         self.prompt = NO_PROMPT
-        self.count = 0  # of sentences begun and finished
+        self.count = 0  # of sentences finished
+        self.problem = ""  # why no sentence satisfies the constraints
+        self.waiting = False  # for a plan
+        self._number = 0  # the first that has not been played or passed over
+        self._planned: deque[int] | None = None
+        self._guided: LanguageModel | None = None
+        self._sieve: Sieve | None = None
+        self._plain: LanguageModel | None = None
         self._twin: Unfolding | None = None
 
     @property
@@ -59,25 +80,53 @@ class Feed:
 
     @property
     def under_way(self) -> Entry | None:
-        return Entry.of(self.live, self._twin) if self.live else None
+        return Entry.of(self.live, self._twin) if self.live and not self.waiting else None
 
     def restart(self, model: LanguageModel | None, prompt: Prompt = NO_PROMPT, clear: bool = False) -> None:
         """Drop the sentence under way, and go on with another model or prompt."""
         if clear:
             self.entries.clear()
-            self.count = 0
+            self.count = self._number = 0
         self.prompt = prompt
         self.tally.clear()
         self.pinned_tally.clear()
-        self._begin(Unfolding(model, prompt, self.seed, self.count, self.max_tokens) if model else None)
+        self._begin(Unfolding(model, prompt, self.seed, self._number, self.max_tokens) if model else None)
+        self._plain = model
+        self.expect(waits=self._planned is not None)
+
+    def expect(self, waits: bool) -> None:
+        """Forget the plan. A sentence that has begun goes on, and is dropped if it does not fit."""
+        self._planned, self._guided, self.problem = deque() if waits else None, None, ""
+        self._sieve = self._sieve if waits else None
+        if self.live and not self.live.steps:
+            self._begin_next()
+
+    def plan(self, guided: LanguageModel, numbers: list[int], request: Request) -> None:
+        assert self._planned is not None
+        self._planned.extend(number for number in numbers if number >= self._number)
+        self._guided, self._sieve = (
+            guided,
+            Sieve(guided.corpus, request.constraints, request.prompt, request.max_tokens),
+        )
+        if self.waiting:
+            self._begin_next()
+
+    @property
+    def needs_more(self) -> bool:
+        return self._planned is not None and len(self._planned) < _PLAN_AHEAD and not self.problem
+
+    @property
+    def first_unplanned(self) -> int:
+        under_way = self.live.number + 1 if self.live and not self.waiting else 0
+        return self._planned[-1] + 1 if self._planned else max(self._number, under_way)
 
     def pin(self, sampling: Sampling | None) -> None:
         self.pinned = sampling
-        self.restart(self.live.model if self.live else None, self.prompt)
+        self.restart(self._plain, self.prompt)
 
     def step(self, sampling: Sampling) -> Step | None:
         """Draw a token in each lane. Returns the live one's, or None while that waits for the other."""
-        if self.live is None:
+        if self.live is None or self.waiting:
             return None
         drew = not self.live.finished
         if drew:
@@ -103,13 +152,26 @@ class Feed:
 
     def _begin(self, unfolding: Unfolding | None) -> None:
         self.live, self._twin = unfolding, unfolding if self.pinned else None
+        self.waiting = False
+
+    def _begin_next(self) -> None:
+        assert self._plain
+        waiting = self._planned is not None and not self._planned
+        number = self._planned.popleft() if self._planned else self._number
+        self._begin(Unfolding(self._guided or self._plain, self.prompt, self.seed, number, self.max_tokens))
+        self.waiting = waiting
 
     def _file_if_finished(self) -> None:
-        if self.live and self.live.finished and (self._twin is None or self._twin.finished):
-            entry = Entry.of(self.live, self._twin)
+        live = self.live
+        if live is None or not live.finished or (self._twin and not self._twin.finished):
+            return
+        steered = any(step.by_hand for step in live.steps)
+        if steered or self._planned is None or (self._sieve and len(self._sieve.passing(live.drawn))):
+            entry = Entry.of(live, self._twin)
             self.entries.append(entry)
+            self.count += 1
             for tally, lane in ((self.tally, entry), (self.pinned_tally, entry.twin)):
                 if lane and lane.sentence:
                     tally.append(lane.sentence)
-            self.count = max(self.count, entry.number + 1)
-            self._begin(replace(self.live, prompt=self.prompt, number=self.count, steps=()))
+        self._number = max(self._number, live.number + 1)
+        self._begin_next()

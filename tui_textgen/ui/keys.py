@@ -10,7 +10,6 @@ from typing import Any
 from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.screen import Screen
-from textual.widgets import TextArea
 
 # The footer's order. Keys that are not listed belong to the focused pane or the screen, and come first.
 _ORDER = (
@@ -43,10 +42,14 @@ def keys_of(node: DOMNode) -> Iterator[Key]:
                     yield Key(first, display, label, binding.tooltip, binding.action, node)
 
 
+def is_typing(screen: Screen[Any]) -> bool:
+    return screen.focused is not None and screen.focused.check_consume_key("a", "a")
+
+
 def shown_keys(screen: Screen[Any]) -> list[Key]:
     """What the footer offers: keys that would reach their binding from where the focus is."""
     active = {(each.node, each.binding.action) for each in screen.active_bindings.values() if each.enabled}
-    typing = isinstance(screen.focused, TextArea)
+    typing = is_typing(screen)
     keys: dict[str, Key] = {}
     for node in (screen.focused, screen, screen.app):
         for key in keys_of(node) if node else ():

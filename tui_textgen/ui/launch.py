@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from tui_textgen.engine.settings import (
-    MAX_CONTEXT,
     MAX_TOKENS,
     MOST_TOKENS,
+    Constraints,
+    Counting,
     Reading,
     Sampling,
     Training,
@@ -18,7 +19,8 @@ from tui_textgen.engine.settings import (
 class Launch:
     sources: tuple[str, ...] = ("pen",)
     reading: Reading = field(default_factory=Reading)
-    context: int | None = None
+    counting: Counting = field(default_factory=Counting)
+    constraints: Constraints = field(default_factory=Constraints)
     sampling: Sampling = field(default_factory=Sampling)
     training: Training = field(default_factory=Training)
     prompt: str = ""
@@ -27,5 +29,4 @@ class Launch:
     stdin: IO[bytes] | None = None
 
     def __post_init__(self) -> None:
-        check_count("--context", self.context, 0, MAX_CONTEXT)
         check_count("--max-tokens", self.max_tokens, 1, MOST_TOKENS)

@@ -1,6 +1,8 @@
 """The text being edited, and the jobs that turn it into the model that every screen shows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual.timer import Timer
@@ -9,11 +11,12 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.ngram.transitions import Transitions
 from tui_textgen.engine.progress import Progress
-from tui_textgen.engine.settings import MAX_CONTEXT, Reading
+from tui_textgen.engine.settings import MAX_CONTEXT, Counting, Reading
 from tui_textgen.engine.text.cleaning import book_start
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import Document, load_document
 from tui_textgen.engine.text.rope import Rope
+from tui_textgen.engine.text.sources import is_model
 from tui_textgen.engine.text.tables import ColumnError
 from tui_textgen.ui.editing.keeper import DraftKeeper
 from tui_textgen.ui.editing.pages import Pages, paginate
@@ -23,6 +26,9 @@ if TYPE_CHECKING:
     from tui_textgen.ui.app import Playground
 
 _TYPING_PAUSE = 0.08
+_NO_TEXT = "An ARPA file holds a model's probabilities, but not the text that they came from."
+
+_Loaded = tuple[Document, Pages, NgramModel | None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +48,7 @@ class Status:
     pages: Pages
     dirty: bool
     activity: str
+    read_only: bool
 
 
 class Workbench:
@@ -49,7 +56,8 @@ class Workbench:
         self.app = app
         self.sources: tuple[str, ...] = ()
         self.reading = app.launch.reading
-        self.context = app.launch.context
+        self.counting = app.launch.counting
+        self.fixed: NgramModel | None = None  # a saved model, which neither text nor settings can change
         self.document = Document("", Rope())  # without its text, which is in `pages`
         self.pages = Pages([""])
         self.keeper = DraftKeeper(self)
@@ -66,17 +74,21 @@ class Workbench:
     def open(self, sources: tuple[str, ...], reading: Reading) -> None:
         left = self.pages.snapshot()
 
-        def load(job: Job) -> tuple[Document, Pages]:
+        def load(job: Job) -> _Loaded:
+            if is_model(sources[0]):
+                return _open_model(sources[0], self._progress(job))
             if stdin := self.app.launch.stdin:
                 stdin.seek(0)
             document = load_document(sources, reading, self._progress(job), stdin)
-            return document, _pages_of(document, saved=True)
+            return document, _pages_of(document, saved=True), None
 
-        def loaded(result: tuple[Document, Pages]) -> None:
+        def loaded(result: _Loaded) -> None:
             if self.pages.snapshot() != left:
                 self.app.warn(f"{result[0].name} was not opened, as you began to edit this text meanwhile.")
                 self._publish()
                 return
+            if self.document.name and sources != self.sources:
+                self.counting = replace(self.counting, weights=())
             self._show(sources, reading, *result)
 
         def failed(error: TextgenError) -> None:
@@ -96,6 +108,7 @@ class Workbench:
     def adopt(self, document: Document, saved: bool) -> None:
         """Show a text that did not come from a source: a draft, or a blank page."""
         self.app.jobs.cancel("open")
+        self.counting = replace(self.counting, weights=())
         sources = (document.origin.path,) if document.origin else ()
         self._show(sources, Reading(lower=self.reading.lower), document, _pages_of(document, saved))
 
@@ -110,12 +123,23 @@ class Workbench:
         self._outdate()
         self._build()
 
+    def may_change(self) -> bool:
+        if self.fixed:
+            self.app.tell(
+                "A saved model keeps its own text, context and smoothing. Open its corpus to change them."
+            )
+        return self.fixed is None
+
+    def set_counting(self, counting: Counting) -> None:
+        if self.may_change():
+            self.counting = counting
+            self._build()
+
     def step_context(self, step: int) -> None:
         shown = self.app.built.model.context if self.app.built else 1
-        current = shown if self.context is None else self.context
-        if 0 <= current + step <= MAX_CONTEXT:
-            self.context = current + step
-            self._build()
+        context = step + (shown if self.counting.context is None else self.counting.context)
+        if 0 <= context <= MAX_CONTEXT:
+            self.set_counting(replace(self.counting, context=context))
 
     def mark_saved(self, document: Document, snapshot: tuple[str, ...]) -> None:
         if document.origin and document.origin.path != (self.document.origin and self.document.origin.path):
@@ -130,7 +154,15 @@ class Workbench:
         self.pages.mark_saved(self.pages.snapshot())
         self.keeper.discard()
 
-    def _show(self, sources: tuple[str, ...], reading: Reading, document: Document, pages: Pages) -> None:
+    def _show(
+        self,
+        sources: tuple[str, ...],
+        reading: Reading,
+        document: Document,
+        pages: Pages,
+        fixed: NgramModel | None = None,
+    ) -> None:
+        self.fixed = fixed
         self.sources, self.reading, self.document, self.pages = (
             sources,
             reading,
@@ -152,13 +184,18 @@ class Workbench:
             self._typing.stop()
 
     def _build(self) -> None:
-        corpus, pages, snapshot = self._corpus, self.pages, self.pages.snapshot()
-        reading, language, context = self.reading, self.document.language, self.context
+        corpus, pages, snapshot = (
+            self.fixed.corpus if self.fixed else self._corpus,
+            self.pages,
+            self.pages.snapshot(),
+        )
+        fixed = self.fixed
+        reading, language, counting = self.reading, self.document.language, self.counting
 
         def build(job: Job) -> Built:
             progress = self._progress(job)
             parsed = parse_corpus(Rope(snapshot), reading, language, progress) if corpus is None else corpus
-            model = NgramModel(parsed, context, progress)
+            model = fixed or NgramModel(parsed, progress=progress, **vars(counting))
             progress("Indexing", 1)
             parsed.prepare()
             job.checkpoint()
@@ -170,7 +207,12 @@ class Workbench:
             self._publish()
 
         def failed(error: TextgenError) -> None:
+            if self.app.built is None and not self.pages.dirty:
+                self.app.fail(error)
+                return
             self.app.warn(str(error))
+            if counting.weights:  # an edit has removed a source
+                self.set_counting(replace(counting, weights=()))
             self._publish()
 
         self.app.jobs.start("build", build, built, failed)
@@ -184,7 +226,28 @@ class Workbench:
         return report
 
     def _publish(self, activity: str = "") -> None:
-        self.app.status = Status(self.document, self.pages, self.pages.dirty, activity)
+        self.app.status = Status(
+            self.document, self.pages, self.pages.dirty, activity, self.fixed is not None
+        )
+
+
+def _open_model(source: str, progress: Progress) -> _Loaded:
+    """The editor shows the model's sentences, written out again."""
+    from tui_textgen.engine.ngram.saved import load_model
+
+    model = load_model(source, progress)
+
+    def lines() -> Iterator[str]:
+        for index, text in enumerate(model.corpus.texts()):
+            if not index % 1000:
+                progress("Reading", index / len(model.corpus))
+            yield text + "\n"
+
+    text = Rope(lines() if model.corpus.has_text else _NO_TEXT)
+    document = Document(
+        Path(source).name, text, "saved model", no_origin_because="This is a saved model's text."
+    )
+    return document, _pages_of(document, saved=True), model
 
 
 def _pages_of(document: Document, saved: bool) -> Pages:

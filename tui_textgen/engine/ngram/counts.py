@@ -7,11 +7,12 @@ level by level and in order of (parent, token), so a node's children are consecu
                                                  └ buy (1)
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Ints, batches, count_values, offsets_of, sort_with_order, spans
+from tui_textgen.engine.arrays import Floats, Ints, batches, count_values, offsets_of, sort_with_order, spans
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.text.vocabulary import SOS
 from tui_textgen.engine.threads import parallel_map
@@ -28,6 +29,48 @@ class Tree:
     suffixes: Ints  # the same n-gram without its first token
     levels: Ints  # nodes levels[n]:levels[n + 1] are n tokens long
     children: Ints  # nodes children[i]:children[i + 1] extend node i; only for nodes that can be contexts
+
+    @classmethod
+    def of(cls, size: int, keys: Ints, counts: Ints, suffixes: Ints, levels: Sequence[int]) -> "Tree":
+        return cls(size, keys, counts, suffixes, np.array(levels), _children(keys, size, levels[-2]))
+
+    @property
+    def longest(self) -> int:
+        return len(self.levels) - 2
+
+    @property
+    def contexts(self) -> int:
+        """How many nodes are shorter than the longest: the first ones."""
+        return int(self.levels[-2])
+
+    def followers(self, nodes: Ints) -> Ints:
+        return self.children.take(nodes + 1) - self.children.take(nodes)
+
+    def openings(self, length: int) -> slice:
+        """The n-grams of this length that begin with [SoS]."""
+        start, end = 1 + SOS, 2 + SOS
+        for _ in range(length - 1):
+            start, end = self.children[start], self.children[end]
+        return slice(int(start), int(end))
+
+    def split_last(self, nodes: Ints) -> tuple[Ints, Ints]:
+        """Each n-gram without its last token (-1 for the root), and that token."""
+        return np.divmod(self.keys[nodes], self.size)
+
+    def find(self, nodes: Ints, tokens: Ints | int) -> Ints:
+        """The node for each n-gram and token together; the root where they never were."""
+        return find_keys(self.keys, nodes.astype(np.int64) * self.size + tokens)
+
+
+def find_keys(keys: Ints, wanted: Ints) -> Ints:
+    """Where each is among the ascending keys; 0 where it is not."""
+    found = np.zeros(len(wanted), np.int64)
+    for start in range(0, len(wanted), 2 * _BLOCK):
+        # Looking up in order keeps the search in the cache.
+        ordered, order = sort_with_order(wanted[start : start + 2 * _BLOCK])
+        places = np.searchsorted(keys, ordered)
+        found[start + order] = places * (keys.take(places, mode="clip") == ordered)
+    return found
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,10 +89,15 @@ class _Extension:
     keys: Ints
     counts: Ints
     suffixes: Ints
+    mass: Floats | None
 
 
-def count_ngrams(ids: Ints, size: int, longest: int, progress: Progress) -> Tree:
+def count_ngrams(
+    ids: Ints, size: int, longest: int, worth: Floats | None, progress: Progress
+) -> tuple[Tree, Floats | None]:
     """Every n-gram of up to `longest` tokens that stays within one item, markers included.
+
+    With each position's `worth`, also gives each n-gram's weighted count.
 
     Positions are grouped by their first token once. From then on each block of groups is sorted on its own,
     so the work stays in the cache, is shared among threads, and needs little more memory than its result.
@@ -58,15 +106,16 @@ def count_ngrams(ids: Ints, size: int, longest: int, progress: Progress) -> Tree
     # Room for the most nodes that there could be; the system only backs the part that gets written.
     room = 1 + size + (longest - 1) * len(ids)
     keys, counts, suffixes = np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room, np.int32)
-    keys[: 1 + size], counts[0], counts[1 : 1 + size], suffixes[: 1 + size] = (
-        np.arange(-1, size),
-        0,
-        unigrams,
-        ROOT,
-    )
+    keys[: 1 + size], counts[1 : 1 + size], suffixes[: 1 + size] = np.arange(-1, size), unigrams, ROOT
     levels = [0, 1, 1 + size]
-    node_ending_at = ids + np.int32(1)
-    blocks = _first_blocks(ids, unigrams) if longest > 1 else []
+    counts[ROOT] = len(ids) - unigrams[SOS]
+    mass = None if worth is None else np.empty(room)
+    if mass is not None:
+        mass[1 : 1 + size] = np.bincount(ids, worth, size)
+        mass[ROOT] = mass[2 + SOS : 1 + size].sum()
+    node_ending_at = np.empty(len(ids), np.int32)
+    blocks = _first_blocks(ids, unigrams, scratch=node_ending_at) if longest > 1 else []
+    np.add(ids, 1, out=node_ending_at)
 
     def extend(block: _Block) -> _Extension:
         following = ids.take(block.ends + 1, mode="wrap")
@@ -84,6 +133,7 @@ def count_ngrams(ids: Ints, size: int, longest: int, progress: Progress) -> Tree
             extended.take(firsts) + base * size,
             np.diff(firsts, append=len(ends)).astype(np.int32),
             node_ending_at.take(ends.take(firsts)),
+            None if worth is None else np.add.reduceat(worth.take(ends), firsts),
         )
 
     def number(block: _Block, first_node: int) -> None:
@@ -97,19 +147,24 @@ def count_ngrams(ids: Ints, size: int, longest: int, progress: Progress) -> Tree
             blocks[index] = extension.block
             nodes = slice(first_nodes[-1], first_nodes[-1] + len(extension.keys))
             keys[nodes], counts[nodes], suffixes[nodes] = extension.keys, extension.counts, extension.suffixes
+            if mass is not None:
+                mass[nodes] = extension.mass
             first_nodes.append(nodes.stop)
         levels.append(first_nodes.pop())
         if length < longest:
             list(parallel_map(number, blocks, first_nodes))
     blocks.clear()
     keys, counts, suffixes = keys[: levels[-1]], counts[: levels[-1]], suffixes[: levels[-1]]
-    return Tree(size, keys, counts, suffixes, np.array(levels), _children(keys, size, levels[-2]))
+    if mass is not None:  # round, so that 99 hundredths and one whole can tie
+        fractions, exponents = np.frexp(mass[: levels[-1]])
+        mass = np.ldexp(np.round(fractions, 11), exponents)
+    return Tree.of(size, keys, counts, suffixes, levels), mass
 
 
-def _first_blocks(ids: Ints, unigrams: Ints) -> list[_Block]:
+def _first_blocks(ids: Ints, unigrams: Ints, scratch: Ints) -> list[_Block]:
     """The positions of the corpus in order of token, by a counting sort."""
     starts = offsets_of(unigrams)
-    ends, free = np.empty(len(ids), np.int32), starts[:-1].copy()
+    ends, free = scratch, starts[:-1].copy()
     parts = range(0, len(ids), _BLOCK)
     sorted_parts = parallel_map(
         lambda start: sort_with_order(ids[start : start + _BLOCK].astype(np.int64)), parts

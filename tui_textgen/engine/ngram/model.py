@@ -1,14 +1,20 @@
-"""The n-gram language model: P(token | context) = count(context, token) / count(context)."""
+"""The n-gram language model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Ints, spans
-from tui_textgen.engine.ngram.counts import ROOT, count_ngrams
+from tui_textgen.engine.arrays import Floats, Ints, offsets_of, spans
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.figures import counted
+from tui_textgen.engine.ngram.counts import ROOT, Tree, count_ngrams
+from tui_textgen.engine.ngram.smoothing import Estimates, estimate
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.rows import Groups, Rows
-from tui_textgen.engine.settings import MAX_CONTEXT, check_count
+from tui_textgen.engine.settings import Counting
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.vocabulary import EOS, SOS, UNKNOWN
 
@@ -25,17 +31,51 @@ def default_context(corpus: Corpus) -> int:
 class NgramModel:
     """Predicts from the last `context` tokens, or from as many of them as the corpus has seen together.
 
-    A state is the tree's node for those tokens.
+    Options: smoothing, add_k, weights. A state is the tree's node for the tokens remembered.
     """
 
-    def __init__(self, corpus: Corpus, context: int | None = None, progress: Progress = silent) -> None:
-        check_count("--context", context, 0, MAX_CONTEXT)
+    def __init__(
+        self, corpus: Corpus, context: int | None = None, *, progress: Progress = silent, **options: Any
+    ) -> None:
         self.corpus = corpus
-        self.context = default_context(corpus) if context is None else context
-        self._tree = count_ngrams(corpus.ids, len(corpus.vocabulary), self.context + 1, progress)
+        self.counting = Counting(default_context(corpus) if context is None else context, **options)
+        worth = _token_worth(corpus, self.counting.weights)
+        self.tree, mass = count_ngrams(
+            corpus.ids, len(corpus.vocabulary), (self.counting.context or 0) + 1, worth, progress
+        )
+        self.estimates = estimate(self.tree, mass, self.counting, corpus.unknown != UNKNOWN, progress)
+
+    @classmethod
+    def assembled(cls, corpus: Corpus, counting: Counting, tree: Tree, estimates: Estimates) -> Self:
+        """From parts that were read from a file."""
+        model = cls.__new__(cls)
+        model.corpus, model.counting, model.tree, model.estimates = corpus, counting, tree, estimates
+        return model
 
     def __repr__(self) -> str:
         return f"<NgramModel of context {self.context} on {self.corpus!r}>"
+
+    @property
+    def context(self) -> int:
+        return self.tree.longest - 1
+
+    @property
+    def smoothing_name(self) -> str:
+        if self.counting.smoothing == "none":
+            return "ARPA" if self.estimates.smoothed else ""
+        return (
+            self.counting.smoothing.title()
+            if self.counting.smoothing != "add-k"
+            else f"add-{self.counting.add_k:g}"
+        )
+
+    @property
+    def state_count(self) -> int:
+        return self.tree.contexts
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.estimates.weights[1 + EOS]
 
     def start(self, prompt: Sequence[int]) -> int:
         state: Ints = np.array([ROOT])
@@ -44,58 +84,133 @@ class NgramModel:
         return int(state[0])
 
     def advance(self, states: Ints, tokens: Ints) -> Ints:
-        tree = self._tree
-        nodes = self._child(states, tokens)
+        tree = self.tree
+        nodes = tree.find(states, tokens)
         while len(unseen := np.flatnonzero(nodes == ROOT)):  # back off; the root has every token
             states = tree.suffixes[states]
-            nodes[unseen] = self._child(states[unseen], tokens[unseen])
-        return np.where(nodes >= tree.levels[-2], tree.suffixes[nodes], nodes)
+            nodes[unseen] = tree.find(states[unseen], tokens[unseen])
+        return self.state_after(nodes)
 
-    def row_lengths(self, states: Ints, listing_all: bool = False) -> Ints:
-        return self._tree.children[states + 1] - self._tree.children[states]
-
-    def rows(self, states: Ints) -> Rows:
-        tree, lengths = self._tree, self.row_lengths(states)
-        nodes = spans(tree.children[states], lengths)
-        tokens = tree.keys[nodes] - np.repeat(states.astype(np.int64) * tree.size, lengths)
-        logp = np.log(tree.counts[nodes] / np.repeat(self.totals(states), lengths))
-        return Rows.of(lengths, tokens, logp, Groups.single(tree.size))
+    def state_after(self, nodes: Ints) -> Ints:
+        """The state once these n-grams have been said."""
+        tree = self.tree
+        states = np.where(nodes >= tree.contexts, tree.suffixes[nodes], nodes)
+        if self.corpus.unknown != UNKNOWN and not self.estimates.smoothed:
+            # The unknown word is never drawn, so a context that has seen nothing else counts as unseen.
+            while (
+                stuck := (tree.followers(states) == 1) & (tree.find(states, self.corpus.unknown) != ROOT)
+            ).any():
+                states = np.where(stuck, tree.suffixes[states], states)
+        return states
 
     def context_of(self, state: int) -> list[int]:
         tokens: list[int] = []
         while state != ROOT:
-            state, token = divmod(int(self._tree.keys[state]), self._tree.size)
+            state, token = divmod(int(self.tree.keys[state]), self.tree.size)
             tokens.insert(0, token)
         return tokens
 
-    def totals(self, states: Ints) -> Ints:
-        """How often each context was followed by anything."""
-        return np.where(states == ROOT, len(self.corpus.ids) - len(self.corpus), self._tree.counts[states])
+    def row_lengths(self, states: Ints, listing_all: bool = False) -> Ints:
+        if not self.estimates.smoothed:
+            return self.tree.followers(states) + 1
+        if listing_all:
+            return np.full(len(states), self.tree.size)
+        return self.tree.followers(self._shortenings(states)[-1]) + len(self._groups)
 
-    def count(self, state: int, token: int) -> int:
-        """How often this context was followed by this token."""
-        node = self._child(np.array([state]), np.array([token]))[0]
-        return 0 if token == SOS else int(self._tree.counts[node])
+    def rows(self, states: Ints) -> Rows:
+        if not self.estimates.smoothed:
+            return self.own_rows(states)
+        # Whatever follows a context also follows its last token alone. So list that token's followers,
+        # and let each longer context scale them all and then overwrite its own.
+        tree, weights, backoffs = self.tree, self.estimates.weights, self.estimates.backoffs
+        *longer, last = self._shortenings(states)
+        lengths = np.where(last == ROOT, 0, tree.followers(last))
+        nodes, shifts = spans(tree.children[last], lengths), offsets_of(lengths)[:-1] - tree.children[last]
+        listed: Floats = weights.take(nodes).astype(float, copy=False)
+        rest = np.where(last == ROOT, 1, backoffs[last])
+        for steps, contexts in enumerate(reversed(longer), 1):
+            reaches = contexts >= tree.levels[steps + 1]
+            scale = np.where(reaches, backoffs[contexts], 1)
+            listed *= np.repeat(scale, lengths)
+            rest *= scale
+            counts = tree.followers(contexts) * reaches
+            own = bigrams = spans(tree.children[contexts], counts)
+            for _ in range(steps):
+                bigrams = tree.suffixes.take(bigrams)
+            listed[bigrams + np.repeat(shifts, counts)] = weights.take(own)
+        return self._rows(last, lengths, nodes, listed, rest[:, None] * self._group_weights, self._groups)
 
-    def contexts(self) -> Ints:
-        """The states of the transition matrix: every full context, and the shorter ones that open an item."""
-        tree = self._tree
-        if not self.context:
-            return np.array([ROOT] if len(self.corpus) else [], np.int64)
-        openings, start, end = [], SOS + 1, SOS + 2
-        for _ in range(self.context - 1):
-            openings.append(np.arange(start, end))
-            start, end = tree.children[start], tree.children[end]
-        states = np.concatenate([*openings, np.arange(tree.levels[-3], tree.levels[-2])])
-        found: Ints = states[(self.split_last(states)[1] != EOS) & (tree.counts[states] > 0)]
-        return found
+    def own_rows(self, states: Ints) -> Rows:
+        """Just the tokens seen after each context. What smoothing gives all others is shared evenly."""
+        tree, estimates, lengths = self.tree, self.estimates, self.tree.followers(states)
+        nodes = spans(tree.children[states], lengths)
+        listed = estimates.seen(np.repeat(states, lengths), nodes)
+        rest = np.zeros((len(states), len(self._plain_groups)))
+        if estimates.smoothed:
+            seen = np.bincount(np.repeat(np.arange(len(states)), lengths), listed, len(states))
+            rest[:, 0] = np.maximum(1 - seen, 0) / np.maximum(tree.size - lengths, 1)
+        return self._rows(states, lengths, nodes, listed, rest, self._plain_groups)
 
-    def split_last(self, states: Ints) -> tuple[Ints, Ints]:
-        """Each state without its last token (-1 for the empty context), and that token."""
-        return np.divmod(self._tree.keys[states], self._tree.size)
+    def condition(self, states: Ints, rows: Rows) -> Rows | None:
+        return None
 
-    def _child(self, states: Ints, tokens: Ints) -> Ints:
-        """The node for each state and token together; the root where they never were."""
-        keys = states.astype(np.int64) * self._tree.size + tokens
-        nodes = np.searchsorted(self._tree.keys, keys)
-        return np.where(self._tree.keys.take(nodes, mode="clip") == keys, nodes, ROOT)
+    def _rows(
+        self, parents: Ints, lengths: Ints, nodes: Ints, listed: Floats, rest: Floats, groups: Groups
+    ) -> Rows:
+        """Without the unknown word, and renormalised."""
+        tokens = self.tree.keys.take(nodes) - np.repeat(parents.astype(np.int64) * self.tree.size, lengths)
+        if self.corpus.unknown != UNKNOWN:
+            listed[tokens == self.corpus.unknown] = rest[:, -1] = 0
+        rows = Rows.of(lengths, tokens, listed, groups, rest)
+        if self.corpus.unknown == UNKNOWN:
+            return rows
+        return replace(
+            rows, removed=(rows.tokens == self.corpus.unknown) | (rows.tokens == rows.size + len(groups) - 1)
+        )
+
+    def _shortenings(self, states: Ints) -> list[Ints]:
+        """Each context cut to the model's full length, to one token less, and so on down to one token."""
+        cuts = [states]
+        for length in range(self.context - 1, 0, -1):
+            cuts.append(
+                np.where(cuts[-1] >= self.tree.levels[length + 1], self.tree.suffixes[cuts[-1]], cuts[-1])
+            )
+        return cuts
+
+    @cached_property
+    def _plain_groups(self) -> Groups:
+        return self._with_unknown_apart(np.zeros(self.tree.size, np.int64))
+
+    @cached_property
+    def _groups(self) -> Groups:
+        """Tokens of equal probability with no context: a few hundred groups, even for a huge vocabulary."""
+        return self._with_unknown_apart(
+            np.unique(self.estimates.weights[1 : 1 + self.tree.size], return_inverse=True)[1]
+        )
+
+    @cached_property
+    def _group_weights(self) -> Floats:
+        weights = np.zeros(len(self._groups))
+        weights[self._groups.of] = self.estimates.weights[1 : 1 + self.tree.size]
+        return weights
+
+    def _with_unknown_apart(self, labels: Ints) -> Groups:
+        if self.corpus.unknown != UNKNOWN:
+            labels[self.corpus.unknown] = labels.max() + 1
+        return Groups.from_labels(labels)
+
+
+def _token_worth(corpus: Corpus, weights: tuple[float, ...]) -> Floats | None:
+    """What each position counts for, so that each corpus starts its weight's share of the items."""
+    if not weights:
+        return None
+    items = np.array(corpus.sections)
+    if len(weights) != len(items):
+        raise TextgenError(
+            f"--weights has {counted(len(weights), 'number')} for {counted(len(items), 'source')}. "
+            "Give one for each."
+        )
+    if not items.all():
+        raise TextgenError(f"Source number {np.argmin(items) + 1} is empty, so it cannot be given a weight.")
+    worth = np.array(weights) / sum(weights) * len(corpus) / items
+    return np.repeat(worth, np.diff(corpus.offsets[offsets_of(items)]))

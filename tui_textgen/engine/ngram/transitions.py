@@ -6,6 +6,7 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Ints, sort_with_order
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.ngram.counts import ROOT
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.sampling.compare import likeliest
 from tui_textgen.engine.text.tokens import word_name
@@ -37,11 +38,25 @@ class Axis:
         return int(self._places[index]) if index < len(self) and self._sorted[index] == id_ else None
 
 
+def _contexts(model: NgramModel) -> Ints:
+    """Every context of full length, and the shorter ones that open an item."""
+    tree = model.tree
+    if not model.context or model.is_empty:
+        return np.array([] if model.is_empty else [ROOT], np.int64)
+    full = slice(tree.levels[-3], tree.levels[-2])
+    states = np.r_[(*map(tree.openings, range(1, model.context)), full)]
+    usable: Ints = states[(tree.followers(states) > 0) & (model.state_after(states) == states)]
+    return usable
+
+
 class Transitions:
     def __init__(self, model: NgramModel) -> None:
         self.model = model
-        states = model.contexts()
-        totals = model.totals(states).astype(np.int64)
+        states = _contexts(model)
+        # An ARPA file has no counts; how many tokens follow a context is the next best sign of its use.
+        totals = (
+            model.tree.counts[states] if model.corpus.has_text else model.tree.followers(states)
+        ).astype(np.int64)
         totals[:1] = totals.max(initial=0)  # [SoS] leads
         self.rows = Axis.of(states, sort_with_order(totals.max(initial=0) - totals)[1])
         self.columns = Axis.of(np.arange(len(model.corpus.vocabulary)), self._column_order())
@@ -55,9 +70,15 @@ class Transitions:
             return by_frequency
         # A long context is followed by few tokens, and seldom by the commonest: ordered by frequency,
         # the first view would be empty. So the first rows choose the first columns.
-        rows = self.model.rows(self.rows.ids[:_LEADING_ROWS])
+        rows = self.model.own_rows(self.rows.ids[:_LEADING_ROWS])
         weights = np.exp(rows.logp) * rows.per_entry(0.9 ** np.arange(len(rows)))
         return np.argsort(-np.bincount(rows.tokens, weights)[:size], kind="stable")
+
+    def counts(self, row: int, column: int) -> tuple[int, int]:
+        """How often the cell's token followed its context, and how often any did."""
+        tree, state, token = self.model.tree, self.rows.ids[row : row + 1], int(self.columns.ids[column])
+        node = tree.find(state, token)[0]
+        return 0 if node == ROOT or token == SOS else int(tree.counts[node]), int(tree.counts[state[0]])
 
     def likeliest_column(self, row: int) -> int:
         rows = self.model.rows(self.rows.ids[row : row + 1])
@@ -65,7 +86,7 @@ class Transitions:
 
     def first_choice(self) -> tuple[int, int]:
         """The first cell that the temperature can change."""
-        row = int(np.argmax(self.model.row_lengths(self.rows.ids[:_LEADING_ROWS]) > 1))
+        row = int(np.argmax(self.model.tree.followers(self.rows.ids[:_LEADING_ROWS]) > 1))
         return row, self.likeliest_column(row)
 
     def cell_of(self, context: list[str], token: str) -> tuple[int, int] | None:
@@ -91,7 +112,7 @@ class Transitions:
     def _row_ending_in(self, tokens: list[int]) -> int | None:
         places, states = np.arange(len(self.rows)), self.rows.ids
         for token in tokens[::-1][: self.model.context]:
-            earlier, last = self.model.split_last(states)
+            earlier, last = self.model.tree.split_last(states)
             matching = (last == token) & (earlier >= 0)
             places, states = places[matching], earlier[matching]
         return int(places[0]) if len(places) else None

@@ -74,7 +74,7 @@ def likeliest(before: Rows, after: Rows, top: int) -> tuple[Ints, Floats, Floats
 
 def predict(model: LanguageModel, prompt: Prompt, sampling: Sampling, seed: int, top: int) -> Prediction:
     check_count("--top", top, 0)
-    require_text(model.corpus)
+    require_text(model)
     state = model.start(prompt.context)
     states, used = np.array([state]), Used.of(np.array([prompt.ids], np.int64))
     rows = Chain(sampling, model.corpus.token_of).apply(model.rows(states), seed_keys(seed, states), used)
@@ -92,11 +92,8 @@ def rows_of_weights(weights: Sequence[float]) -> Rows:
         raise TextgenError(f"A weight must be finite and not negative, and {value:g} is not.")
     if not values.any():
         raise TextgenError("The weights are all zero. At least one must be above zero.")
-    with np.errstate(divide="ignore"):
-        rows = Rows.of(
-            np.array([len(values)]), np.arange(len(values)), np.log(values), Groups.single(len(values))
-        )
-    return rows.with_logp(log_softmax(rows, rows.logp, 1))
+    values = np.ldexp(values, -math.frexp(values.max())[1])  # exact, and the sum cannot overflow
+    return Rows.of(np.array([len(values)]), np.arange(len(values)), values, Groups.single(len(values)))
 
 
 def rescale_weights(weights: Sequence[float], sampling: Sampling, seed: int) -> Rescaled:

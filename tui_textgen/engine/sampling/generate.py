@@ -1,58 +1,40 @@
 """Whole sentences, in bulk: all of a batch take each step together."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Bools, Floats, Ints, offsets_of
+from tui_textgen.engine.arrays import Ints, offsets_of
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.chain import Chain
-from tui_textgen.engine.sampling.draw import draw_next
+from tui_textgen.engine.sampling.constraints import Sieve
+from tui_textgen.engine.sampling.draw import Drawer
+from tui_textgen.engine.sampling.drawn import Drawn
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
-from tui_textgen.engine.settings import MOST_TOKENS, Sampling, check_count
-from tui_textgen.engine.text.corpus import Corpus
-from tui_textgen.engine.text.prompt import Prompt
+from tui_textgen.engine.settings import MAX_TOKENS, MOST_TOKENS, Constraints, Sampling, check_count
+from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
 from tui_textgen.engine.text.vocabulary import EOS
 
-_FIRST_BATCH = 1000  # small, so that a pipe gets its first lines at once
-_BATCH_TOKENS = 10_000_000
+_FIRST_BATCH = 2000  # small, so that a pipe gets its first lines at once
+_BATCH_TOKENS = 8_000_000
+# When to give up on constraints: after this many failures in a row, or this much work on them.
+_MOST_TRIES = 100_000
+_MOST_ENTRIES = 150_000_000
+_MOST_DRAWS = 5_000_000
 
 
 @dataclass(frozen=True)
-class Sentence:
-    text: str
-    tokens: list[str]  # the prompt's included, the enclosing markers not
-    logprob: float  # natural log, under the distributions that were sampled
-    novel: bool
-    truncated: bool
+class Request:
+    """All that decides a sentence, besides the model and the sentence's number."""
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Drawn:
-    """A batch of sentences as ids; sentence i is `ids[offsets[i]:offsets[i + 1]]`."""
-
-    corpus: Corpus
-    prompt: Prompt
-    ids: Ints
-    offsets: Ints
-    ended: Bools
-    logprobs: Floats  # under the distributions that were sampled
-    model_logprobs: Floats  # under the model's own
-
-    def texts(self) -> list[str]:
-        return self.corpus.writer.write(self.ids, self.offsets, self.ended, self.prompt)
-
-    def sentences(self) -> list[Sentence]:
-        words, typed = self.corpus.vocabulary.words, list(self.prompt.tokens)
-        flat = [words[token] for token in self.ids.tolist()]
-        tokens = (typed + flat[start + len(typed) : end] for start, end in pairwise(self.offsets.tolist()))
-        novel = self.corpus.runs.is_novel(self.ids, self.offsets)
-        columns = self.texts(), tokens, self.logprobs.tolist(), novel.tolist(), (~self.ended).tolist()
-        return list(map(Sentence, *columns))
+    sampling: Sampling
+    seed: int
+    prompt: Prompt = NO_PROMPT
+    max_tokens: int = MAX_TOKENS
+    constraints: Constraints = field(default_factory=Constraints)
 
 
 def check_generation(count: int, max_tokens: int) -> None:
@@ -60,65 +42,88 @@ def check_generation(count: int, max_tokens: int) -> None:
     check_count("--max-tokens", max_tokens, 1, MOST_TOKENS)
 
 
-def require_text(corpus: Corpus) -> None:
-    if not len(corpus):
+def require_text(model: LanguageModel) -> None:
+    if model.is_empty:
         raise TextgenError("The corpus is empty. It needs at least one word.")
 
 
 def generate(
-    model: LanguageModel,
-    count: int,
-    sampling: Sampling,
-    prompt: Prompt,
-    seed: int,
-    max_tokens: int,
-    progress: Progress = silent,
+    model: LanguageModel, count: int, request: Request, first: int = 0, progress: Progress = silent
 ) -> Iterator[Drawn]:
-    check_generation(count, max_tokens)
-    require_text(model.corpus)
-    largest = max(1, _BATCH_TOKENS // (max_tokens + len(prompt.ids)))
-    chain, done = Chain(sampling, model.corpus.token_of), 0
+    """The first `count` sentences, from number `first` on, that satisfy the constraints."""
+    check_generation(count, request.max_tokens)
+    require_text(model)
+    sieve = Sieve(model.corpus, request.constraints, request.prompt, request.max_tokens)
+    chain = Chain(request.sampling, model.corpus.token_of)
+    drawer = Drawer(model, chain)
+    largest = max(1, _BATCH_TOKENS // (request.max_tokens + len(request.prompt.ids)))
+    number, done = first, 0
+    failed = draws = entries = 0
     while done < count:
-        size = min(count - done, largest, largest if done else _FIRST_BATCH)
-        yield _draw_batch(model, np.arange(done, done + size), chain, prompt, seed, max_tokens, progress)
-        done += size
+        tried = number - first
+        wanted = count - done
+        if request.constraints:  # enough for the rate of success so far
+            wanted = min(int(1.1 * wanted * (tried + 1) / (done + 1)) + 4, max(4 * tried, count + 16))
+        size = min(wanted, largest, largest if tried else _FIRST_BATCH)
+        work = drawer.entries_prepared
+        batch = _draw_batch(
+            model, drawer, np.arange(number, number + size), request, sieve.most_draws, progress
+        )
+        number += size
+        if request.constraints:
+            failed, draws, entries = (
+                failed + size,
+                draws + len(batch.ids),
+                entries + drawer.entries_prepared - work,
+            )
+            batch = batch.chosen(sieve.passing(batch)[: count - done])
+            if len(batch):
+                failed = draws = entries = 0
+            elif failed >= _MOST_TRIES or draws >= _MOST_DRAWS or entries >= _MOST_ENTRIES:
+                raise TextgenError(sieve.advice(failed))
+        done += len(batch)
+        if len(batch):
+            yield batch
 
 
 def _draw_batch(
-    model: LanguageModel,
-    numbers: Ints,
-    chain: Chain,
-    prompt: Prompt,
-    seed: int,
-    max_tokens: int,
-    progress: Progress,
+    model: LanguageModel, drawer: Drawer, numbers: Ints, request: Request, most_draws: int, progress: Progress
 ) -> Drawn:
-    keys = seed_keys(seed, numbers)
-    alive = np.arange(len(numbers))
-    states: Ints = np.full(len(numbers), model.start(prompt.context))
-    so_far = np.tile(np.array(prompt.ids, np.int32), (len(numbers), 1)) if chain.needs_sentence else None
-    logprobs, model_logprobs = np.zeros((2, len(numbers)))
-    lengths = np.full(len(numbers), len(prompt.ids))
+    prompt, count = request.prompt, len(numbers)
+    alive, keys = np.arange(count), seed_keys(request.seed, numbers)
+    states: Ints = np.full(count, model.start(prompt.context))
+    so_far = (
+        np.tile(np.array(prompt.ids, np.int32), (count, 1))
+        if request.sampling.is_on("repeat_penalty")
+        else None
+    )
+    logprobs, model_logprobs = np.zeros((2, count))
+    lengths = np.full(count, most_draws)
     steps: list[tuple[Ints, Ints]] = []
-    while len(alive) and len(steps) < max_tokens:
-        progress("Drawing", 1 - len(alive) / len(numbers))
-        draws = draw_next(model, states, chain, subkeys(keys[alive], len(steps)), so_far)
-        logprobs[alive] += draws.logp
-        model_logprobs[alive] += draws.model_logp
-        going = draws.tokens != EOS
-        alive, tokens = alive[going], draws.tokens[going]
-        states = model.advance(states[going], tokens)
+    while len(alive) and len(steps) < most_draws:
+        progress("Drawing", 1 - len(alive) / count)
+        draws = drawer.draw(states, subkeys(keys, len(steps)), so_far)
+        np.add.at(logprobs, alive, draws.logp)
+        np.add.at(model_logprobs, alive, draws.model_logp)
+        ending = draws.tokens == EOS
+        lengths[alive[ending]] = len(steps)
+        going = np.flatnonzero(~ending)
+        alive, keys, states, tokens = (
+            alive.take(going),
+            keys.take(going),
+            draws.states.take(going),
+            draws.tokens.take(going),
+        )
         if so_far is not None:
             so_far = np.column_stack([so_far[going], tokens])
-        lengths[alive] += 1
         steps.append((alive, tokens))
 
-    offsets = offsets_of(lengths)
+    offsets = offsets_of(lengths + len(prompt.ids))
     ids = np.empty(offsets[-1], np.int32)
     for position, token in enumerate(prompt.ids):
         ids[offsets[:-1] + position] = token
     for position, (sentences, tokens) in enumerate(steps, len(prompt.ids)):
-        ids[offsets[sentences] + position] = tokens
-    ended = np.ones(len(numbers), bool)
+        ids[offsets.take(sentences) + position] = tokens
+    ended = np.ones(count, bool)
     ended[alive] = False
-    return Drawn(model.corpus, prompt, ids, offsets, ended, logprobs, model_logprobs)
+    return Drawn(model.corpus, prompt, ids, offsets, numbers, ended, logprobs, model_logprobs)

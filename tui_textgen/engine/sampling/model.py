@@ -14,6 +14,13 @@ class LanguageModel(Protocol):
     @property
     def corpus(self) -> Corpus: ...
 
+    @property
+    def state_count(self) -> int:
+        """States are below this."""
+
+    @property
+    def is_empty(self) -> bool: ...
+
     def start(self, prompt: Sequence[int]) -> int:
         """The state after `[SoS]` and these tokens, of which any may be unknown."""
 
@@ -22,6 +29,9 @@ class LanguageModel(Protocol):
 
     def row_lengths(self, states: Ints, listing_all: bool = False) -> Ints:
         """About how many entries each state's row has, or would have if it listed every possible token."""
+
+    def condition(self, states: Ints, rows: Rows) -> Rows | None:
+        """The chain's rows, given something that the sentence is to do later; None if there is nothing."""
 
     def advance(self, states: Ints, tokens: Ints) -> Ints:
         """Each state after its token."""

@@ -20,6 +20,8 @@ from tui_textgen.engine.settings import Sampling
 def rescale(q: Rows, sampling: Sampling, keys: Keys) -> Rows:
     """`keys` seeds each row's noise; only Gumbel-softmax reads it."""
     if sampling.method == "freezing":
+        if sampling.temperature == 1:
+            return q
         scores = q.logp
     elif sampling.method == "thermal":
         scores = np.exp(q.logp) if q.removed is None else np.where(q.removed, -np.inf, np.exp(q.logp))

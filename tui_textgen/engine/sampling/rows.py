@@ -54,27 +54,27 @@ class Rows:
 
     @classmethod
     def of(
-        cls, lengths: Ints, tokens: Ints, logp: Floats, groups: Groups, rest: Floats | None = None
+        cls, lengths: Ints, tokens: Ints, weights: Floats, groups: Groups, rest: Floats | float = 0
     ) -> "Rows":
-        """`rest` is (rows, groups); by default every unlisted token has probability zero."""
+        """Rows in proportion to `weights`. `rest` is each unlisted token's weight: (rows, groups)."""
         count, size = len(groups), len(groups.of)
         offsets = offsets_of(lengths + count)
         tail = offsets[1:, None] + np.arange(-count, 0)
         listed = np.ones(offsets[-1], bool)
         listed[tail] = False
-        all_tokens, all_logp, multiplicity = (
-            np.empty(len(listed), np.int64),
-            np.empty(len(listed)),
-            listed * 1.0,
-        )
+        all_tokens, logp, multiplicity = np.empty(len(listed), np.int64), np.empty(len(listed)), listed * 1.0
         all_tokens[listed], all_tokens[tail] = tokens, size + np.arange(count)
-        all_logp[listed], all_logp[tail] = logp, -np.inf if rest is None else rest
+        logp[listed], logp[tail] = weights, rest
         taken = lengths
         if count > 1:
             cells = np.repeat(np.arange(len(lengths)) * count, lengths) + groups.of.take(tokens)
             taken = np.bincount(cells, minlength=tail.size)
         multiplicity[tail] = np.diff(groups.offsets) - taken.reshape(tail.shape)
-        return cls(offsets, all_tokens, all_logp, multiplicity, groups)
+        rows = cls(offsets, all_tokens, logp, multiplicity, groups)
+        logp /= rows.per_entry(np.maximum(rows.total(logp), 1e-300))
+        with np.errstate(divide="ignore"):
+            np.log(logp, out=logp)
+        return rows
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -172,18 +172,21 @@ class Rows:
             np.insert(self.logp, places, self.logp[entries]),
             np.insert(self.multiplicity - np.bincount(entries, minlength=len(self.tokens)), places, 1),
             self.groups,
+            None if self.removed is None else np.insert(self.removed, places, self.removed[entries]),
         )
 
     def listing_all(self) -> "Rows":
-        everything = np.arange(self.size)
-        lengths = np.full(len(self), self.size)
-        return Rows.of(lengths, np.tile(everything, len(self)), self.at(everything).ravel(), self.groups)
+        entries = np.hstack([self.entries_at(np.arange(self.size)), self.group_entries]).ravel()
+        tokens = np.tile(np.arange(self._stride), len(self))
+        removed = None if self.removed is None else self.removed[entries]
+        offsets = np.arange(len(self) + 1) * self._stride
+        return Rows(offsets, tokens, self.logp[entries], (tokens < self.size) * 1.0, self.groups, removed)
 
     def nth_unlisted(self, entries: Ints, nth: Ints) -> Ints:
         """For each of these group entries, the token that is its `nth`."""
         rows = np.searchsorted(self.offsets, entries, "right") - 1
         concerned = np.unique(rows)
-        lengths = self.lengths[concerned] - len(self.groups)
+        lengths = self.offsets[concerned + 1] - self.offsets[concerned] - len(self.groups)
         # Give each row's tokens consecutive numbers, group by group. Then the i-th listed one, with
         # the number t, has t − i unlisted ones below it.
         listed = self.groups.places.take(self.tokens.take(spans(self.offsets[concerned], lengths)))

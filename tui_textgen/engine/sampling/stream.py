@@ -8,8 +8,8 @@ import numpy as np
 from tui_textgen.engine.arrays import Ints, Keys
 from tui_textgen.engine.sampling.chain import Chain, Used
 from tui_textgen.engine.sampling.compare import likeliest
-from tui_textgen.engine.sampling.draw import draw
-from tui_textgen.engine.sampling.generate import Drawn, Sentence
+from tui_textgen.engine.sampling.draw import draw, sampled_stages
+from tui_textgen.engine.sampling.drawn import Drawn, Sentence
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
 from tui_textgen.engine.sampling.rows import Rows
@@ -68,7 +68,7 @@ class Unfolding:
         """The next token's distribution, on its way through the chain."""
         chain = Chain(sampling, self.model.corpus.token_of)
         used = Used.of(self._ids[None]) if chain.needs_sentence else None
-        return list(chain.stages(self.model.rows(np.array([self.state])), self._keys, used))
+        return sampled_stages(self.model, np.array([self.state]), chain, self._keys, used)
 
     def options(self, sampling: Sampling, top: int) -> tuple[Option, ...]:
         stages = self.stages(sampling)
@@ -88,11 +88,11 @@ class Unfolding:
         return replace(self, steps=(*self.steps, step))
 
     def sentence(self) -> Sentence:
-        return self._drawn().sentences()[0]
+        return self.drawn.sentences()[0]
 
     def pieces(self) -> list[tuple[str, float | None]]:
         """The text in pieces, each with its token's log-probability; the prompt has none."""
-        drawn = self._drawn()
+        drawn = self.drawn
         texts, (ending,) = drawn.corpus.writer.pieces(drawn.ids, drawn.offsets, drawn.ended, self.prompt)
         logps = [*[None] * len(self.prompt.ids), *(step.taken.after for step in self.steps), None]
         return list(zip([*texts, ending] if self.finished else texts, logps, strict=False))
@@ -111,11 +111,18 @@ class Unfolding:
         tokens, q, p = (column.tolist() for column in likeliest(before, after, top))
         return tuple(map(Option, tokens, [words[token] for token in tokens], q, p))
 
-    def _drawn(self) -> Drawn:
+    @cached_property
+    def drawn(self) -> Drawn:
         totals = np.zeros((2, 1))
         for step in self.steps:  # added in order, as `generate` does: `sum` would round differently
             totals += [[step.taken.after], [step.taken.before]]
         ids = self._ids
         return Drawn(
-            self.model.corpus, self.prompt, ids, np.array([0, len(ids)]), np.array([self.ended]), *totals
+            self.model.corpus,
+            self.prompt,
+            ids,
+            np.array([0, len(ids)]),
+            np.array([self.number]),
+            np.array([self.ended]),
+            *totals,
         )

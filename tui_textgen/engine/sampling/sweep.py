@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tui_textgen.engine.progress import Progress, silent
-from tui_textgen.engine.sampling.generate import Drawn, generate
+from tui_textgen.engine.sampling.drawn import Drawn
+from tui_textgen.engine.sampling.generate import Request, generate
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.settings import Sampling
 from tui_textgen.engine.text.prompt import Prompt
@@ -35,11 +36,10 @@ def sweep(
 ) -> Iterator[SweepPoint]:
     """Every temperature uses the same random draws, so the curves are smooth with few sentences."""
     for temperature in np.geomspace(*sweep_range(sampling), _POINTS).tolist():
-        (drawn,) = generate(
-            model, SENTENCES, replace(sampling, temperature=temperature), prompt, seed, MAX_TOKENS, progress
-        )
+        request = Request(replace(sampling, temperature=temperature), seed, prompt, MAX_TOKENS)
+        (drawn,) = generate(model, SENTENCES, request, progress=progress)
         draws = np.diff(drawn.offsets) - len(prompt.ids) + drawn.ended
-        new = model.corpus.runs.is_novel(drawn.ids, drawn.offsets).mean()
+        new = model.corpus.runs.is_novel(drawn.ids, drawn.offsets).mean() if model.corpus.has_text else 0
         yield SweepPoint(
             temperature, float(new), _diversity(drawn), float(np.exp(drawn.model_logprobs / draws).mean())
         )

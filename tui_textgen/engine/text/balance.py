@@ -1,5 +1,6 @@
 """Making a drawn sentence's quotes and brackets match."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 _PAIRS = "“” ‘’ «» () [] {} 「」 『』 （） 《》 〈〉 【】 ［］ 〔〕"
@@ -8,45 +9,49 @@ OPENER_OF = {closer: opener for opener, closer in CLOSER_OF.items()}
 # Only where tokens are characters does a straight quote keep one name for both of its roles.
 STRAIGHT = '"'
 QUOTES = set("“”‘’«»「」『』" + STRAIGHT)
+MARKS = (*CLOSER_OF, *OPENER_OF, STRAIGHT)
+
+# All that matters about where a mark stands. So few facts make few distinct cases, each worked out once.
+FIRST, TRAILING, MAY_BE_APOSTROPHE = 1, 2, 4
 
 
 @dataclass
 class Repairs:
+    """Marks are named by their place among the sentence's drawn marks."""
+
     dropped: list[int] = field(default_factory=list)
-    inserted: dict[int, list[str]] = field(default_factory=dict)  # closers to write before a position
+    inserted: dict[int, list[str]] = field(default_factory=dict)  # closers to write before a mark
     opening: str | None = None  # a quote to write first
     closing: list[str] = field(default_factory=list)  # marks to write last
 
 
-def repair(marks: list[tuple[int, str]], length: int, fixed: int, apostrophes: set[int]) -> Repairs:
-    """Repairs for a sentence of `length` tokens whose quotes and brackets are `marks`: (position, mark).
-
-    The first `fixed` tokens are a prompt, and stay as typed. So does a stray ’ at one of `apostrophes`.
-    """
+def repair(typed: Sequence[str] | None, drawn: Sequence[tuple[str, int]]) -> Repairs:
+    """`typed` are the marks of the prompt, which stay as they are; None if there is no prompt."""
     repairs = Repairs()
-    open_marks: list[tuple[int, str]] = []  # (position, the closer that it awaits)
-    quoted = False
-    for position, mark in marks:
-        awaited = [closer for _, closer in open_marks[-8:]]
+    open_marks: list[tuple[int, str, int]] = []  # place, the closer that it awaits, facts
+    quoted = typed is not None
+    marks = [*((mark, 0) for mark in typed or ()), *drawn]
+    for place, (mark, facts) in enumerate(marks, len(drawn) - len(marks)):
+        awaited = [closer for _, closer, _ in open_marks[-8:]]
         if mark in awaited:
             while (inner := open_marks.pop()[1]) != mark:
-                repairs.inserted.setdefault(position, []).append(inner)
+                repairs.inserted.setdefault(place, []).append(inner)
         elif mark in CLOSER_OF or mark == STRAIGHT:
             closer = CLOSER_OF.get(mark, mark)
-            if position >= fixed and mark in QUOTES and closer in awaited:
-                repairs.dropped.append(position)
+            if place >= 0 and mark in QUOTES and closer in awaited:
+                repairs.dropped.append(place)
                 continue
-            open_marks.append((position, closer))
-        elif position in apostrophes or position < fixed:
+            open_marks.append((place, closer, facts))
+        elif facts & MAY_BE_APOSTROPHE or place < 0:
             continue
-        elif mark in QUOTES and position and not (quoted or fixed or open_marks):
+        elif mark in QUOTES and not (facts & FIRST or quoted or open_marks):
             repairs.opening = OPENER_OF[mark]  # Nobody came,” he said.
         else:
-            repairs.dropped.append(position)
+            repairs.dropped.append(place)
             continue
         quoted = quoted or mark in QUOTES
-    while open_marks and open_marks[-1][0] == length - 1 >= fixed:  # it would enclose nothing
+    while open_marks and open_marks[-1][2] & TRAILING:  # it would enclose no word
         repairs.dropped.append(open_marks.pop()[0])
-        length -= 1
-    repairs.closing = [closer for _, closer in reversed(open_marks)]
+    repairs.closing = [closer for _, closer, _ in reversed(open_marks)]
+    repairs.inserted = {place: closers for place, closers in repairs.inserted.items() if place >= 0}
     return repairs

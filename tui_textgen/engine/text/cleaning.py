@@ -9,6 +9,8 @@ from tui_textgen.engine.text.rope import Rope
 # Colours and cursor moves, titles and links, and the character-set reset that `tput sgr0` sends.
 ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B(?=\x1b\[))"
 
+SOURCE_BREAK = "\x1c"  # ASCII's file separator: it stands between the sources of a joined text
+
 _ESCAPES = re.compile(ESCAPE_SEQUENCE)
 _INVISIBLE = re.compile(
     "[\0-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff]"

@@ -2,27 +2,36 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Ints
+from tui_textgen.engine.arrays import Ints, batches, offsets_of
+from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import Reading
-from tui_textgen.engine.text.balance import CLOSER_OF, OPENER_OF, STRAIGHT
-from tui_textgen.engine.text.cleaning import clean, clean_lines, without_boilerplate, word_blocks
+from tui_textgen.engine.text.balance import MARKS, OPENER_OF
+from tui_textgen.engine.text.cleaning import (
+    SOURCE_BREAK,
+    clean,
+    clean_lines,
+    without_boilerplate,
+    word_blocks,
+)
 from tui_textgen.engine.text.encoder import Encoded, encode
+from tui_textgen.engine.text.habits import is_balanced, learn_habits
 from tui_textgen.engine.text.layout import Layout, detect_layout
 from tui_textgen.engine.text.novelty import RunIndex
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sentences import paragraphs, sentences
-from tui_textgen.engine.text.tokens import INNER_STOP, ITEM_END, ended
-from tui_textgen.engine.text.vocabulary import MARKERS, SOS, UNKNOWN, Vocabulary
-from tui_textgen.engine.text.writer import Writer, learn_writer
+from tui_textgen.engine.text.tokens import INNER_STOP, ITEM_END, ITEM_END_WITH_STOP, ended
+from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNK, UNKNOWN, Vocabulary
+from tui_textgen.engine.text.writer import Writer
 
 _BLOCK = 1 << 17
+_LONGEST_PHRASE = 12
 _INNER_STOP = re.compile(r"\. ")
 
 
@@ -36,12 +45,24 @@ class Corpus:
     layout: Layout
     lower: bool
     language: str
+    sections: tuple[int, ...]  # how many items came from each source
 
     def __len__(self) -> int:
         return int(self.vocabulary.counts[SOS])
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self):,} {self.layout.split}, {self.token_count:,} tokens>"
+
+    @property
+    def has_text(self) -> bool:
+        """False for what an ARPA file gives: a vocabulary and no items."""
+        return len(self.ids) > 0
+
+    @cached_property
+    def unknown(self) -> int:
+        """The id of the token that stands for all unknown words, or UNKNOWN if there is none."""
+        reserved = self.layout.tokens == "spaces" or not self.has_text
+        return self.vocabulary.words.index(UNK) if reserved and UNK in self.vocabulary.words else UNKNOWN
 
     @property
     def token_count(self) -> int:
@@ -66,6 +87,14 @@ class Corpus:
         for start, end in zip(self.offsets[:-1], self.offsets[1:], strict=True):
             yield [self.vocabulary.words[token] for token in self.ids[start + 1 : end - 1]]
 
+    def texts(self) -> Iterator[str]:
+        """Each item, written out."""
+        for batch in batches(np.diff(self.offsets), _BLOCK):
+            offsets = self.offsets[batch.start : batch.stop + 1]
+            ids = self.ids[offsets[0] : offsets[-1]]
+            lengths = np.diff(offsets) - 2
+            yield from self.writer.write(ids[ids > EOS], offsets_of(lengths), np.ones(len(lengths), bool))
+
     def token_of(self, word: str) -> int:
         """The id of a word or a marker as the user types it, or UNKNOWN."""
         word = clean(word)
@@ -77,9 +106,8 @@ class Corpus:
         line = " ".join(clean(text).split())
         if not line:
             return NO_PROMPT
-        encoded = _encode(
-            Rope(line), Layout("lines", self.layout.tokens, None), self.lower, self.language, silent
-        )
+        part = Rope(line), Layout("lines", self.layout.tokens, None)
+        encoded, _ = _encode([part], self.lower, self.language, silent)
         tokens = [encoded.vocabulary.words[token] for token in encoded.ids[1:-1]]
         if encoded.stops[0]:
             abbreviation = self.vocabulary.id_of(tokens[-1] + ".") != UNKNOWN
@@ -98,57 +126,83 @@ class Corpus:
         start = stops[-1] + 1 if stops else 0
         ids = tuple(map(self.vocabulary.id_of, tokens))
         unknown = [token for token, id_ in zip(tokens[start:], ids[start:], strict=True) if id_ == UNKNOWN]
-        balanced = self.layout.tokens == "words" or bool(self.writer.is_mark.any())
-        marks = tuple(
-            (index, token)
-            for index, token in enumerate(tokens)
-            if balanced and (token in CLOSER_OF or token in OPENER_OF or token == STRAIGHT)
-        )
+        marks = tuple(token for token in tokens if token in MARKS and is_balanced(self.layout))
         closed = line.endswith(".")
-        return Prompt(line, tuple(tokens), ids, ids[start:], marks, closed, self._unknown_notice(unknown))
+        notice = f"The corpus lacks {self._listed(unknown)}, so the model backs off to a shorter context."
+        return Prompt(line, tuple(tokens), ids, ids[start:], marks, closed, notice if unknown else None)
 
-    def _unknown_notice(self, unknown: list[str]) -> str | None:
+    def phrase(self, text: str) -> tuple[int, ...]:
+        """The ids of some words that a sentence is required to have."""
+        prompt = self.prompt(text.strip())
+        ids = prompt.ids[:-1] if prompt.ids[1:] and not prompt.context else prompt.ids  # without a full stop
+        unknown = [
+            token for token, id_ in zip(prompt.tokens, ids, strict=False) if id_ in (UNKNOWN, self.unknown)
+        ]
+        if unknown:
+            raise TextgenError(f"The corpus lacks {self._listed(unknown)}, so no sentence can have it.")
+        if len(ids) > _LONGEST_PHRASE:
+            raise TextgenError(
+                f"A required phrase may be {_LONGEST_PHRASE} tokens long, and this is {len(ids)}."
+            )
+        return ids
+
+    def _listed(self, unknown: list[str]) -> str:
         def described(word: str) -> str:
             cased = [
                 other for other in (word.lower(), word.capitalize()) if self.vocabulary.id_of(other) >= 0
             ]
             return f"“{word}” (only “{cased[0]}”)" if cased else f"“{word}”"
 
-        listed = ", ".join(map(described, list(dict.fromkeys(unknown))[:8]))
-        return f"The corpus lacks {listed}, so the model backs off to a shorter context." if unknown else None
+        return ", ".join(map(described, list(dict.fromkeys(unknown))[:8]))
 
 
 def parse_corpus(
     text: Rope, reading: Reading, language: str | None = None, progress: Progress = silent
 ) -> Corpus:
     """`language` is what the file appeared to be in; the reader's own choice overrides it."""
-    text = without_boilerplate(text)
-    layout = detect_layout(text, reading)
+    parts = [without_boilerplate(part) for part in text.split(SOURCE_BREAK)]
+    layout = detect_layout(parts[0] if len(parts) == 1 else text, reading)
+    # Each source is prose or a list by its own look, but all share one kind of token.
+    layouts = (
+        [layout]
+        if len(parts) == 1
+        else [detect_layout(part, replace(reading, tokens=layout.tokens)) for part in parts]
+    )
     language = (reading.language or language or "en").lower()
-    encoded = _encode(text, layout, reading.lower, language, progress)
-    writer = learn_writer(encoded, layout)
-    return Corpus(encoded.ids, encoded.vocabulary, writer, layout, reading.lower, language)
+    encoded, sections = _encode(list(zip(parts, layouts, strict=True)), reading.lower, language, progress)
+    writer = Writer(encoded.vocabulary, learn_habits(encoded, layout))
+    return Corpus(encoded.ids, encoded.vocabulary, writer, layout, reading.lower, language, sections)
 
 
-def _encode(text: Rope, layout: Layout, lower: bool, language: str, progress: Progress) -> Encoded:
-    def lines() -> Iterator[str]:
-        done = 0
+def _encode(
+    parts: list[tuple[Rope, Layout]], lower: bool, language: str, progress: Progress
+) -> tuple[Encoded, tuple[int, ...]]:
+    """The tokens, and how many items each part has."""
+    total, done = max(1, sum(len(text) for text, _ in parts)), 0
+    sections = [0] * len(parts)
+
+    def lines(text: Rope) -> Iterator[str]:
+        nonlocal done
         for block in text.line_blocks():
-            progress("Finding sentences", done / max(len(text), 1))
+            progress("Finding sentences", done / total)
             yield from clean_lines(block)
             done += len(block)
 
     def blocks() -> Iterator[str]:
         held, size = [], 0
-        for paragraph in paragraphs(lines(), layout):
-            held.append(_marked(paragraph, layout, language))
-            size += len(paragraph)
-            if size > _BLOCK:
-                yield from word_blocks(" ".join(held))
-                held, size = [], 0
+        for index, (text, layout) in enumerate(parts):
+            for paragraph in paragraphs(lines(text), layout):
+                held.append(marked := _marked(paragraph, layout, language))
+                if index:  # the first has the rest, so one source costs no counting
+                    sections[index] += marked.count(ITEM_END) + marked.count(ITEM_END_WITH_STOP)
+                size += len(paragraph)
+                if size > _BLOCK:
+                    yield from word_blocks(" ".join(held))
+                    held, size = [], 0
         yield " ".join(held)
 
-    return encode(map(str.lower, blocks()) if lower else blocks(), layout.tokens, progress)
+    encoded = encode(map(str.lower, blocks()) if lower else blocks(), parts[0][1].tokens, progress)
+    return encoded, (len(encoded.stops) - sum(sections), *sections[1:])
 
 
 def _marked(paragraph: str, layout: Layout, language: str) -> str:

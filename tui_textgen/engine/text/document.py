@@ -2,7 +2,7 @@
 
 import codecs
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
@@ -13,7 +13,7 @@ from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import Reading
 from tui_textgen.engine.text import tables
 from tui_textgen.engine.text.bundled import BUNDLED
-from tui_textgen.engine.text.cleaning import without_boilerplate
+from tui_textgen.engine.text.cleaning import SOURCE_BREAK, without_boilerplate
 from tui_textgen.engine.text.decoding import Decoded, NotTextError, decode
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sources import Part, SourceReader
@@ -97,9 +97,9 @@ def load_document(
 ) -> Document:
     reader = SourceReader(progress, stdin)
     documents: list[Document] = []
-    skipped = []
+    skipped, firsts = [], set()
     for source in sources:
-        before = len(documents)
+        firsts.add(before := len(documents))
         for part in reader.parts(source):
             try:
                 documents.append(_document_of(part, reading))
@@ -112,7 +112,7 @@ def load_document(
     if all(document.text.is_blank for document in documents):
         empty = documents[0].name if len(documents) == 1 else f"Every file of {', '.join(sources)}"
         raise TextgenError(f"{empty} is empty. A corpus needs at least one word.")
-    document = documents[0] if len(documents) == 1 else _joined(sources, documents)
+    document = documents[0] if len(documents) == 1 else _joined(sources, documents, firsts)
     if skipped:
         listed = ", ".join(skipped[:3]) + (f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else "")
         document = replace(
@@ -152,13 +152,22 @@ def _origin(path: Path, data: bytes, decoded: Decoded) -> Origin:
     return Origin(str(path.absolute()), big_endian or decoded.encoding, mark, _digest(data))
 
 
-def _joined(sources: Sequence[str], documents: list[Document]) -> Document:
+def _joined(sources: Sequence[str], documents: list[Document], firsts: set[int]) -> Document:
+    """`firsts` has the place of each source's first document."""
+
+    def pieces() -> Iterator[str]:
+        for index, document in enumerate(documents):
+            if index and index in firsts:
+                yield f"{SOURCE_BREAK}\n\n"
+            yield from (
+                piece.replace(SOURCE_BREAK, "") for piece in without_boilerplate(document.text).pieces()
+            )
+            yield "\n\n"
+
     largest = max(documents, key=lambda document: len(document.text))
     return Document(
         name=Path(sources[0]).resolve().name if len(sources) == 1 else f"{len(documents):,} files",
-        text=Rope(
-            piece for each in documents for piece in (*without_boilerplate(each.text).pieces(), "\n\n")
-        ),
+        text=Rope(pieces()),
         encoding=", ".join(dict.fromkeys(document.encoding for document in documents)),
         language=largest.language,
         column=largest.column,

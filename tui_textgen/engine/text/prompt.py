@@ -9,7 +9,7 @@ class Prompt:
     tokens: tuple[str, ...] = ()
     ids: tuple[int, ...] = ()
     context: tuple[int, ...] = ()  # the ids of its last sentence, which the model continues
-    marks: tuple[tuple[int, str], ...] = ()  # its quotes and brackets, by position
+    marks: tuple[str, ...] = ()  # its quotes and brackets
     closed: bool = False  # it ends in a full stop of its own
     notice: str | None = None  # names the words that the corpus lacks
 

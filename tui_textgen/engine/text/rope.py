@@ -7,6 +7,7 @@ And a job that works piece by piece lets other threads run.
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 _PIECE = 1 << 14
 _LAST_LINE_END = re.compile(r".*(?:\n|\r(?=[^\r\n]))", re.DOTALL)
@@ -39,6 +40,18 @@ class Rope:
         for index in range(bisect_right(self._starts, start) - 1, bisect_right(self._starts, end - 1)):
             at = self._starts[index]
             yield self._pieces[index].decode("utf-8", "surrogatepass")[max(0, start - at) : end - at]
+
+    def split(self, separator: str) -> list["Rope"]:
+        """At a control character."""
+        cuts = [
+            start + found.start()
+            for start, piece in zip(self._starts, self._pieces, strict=False)
+            if separator.encode() in piece
+            for found in re.finditer(separator, piece.decode("utf-8", "surrogatepass"))
+        ]
+        if not cuts:
+            return [self]
+        return [Rope(self.pieces(start + 1, end)) for start, end in pairwise([-1, *cuts, len(self)])]
 
     def excerpt(self, start: int, length: int) -> str:
         return "".join(self.pieces(start, start + length))

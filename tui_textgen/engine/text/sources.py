@@ -50,6 +50,11 @@ class Part:
         return Path(re.sub(r"\.(gz|bz2|xz)$", "", self.name.lower())).suffix
 
 
+def is_model(source: str) -> bool:
+    """Whether a source is a saved model and not text."""
+    return re.search(r"\.(npz|arpa(\.(gz|bz2|xz))?)$", source, re.IGNORECASE) is not None
+
+
 def locate(source: str) -> Path:
     """The file or folder that a name means. A file wins over a bundled name."""
     path = user_path(source)

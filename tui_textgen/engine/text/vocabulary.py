@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tui_textgen.engine.arrays import Bools, Ints
 from tui_textgen.engine.text.tokens import word_name
 
 SOS, EOS = 0, 1
 MARKERS = ("[SoS]", "[EoS]")
 UNKNOWN = -1
+UNK = "<unk>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +29,11 @@ class Vocabulary:
     def id_of(self, word: str) -> int:
         """The markers are ids and not strings, so the text `[EoS]` is a word like any other."""
         return self._ids.get(word_name(word), UNKNOWN)
+
+    @cached_property
+    def word_array(self) -> NDArray[np.object_]:
+        """For looking up many ids at once."""
+        return np.array(self.words, object)
 
     @cached_property
     def _ids(self) -> dict[str, int]:

@@ -1,36 +1,36 @@
 """Tokens back to text, spaced and punctuated the way that the corpus is."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tui_textgen.engine.arrays import Bools, Ints
-from tui_textgen.engine.text.balance import CLOSER_OF, OPENER_OF, QUOTES, STRAIGHT, repair
-from tui_textgen.engine.text.encoder import Encoded
-from tui_textgen.engine.text.layout import Layout
+from tui_textgen.engine.text import balance
+from tui_textgen.engine.text.balance import CLOSER_OF, MARKS, OPENER_OF, QUOTES, STRAIGHT
+from tui_textgen.engine.text.habits import NO_MARK, Habits
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
-from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN, Vocabulary
+from tui_textgen.engine.text.vocabulary import Vocabulary
 
-_SPACING_SAMPLE = 2_000_000
-_CLOSERS_SKIPPED = 3
-_BEFORE_APOSTROPHE = ("s", "in", "o", "th")  # the dogs’ bone, goin’, o’, th’
+_FACT_BITS = 3
+_APOSTROPHE = MARKS.index("’")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True)
+class _Fix:
+    """Repairs, spelt out."""
+
+    dropped: list[int]
+    inserted: list[tuple[int, str]]
+    opening: str
+    endings: tuple[str, str]  # without a full stop, and with one
+
+
 class Writer:
-    """Every table has one entry more than the vocabulary, so that the id -1 is an unknown word."""
-
-    vocabulary: Vocabulary
-    quotes: dict[str, str]
-    hugs_left: Bools
-    hugs_right: Bools
-    is_mark: Bools  # a quote or bracket to balance
-    is_closer: Bools
-    stop_after: Bools  # a sentence that ends on this token takes a full stop…
-    stop_exceptions: Ints  # …except after these pairs of tokens, where the opposite holds
+    def __init__(self, vocabulary: Vocabulary, habits: Habits) -> None:
+        self.vocabulary, self.habits = vocabulary, habits
 
     def write(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt = NO_PROMPT) -> list[str]:
         """The text of each sentence, `ids[offsets[i]:offsets[i + 1]]`, which begins with the prompt."""
@@ -42,137 +42,104 @@ class Writer:
 
     def pieces(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt) -> tuple[list[str], list[str]]:
         """The text that each token adds, and each sentence's full stop and missing closers."""
-        starts = offsets[:-1][np.diff(offsets) > 0]
-        attached = self.hugs_left[ids] | self.hugs_right[np.roll(ids, 1)]
+        habits, lengths = self.habits, np.diff(offsets)
+        starts = offsets[:-1][lengths > 0]
+        attached = habits.hugs_left.take(ids)
+        attached[1:] |= habits.hugs_right.take(ids[:-1])
         attached[starts] = True
-        written = self.spellings[attached.view(np.int8), ids]
+        written = self.spellings.take(2 * ids + attached)
+        marks = habits.marks.take(ids)
         for position in range(len(prompt.ids)):
-            written[starts + position] = "" if position else prompt.text
+            written[starts + position], marks[starts + position] = "" if position else prompt.text, NO_MARK
         pieces: list[str] = written.tolist()
 
-        stops = ended & (np.diff(offsets) > len(prompt.ids) * prompt.closed)
-        stops[stops] = self._takes_stop(ids, offsets[:-1][stops], offsets[1:][stops])
+        stops = ended & (lengths > len(prompt.ids) * prompt.closed)
+        stops[stops] = habits.takes_stop(ids, offsets[:-1][stops], offsets[1:][stops])
         endings = ["." if stop else "" for stop in stops.tolist()]
-        places = np.flatnonzero(self.is_mark[ids])
-        edges = np.searchsorted(places, offsets)
-        for index in range(len(endings)) if prompt.marks else np.flatnonzero(np.diff(edges)).tolist():
-            start, end = offsets[index : index + 2].tolist()
-            marks = (places[edges[index] : edges[index + 1]] - start).tolist()
-            own = pieces[start:end]
-            endings[index] = self._balance(ids[start:end], marks, own, endings[index], prompt)
-            pieces[start:end] = own
+        if prompt.marks or (marks != NO_MARK).any():
+            self._balance(ids, offsets, marks, prompt, pieces, endings)
         return pieces, endings
-
-    def _balance(self, ids: Ints, places: list[int], pieces: list[str], stop: str, prompt: Prompt) -> str:
-        words, fixed = self.vocabulary.words, len(prompt.ids)
-
-        marks = list(prompt.marks) + [(place, words[ids[place]]) for place in places if place >= fixed]
-        apostrophes = {
-            place
-            for place, mark in marks
-            if mark == "’" and place and self._may_be_apostrophe(ids[place - 1], ids[place + 1 : place + 2])
-        }
-        repairs = repair(marks, len(ids), fixed, apostrophes)
-        for place in repairs.dropped:
-            spaced = pieces[place].startswith(" ") and place + 1 < len(ids)
-            if spaced and self.vocabulary.is_word[ids[place + 1]]:
-                pieces[place + 1] = " " + pieces[place + 1].lstrip()
-            pieces[place] = ""
-        for place, closers in repairs.inserted.items():
-            pieces[place] = "".join(map(self._partner, closers)) + pieces[place]
-        if repairs.opening:
-            pieces[0] = self._partner(repairs.opening) + pieces[0]
-        closing = "".join(map(self._partner, repairs.closing))
-        if prompt.text.count(STRAIGHT) % 2:  # close the prompt's quote as it was opened
-            closing = closing.replace("”", STRAIGHT)
-        return stop + closing if QUOTES.issuperset(repairs.closing) else closing + stop
-
-    def _may_be_apostrophe(self, before: int, after: Ints) -> bool:
-        words, lettered = self.vocabulary.words, self.vocabulary.is_word
-        if before == UNKNOWN or not lettered[before]:
-            return False
-        if self.hugs_left.all():  # by character, every apostrophe is a token
-            return words[before] == "s" or bool(len(after) and lettered[after[0]])
-        word = words[before].lower()
-        return word.endswith(_BEFORE_APOSTROPHE[:2]) or word in _BEFORE_APOSTROPHE
-
-    def _partner(self, mark: str) -> str:
-        """A quote or bracket that was not drawn, spelt and spaced as in the corpus."""
-        other = CLOSER_OF.get(mark) or OPENER_OF.get(mark, mark)
-        typed_straight = self.quotes.get(other, other) in "\"'"
-        spelling = self.quotes.get(mark, self.quotes.get(other, other) if typed_straight else mark)
-        token = self._mark_ids.get(mark, UNKNOWN)
-        if mark in CLOSER_OF:
-            return spelling if token == UNKNOWN or self.hugs_right[token] else spelling + " "
-        return spelling if token == UNKNOWN or self.hugs_left[token] else " " + spelling
-
-    def _takes_stop(self, ids: Ints, starts: Ints, ends: Ints) -> Bools:
-        last, pairs = _endings(ids, starts, ends, self.is_closer)
-        return self.stop_after[last] ^ np.isin(pairs, self.stop_exceptions)
-
-    @cached_property
-    def _mark_ids(self) -> dict[str, int]:
-        return {self.vocabulary.words[token]: token for token in np.flatnonzero(self.is_mark).tolist()}
 
     @cached_property
     def spellings(self) -> NDArray[np.object_]:
-        """[0] with a space in front, [1] without."""
-        bare = [self.quotes.get(word, word) for word in self.vocabulary.words] + [""]
-        return np.array([[" " + word for word in bare], bare], dtype=object)
+        """At 2 · id with a space in front, and at 2 · id + 1 without."""
+        bare = [self.habits.quotes.get(word, word) for word in self.vocabulary.words] + [""]
+        spellings = np.empty(2 * len(bare), object)
+        spellings[::2], spellings[1::2] = [" " + word for word in bare], bare
+        return spellings
 
+    def _balance(
+        self, ids: Ints, offsets: Ints, marks: Ints, prompt: Prompt, pieces: list[str], endings: list[str]
+    ) -> None:
+        where = np.flatnonzero(marks != NO_MARK)
+        edges = np.searchsorted(where, offsets)
+        cases = (marks[where] << _FACT_BITS | self._facts(ids, offsets, marks, where, edges)).tobytes()
+        marked = np.arange(len(endings)) if prompt.marks else np.flatnonzero(np.diff(edges))
+        places, words = where.tolist(), self.vocabulary.is_word
+        fix_for = lru_cache(None)(partial(self._fix_for, prompt))
+        columns = marked, offsets[marked], offsets[marked + 1], edges[marked], edges[marked + 1]
+        for sentence, start, end, first, last in zip(*(column.tolist() for column in columns), strict=True):
+            if (fix := fix_for(cases[first:last])) is None:
+                continue
+            for mark in fix.dropped:
+                place = places[first + mark]
+                if pieces[place][0] == " " and place + 1 < end and words[ids[place + 1]]:
+                    pieces[place + 1] = " " + pieces[place + 1].lstrip()
+                pieces[place] = ""
+            for mark, closers in fix.inserted:
+                pieces[places[first + mark]] = closers + pieces[places[first + mark]]
+            if fix.opening:
+                pieces[start] = fix.opening + pieces[start]
+            endings[sentence] = fix.endings[len(endings[sentence])]
 
-def learn_writer(encoded: Encoded, layout: Layout) -> Writer:
-    vocabulary = encoded.vocabulary
-    balanced = layout.tokens == "words" or (layout.tokens == "chars" and layout.split != "lines")
-    opener, closer, straight = (np.zeros(len(vocabulary) + 1, bool) for _ in range(3))
-    for token in np.flatnonzero(~vocabulary.is_word).tolist() if balanced else []:
-        word = vocabulary.words[token]
-        opener[token], closer[token], straight[token] = word in CLOSER_OF, word in OPENER_OF, word == STRAIGHT
-    if layout.tokens == "words":
-        left, right = _learn_spacing(encoded, opener, closer)
-    else:
-        left = right = np.full(len(vocabulary) + 1, layout.tokens == "chars")
-    stops = _learn_stops(encoded, closer)
-    return Writer(vocabulary, encoded.quotes, left, right, opener | closer | straight, closer, *stops)
+    def _facts(self, ids: Ints, offsets: Ints, marks: Ints, where: Ints, edges: Ints) -> NDArray[np.uint8]:
+        counts = np.diff(edges)
+        first = where == np.repeat(offsets[:-1], counts)
+        trailing = np.repeat(offsets[1:] - edges[1:], counts) == where - np.arange(len(where))
+        facts = first * balance.FIRST + trailing * balance.TRAILING
+        for index in np.flatnonzero((marks[where] == _APOSTROPHE) & ~first).tolist():
+            after = -1 if trailing[index] else ids[where[index] + 1]
+            facts[index] += balance.MAY_BE_APOSTROPHE * self._may_be_apostrophe(ids[where[index] - 1], after)
+        return np.asarray(facts, np.uint8)
 
+    def _may_be_apostrophe(self, before: int, after: int) -> bool:
+        words, lettered = self.vocabulary.words, self.vocabulary.is_word
+        if before < 0 or not lettered[before]:
+            return False
+        word = words[before].lower()
+        if self.habits.hugs_left[before]:  # by character, every apostrophe is a token
+            return word == "s" or (after >= 0 and bool(lettered[after]))
+        return word.endswith(("s", "in")) or word in ("o", "th")  # the dogs’ bone, goin’, o’, th’
 
-def _learn_spacing(encoded: Encoded, opener: Bools, closer: Bools) -> tuple[Bools, Bools]:
-    """Whether each punctuation mark mostly touches the word before it, and the word after it."""
-    ids, attached = encoded.ids[:_SPACING_SAMPLE], encoded.attached[:_SPACING_SAMPLE]
-    lettered = encoded.vocabulary.is_word[ids]
-    marks = np.flatnonzero(~lettered[:-1] & (ids[:-1] > EOS))
+    def _fix_for(self, prompt: Prompt, case: bytes) -> _Fix | None:
+        drawn = [(MARKS[code >> _FACT_BITS], code % (1 << _FACT_BITS)) for code in case]
+        repairs = balance.repair(prompt.marks if prompt.ids else None, drawn)
+        if repairs == balance.Repairs():
+            return None
+        closing = "".join(map(self._partner, repairs.closing))
+        if prompt.text.count(STRAIGHT) % 2:  # close the prompt's quote as it was opened
+            closing = closing.replace("”", STRAIGHT)
+        return _Fix(
+            repairs.dropped,
+            [(place, "".join(map(self._partner, closers))) for place, closers in repairs.inserted.items()],
+            self._partner(repairs.opening) if repairs.opening else "",
+            (closing, "." + closing if QUOTES.issuperset(repairs.closing) else closing + "."),
+        )
 
-    def mostly(places: Ints, touching: Bools) -> Ints:
-        votes = np.bincount(ids[places], np.where(touching, 1, -1), len(opener))
-        return np.sign(votes).astype(np.int8)
+    def _partner(self, mark: str) -> str:
+        """A quote or bracket that was not drawn, spelt and spaced as in the corpus."""
+        habits, other = self.habits, CLOSER_OF.get(mark) or OPENER_OF.get(mark, mark)
+        other = habits.quotes.get(other, other)
+        spelling = habits.quotes.get(mark, other if other in "\"'" else mark)
+        if (token := self._mark_ids.get(mark)) is None:
+            return spelling
+        if mark in CLOSER_OF:
+            return spelling if habits.hugs_right[token] else spelling + " "
+        return spelling if habits.hugs_left[token] else " " + spelling
 
-    # A comma touches the quote after it, but says nothing by that of words. A closer mostly follows a comma.
-    after_word = marks[lettered[marks - 1] | closer[ids[marks]]]
-    before_word = marks[lettered[marks + 1]]
-    left, right = mostly(after_word, attached[after_word]), mostly(before_word, attached[before_word + 1])
-    inner = marks[ids[marks - 1] > EOS]
-    left = np.where(left == 0, mostly(inner, attached[inner]), left)
-    return np.where(left == 0, closer, left > 0) & ~opener, np.where(right == 0, opener, right > 0) & ~closer
-
-
-def _learn_stops(encoded: Encoded, closer: Bools) -> tuple[Bools, Ints]:
-    ends = np.flatnonzero(encoded.ids == EOS)
-    starts = np.concatenate([[0], ends + 1])[:-1] + 1
-    last, pairs = _endings(encoded.ids, starts, ends, closer)
-    votes = np.where(encoded.stops, 1, -1)
-    lettered = np.append(encoded.vocabulary.is_word, True)
-    by_token = np.bincount(last, votes, len(closer))
-    usual = votes[lettered[last]].sum() > 0
-    stop_after = np.where(by_token == 0, lettered & usual, by_token > 0)
-    distinct, which = np.unique(pairs, return_inverse=True)
-    by_pair = np.bincount(which, votes, len(distinct))
-    return stop_after, distinct[(by_pair != 0) & ((by_pair > 0) != stop_after[distinct % len(closer)])]
-
-
-def _endings(ids: Ints, starts: Ints, ends: Ints, closer: Bools) -> tuple[Ints, Ints]:
-    """Each sentence's last token short of its closing quotes, and a key for it with the token before."""
-    last = ends - 1
-    for _ in range(_CLOSERS_SKIPPED):
-        last = last - (closer[ids[last]] & (last > starts))
-    before = np.where(last > starts, ids[last - 1], 0).astype(np.int64)
-    return ids[last], before * len(closer) + ids[last]
+    @cached_property
+    def _mark_ids(self) -> dict[str, int]:
+        return {
+            self.vocabulary.words[token]: token
+            for token in np.flatnonzero(self.habits.marks != NO_MARK).tolist()
+        }

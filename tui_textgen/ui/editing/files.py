@@ -14,6 +14,7 @@ from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sources import STDIN, input_files
 from tui_textgen.ui.editing.drafts import Abandoned
+from tui_textgen.ui.screens.constraints import ask_constraints
 from tui_textgen.ui.screens.dialogs import Ask, Choice, Choose
 from tui_textgen.ui.screens.open import OpenDialog
 from tui_textgen.ui.screens.reading import ask_reading
@@ -41,6 +42,8 @@ class FileTalk:
             replace_text()
 
     async def change_reading(self) -> None:
+        if not self._bench.may_change():
+            return
         old = self._bench.reading
         reading = await ask_reading(self._app)
         if reading is None or reading == old:
@@ -106,6 +109,22 @@ class FileTalk:
             self._app.tell(f"Saved {path}.")
 
         await self._ask_path(title, "", Path(name), write, protect_inputs=True)
+
+    async def save_model(self) -> None:
+        from tui_textgen.engine.ngram.saved import save_model
+
+        async def write(path: Path) -> None:
+            assert built
+            await asyncio.to_thread(save_model, built.model, path)
+            self._app.tell(f"Saved {path}.")
+
+        if (built := self._app.built) and not built.model.is_empty:
+            await self._ask_path(
+                "Save the model", "As .npz or .arpa.", Path("model.npz"), write, protect_inputs=True
+            )
+
+    async def change_constraints(self) -> None:
+        await ask_constraints(self._app)
 
     async def offer(self, drafts: list[Abandoned]) -> None:
         choices = [

@@ -9,8 +9,9 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.screen import Screen
 
-from tui_textgen.engine.figures import parse_number, temperature_text
-from tui_textgen.engine.settings import Sampling
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.figures import parse_number, parse_numbers, temperature_text
+from tui_textgen.engine.settings import SMOOTHINGS, Counting, Sampling
 from tui_textgen.engine.text.bundled import BUNDLED
 from tui_textgen.ui.keys import keys_of
 from tui_textgen.ui.widgets.chrome import KeyBar, TopBar
@@ -40,6 +41,9 @@ class LabScreen(Screen[None]):
         Binding("g", "app.redraw_noise", show=False, tooltip="Draw fresh Gumbel noise"),
         Binding("right_square_bracket", "context(1)", "context", key_display="[ ]", tooltip="More context"),
         Binding("left_square_bracket", "context(-1)", show=False, tooltip="Less context"),
+        Binding(
+            "o", "next_smoothing", show=False, tooltip="Next smoothing: none, add-k, Witten-Bell, Kneser-Ney"
+        ),
         Binding("1", "app.switch_mode('play')", show=False, tooltip="Go to the Play screen"),
         Binding("2", "app.switch_mode('rescale')", show=False, tooltip="Go to the Rescale screen"),
         Binding("r", "talk('change_reading')", show=False, tooltip="Change how the corpus is read"),
@@ -88,6 +92,9 @@ class LabScreen(Screen[None]):
         keyless = {
             **self.KEYLESS,
             "Save the corpus under another name": "talk('save_as')",
+            "Save the model, as .npz or .arpa": "talk('save_model')",
+            "Set add-k's k": "type_add_k",
+            "Set the weights of the sources": "type_source_weights",
             "Start an empty corpus": "talk('new')",
             **{f"Open {name}: {about}": f"open_bundled({name!r})" for name, about in BUNDLED.items()},
             "Change the theme": "app.change_theme",
@@ -122,6 +129,43 @@ class LabScreen(Screen[None]):
 
     def action_context(self, step: int) -> None:
         self.lab.workbench.step_context(step)
+
+    def action_next_smoothing(self) -> None:
+        bench = self.lab.workbench
+        following = SMOOTHINGS[(SMOOTHINGS.index(bench.counting.smoothing) + 1) % len(SMOOTHINGS)]
+        bench.set_counting(replace(bench.counting, smoothing=following))
+
+    def action_type_add_k(self) -> None:
+        bench = self.lab.workbench
+
+        def parse(text: str) -> Counting:
+            return replace(bench.counting, smoothing="add-k", add_k=parse_number(text.replace(",", ".")))
+
+        self.ask(
+            "Add-k", "What to add to every count.", f"{bench.counting.add_k:g}", parse, bench.set_counting
+        )
+
+    def action_type_source_weights(self) -> None:
+        bench = self.lab.workbench
+        count = len(self.lab.built.model.corpus.sections) if self.lab.built else 0
+
+        def parse(text: str) -> Counting:
+            weights = parse_numbers(text)
+            if weights and len(weights) != count:
+                raise TextgenError(f"Give {count} numbers, or none.")
+            return replace(bench.counting, weights=weights)
+
+        if count < 2:
+            self.lab.tell("Weights blend several sources. Start with, say: textgen-tui cookbook detective")
+            return
+        current = ",".join(f"{weight:g}" for weight in bench.counting.weights)
+        self.ask(
+            "Weights",
+            f"The share of each of the {count} sources, such as 2,1.",
+            current,
+            parse,
+            bench.set_counting,
+        )
 
     def action_talk(self, name: str) -> None:
         self.lab.converse(lambda talk: getattr(talk, name)())

@@ -7,10 +7,14 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.sampling.chain import Chain
-from tui_textgen.engine.settings import Reading, Sampling
+from tui_textgen.engine.sampling.generate import Request
+from tui_textgen.engine.settings import Constraints, Counting, Reading, Sampling
 from tui_textgen.engine.text.prompt import NO_PROMPT
 from tui_textgen.ui.feed import Entry, Feed
+from tui_textgen.ui.jobs import Job
+from tui_textgen.ui.keys import is_typing
 from tui_textgen.ui.screens.base import LabScreen
 from tui_textgen.ui.widgets.bars import Comparison
 from tui_textgen.ui.widgets.editor import Editor
@@ -22,6 +26,7 @@ from tui_textgen.ui.widgets.transitions import TransitionGrid, TransitionsPane, 
 from tui_textgen.ui.workbench import Built
 
 if TYPE_CHECKING:
+    from tui_textgen.ui.scout import Scout
     from tui_textgen.ui.screens.views import Views
 
 _EXPERIMENTS = {
@@ -55,6 +60,17 @@ class PlayScreen(LabScreen):
         Binding("i", "steer", show=False, tooltip="Steer the sentence: inspect and pick its tokens"),
         Binding("v", "pin", show=False, tooltip="Pin these settings to compare against, or unpin them"),
         Binding("s", "sweep", show=False, tooltip="Sweep the temperature, to find a good one"),
+        Binding(
+            "n", "talk('change_constraints')", show=False, tooltip="Require new sentences, words or lengths"
+        ),
+        Binding(
+            "l",
+            "score",
+            show=False,
+            priority=True,
+            tooltip="Score a sentence: its likelihood, token by token",
+        ),
+        Binding("j", "jump", show=False, tooltip="Jump to the sentence's longest copied run in the corpus"),
         Binding("y", "copy_command", show=False, tooltip="Copy the command that generates these sentences"),
         Binding("escape", "close_views", show=False, tooltip="Back to the four panes"),
         Binding("ctrl+g", "go_to_page", show=False, tooltip="Go to a page of the corpus"),
@@ -72,7 +88,12 @@ class PlayScreen(LabScreen):
         self._prompt = self.lab.launch.prompt
         self._shown: Built | None = None
         self._on_stream = False  # the bars show the stream's next token, not the heatmap's row
+        self._scout: Scout | None = None
         self.views: Views | None = None
+
+    @property
+    def model(self) -> NgramModel | None:
+        return self.grid.transitions.model if self.grid else None
 
     def compose_panes(self) -> ComposeResult:
         yield Horizontal(Vertical(self.editor, self.neighbours, id="left"), self.heatmap, id="upper")
@@ -80,6 +101,7 @@ class PlayScreen(LabScreen):
 
     def on_mount(self) -> None:
         self.follow(("built", "sampling", "noise_seed"), self._show_model)
+        self.follow(("constraints",), self._restart_stream)
         self.follow(("built", "status"), self._show_text)
         self.follow(("training_run",), lambda: setattr(self.neighbours, "run", self.lab.training_run))
 
@@ -92,7 +114,7 @@ class PlayScreen(LabScreen):
             self._name_unknown_bias(built)
         self.knob.sampling = self.stream.sampling = self.lab.sampling
         self._shown, self.grid, cursor = built, None, None
-        if built and len(built.model.corpus):
+        if built and not built.model.is_empty:
             self.grid = TransitionGrid(built.transitions, self.lab.sampling, self.lab.noise_seed)
         other_text = not (old and built and old.pages is built.pages)
         if built and built is not old:
@@ -103,6 +125,7 @@ class PlayScreen(LabScreen):
         self.heatmap.show(self.grid, cursor, placeholder)
         if built is not old:
             self._restart_stream(clear=other_text, notify=other_text)
+        self._keep_stream_supplied()
         self._show_row()
 
     def _name_unknown_bias(self, built: Built) -> None:
@@ -133,14 +156,27 @@ class PlayScreen(LabScreen):
             self.views.update()
 
     def _restart_stream(self, clear: bool = False, notify: bool = True) -> None:
-        model = self.grid.transitions.model if self.grid else None
+        model = self.model
         prompt = model.corpus.prompt(self._prompt) if model else NO_PROMPT
         if prompt.notice and notify:
             self.lab.tell(prompt.notice)
         self.stream.feed.restart(model, prompt, clear)
         self._show_restart()
 
+    def _keep_stream_supplied(self) -> None:
+        feed, constraints = self.stream.feed, self.lab.constraints
+        if constraints and self._scout is None:
+            from tui_textgen.ui.scout import Scout
+
+            self._scout = Scout(self.lab.jobs, feed, self._show_restart)
+        if self._scout:
+            self._scout.look(
+                self.model, Request(self.lab.sampling, feed.seed, feed.prompt, feed.max_tokens, constraints)
+            )
+
     def _show_restart(self) -> None:
+        self.stream.constraints = self.lab.constraints
+        self._keep_stream_supplied()
         self.stream.set_pace()
         if self.views:
             self.views.steer.show()
@@ -157,8 +193,11 @@ class PlayScreen(LabScreen):
         self._show_row()
 
     def on_stream_pane_drew(self, drew: StreamPane.Drew) -> None:
+        self._keep_stream_supplied()
         if self.grid and drew.step:
-            row = self.grid.transitions.rows.place_of(drew.step.state)  # None after backing off
+            row = self.grid.transitions.rows.place_of(
+                drew.step.state % self.grid.transitions.model.state_count
+            )  # None after backing off
             column = self.grid.transitions.columns.place_of(drew.step.taken.token)
             cell = None if row is None or column is None else (row, column)
             self.heatmap.light(cell)
@@ -178,9 +217,10 @@ class PlayScreen(LabScreen):
         self._show_row()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "edit" or self.focused is not self.editor
+        return action not in ("edit", "score") or not is_typing(self)
 
     def action_edit(self) -> None:
+        self.lab.workbench.may_change()
         if self.views:
             self.views.show(left=self.editor)
         self.set_focus(self.editor)
@@ -240,7 +280,7 @@ class PlayScreen(LabScreen):
         self.ask("Go to page", f"From 1 to {count:,}.", "", parse, self.editor.turn_to)
 
     def action_copy(self) -> None:
-        if sentence := self.stream.chosen:
+        if sentence := self.stream.chosen and self.stream.chosen.sentence:
             self.app.copy_to_clipboard(sentence.text)
         self.lab.tell(f"Copied: {sentence.text[:200]}" if sentence else "No sentence is finished yet.")
 
@@ -279,8 +319,38 @@ class PlayScreen(LabScreen):
         views.show(right=self.heatmap if views.sweep.display else views.sweep)
         self.set_focus(self.knob)
 
+    async def action_score(self) -> None:
+        views = await self._views()
+        views.show(right=views.score)
+        self.set_focus(views.score.field)
+
+    def action_jump(self) -> None:
+        from tui_textgen.ui.editing.locate import search_pages
+
+        entry, pages = self.stream.chosen, self.editor.pages
+        if not (entry and entry.sentence and entry.copied and self.model):
+            self.lab.tell("There is no copied run to jump to.")
+            return
+        tokens = entry.sentence.tokens[entry.copied.start : entry.copied.stop]
+        results = search_pages(pages.snapshot(), tokens, self.model.corpus.lower)
+
+        def search(job: Job) -> tuple[int, int, int]:
+            for place in results:
+                job.checkpoint()
+                if place:
+                    return place
+            raise TextgenError("That run is no longer in the text.")
+
+        def reveal(place: tuple[int, int, int]) -> None:
+            if self.views:
+                self.views.show(left=self.editor)
+            if pages is self.editor.pages:
+                self.editor.reveal(*place)
+
+        self.lab.jobs.start("jump", search, reveal, lambda error: self.lab.tell(str(error)))
+
     def action_close_views(self) -> None:
-        if self.views:
+        if self.views and self.focused is not self.views.score.field:  # the first press only leaves the field
             self.views.show(self.editor, self.heatmap)
         self.set_focus(self.knob)
 
@@ -292,7 +362,8 @@ class PlayScreen(LabScreen):
         """On `pen`, beside the plain model."""
 
         def set_up() -> None:
-            self.lab.sampling, self.lab.workbench.context, self._prompt = _EXPERIMENTS[name], None, ""
+            self.lab.sampling, self.lab.workbench.counting, self._prompt = _EXPERIMENTS[name], Counting(), ""
+            self.lab.constraints = Constraints()
             self.stream.feed.pin(None if name == "plain" else Sampling())
             self.stream.paused = False
             self.action_close_views()
@@ -309,9 +380,9 @@ class PlayScreen(LabScreen):
             return
         command = generate_command(
             bench.sources,
-            bench.reading,
+            *(() if bench.fixed else (bench.reading, bench.counting)),
             self.lab.sampling,
-            context=bench.context,
+            self.lab.constraints,
             prompt=self._prompt,
             max_tokens=feed.max_tokens,
             seed=feed.seed,

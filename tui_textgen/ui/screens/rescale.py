@@ -1,14 +1,12 @@
 """The Rescale screen: one distribution under the three methods, at every temperature."""
 
-import re
-
 import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.figures import number_text, parse_number
+from tui_textgen.engine.figures import number_text, parse_numbers
 from tui_textgen.engine.sampling.compare import rows_of_weights
 from tui_textgen.ui.screens.base import LabScreen
 from tui_textgen.ui.widgets.distribution import MOST_ITEMS, Distribution, DistributionPane
@@ -59,9 +57,9 @@ class RescaleScreen(LabScreen):
         if source != self._shown_for or self.table.distribution is None:
             self._shown_for = source
             if row:
-                self.table.distribution = Distribution(
-                    f"Distribution · after {row.name}", row.before, row.words
-                )
+                # Gumbel noise needs an entry for each possible token.
+                before = row.before.listing_all() if row.before.unlisted_are_possible else row.before
+                self.table.distribution = Distribution(f"Distribution · after {row.name}", before, row.words)
             else:
                 self.table.distribution = Distribution(
                     "Distribution", rows_of_weights(self._weights), self._words
@@ -95,7 +93,7 @@ class RescaleScreen(LabScreen):
 
     def action_type_weights(self) -> None:
         def parse(text: str) -> list[float]:
-            weights = [parse_number(part) for part in re.split(r"[\s,;]+", text.strip("[]() ,")) if part]
+            weights = list(parse_numbers(text))
             if len(weights) > MOST_ITEMS:
                 raise TextgenError(
                     f"Give from 1 to {MOST_ITEMS} weights; textgen-tui rescale takes any number."

@@ -1,4 +1,4 @@
-"""What can take the place of the corpus and the heatmap: the chain, steering and the sweep."""
+"""What can take the place of the corpus and the heatmap: the chain, steering, the sweep, scoring."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -8,6 +8,7 @@ from textual.widget import Widget
 from tui_textgen.engine.sampling.sweep import SweepPoint, sweep
 from tui_textgen.ui.jobs import Job
 from tui_textgen.ui.widgets.chain import ChainPane
+from tui_textgen.ui.widgets.score import ScorePane
 from tui_textgen.ui.widgets.stages import StagesPane
 from tui_textgen.ui.widgets.steer import SteerPane
 from tui_textgen.ui.widgets.sweep import SweepPane
@@ -22,9 +23,10 @@ class Views:
     def __init__(self, screen: "PlayScreen") -> None:
         self._screen = screen
         self.chain, self.stages, self.sweep = ChainPane(), StagesPane(), SweepPane()
+        self.score = ScorePane()
         self.steer = SteerPane(screen.stream.feed)
         self._left: list[Widget] = [screen.editor, self.chain]
-        self._right: list[Widget] = [screen.heatmap, self.stages, self.steer, self.sweep]
+        self._right: list[Widget] = [screen.heatmap, self.stages, self.steer, self.sweep, self.score]
         self._swept_for: object = None
 
     async def mount(self) -> None:
@@ -46,13 +48,14 @@ class Views:
         self.chain.word = screen.grid.token(screen.heatmap.cursor[1]) if screen.grid else ""
         self.stages.comparison = screen.knob.comparison
         self.steer.repaint()
+        self.score.use(screen.model)
         self._keep_sweep_current()
 
     def _keep_sweep_current(self) -> None:
-        lab, feed = self._screen.lab, self._screen.stream.feed
+        lab, feed, model = self._screen.lab, self._screen.stream.feed, self._screen.model
         # The temperature is the one setting that the sweep does not depend on.
         sampling = replace(lab.sampling, temperature=1)
-        wanted = (feed.live.model, sampling, feed.prompt) if feed.live and self.sweep.display else None
+        wanted = (model, sampling, feed.prompt) if model and self.sweep.display else None
         if wanted == self._swept_for:
             return
         self._swept_for, self.sweep.points = wanted, ()

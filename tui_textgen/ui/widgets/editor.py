@@ -6,6 +6,7 @@ from textual.document._document import EditResult
 from textual.document._edit import Edit
 from textual.message import Message
 from textual.widgets import TextArea
+from textual.widgets.text_area import Selection
 
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.ui.editing.pages import PAGE, Pages, shown
@@ -54,7 +55,7 @@ closes.
     def show(self, status: Status | None, corpus: Corpus | None) -> None:
         self._status, self._corpus = status, corpus
         if status and status.pages is not self.pages:
-            self.pages = status.pages
+            self.pages, self.read_only = status.pages, status.read_only
             self.load_text(self.pages.current)
             self.refresh_bindings()
         self._retitle()
@@ -64,6 +65,11 @@ closes.
         self.load_text(self.pages.current)
         self.move_cursor(self._location(offset), center=True)
         self._retitle()
+
+    def reveal(self, index: int, start: int, end: int) -> None:
+        self.turn_to(index, start)
+        self.selection = Selection(self._location(start), self._location(end))
+        self.call_after_refresh(self.scroll_cursor_visible, center=True)
 
     def edit(self, edit: Edit) -> EditResult:
         edit.text = shown(edit.text)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from rich.cells import cell_len, chop_cells
+from rich.style import Style
 
 from tui_textgen.engine.figures import probability_text
 from tui_textgen.ui.feed import Entry
@@ -10,6 +11,8 @@ from tui_textgen.ui.theme import Ink
 from tui_textgen.ui.widgets.canvas import Line, Span, safe, width_of
 
 _LONGEST_PIECE = 400
+_SHORTEST_MARKED = 3
+_UNDERLINED = Style(underline=True)
 _SIDE_BY_SIDE = 64  # the narrowest pane that holds two lanes
 
 
@@ -43,6 +46,9 @@ def _lane(entry: Entry, width: int, ink: Ink, bullet: str, selected: bool) -> li
         (safe(text[:_LONGEST_PIECE]), ink.text if logp is None else ink.words[shade])
         for (text, logp), shade in zip(entry.pieces, shades.tolist(), strict=True)
     ]
+    if len(entry.copied) >= _SHORTEST_MARKED:
+        for index in entry.copied:
+            spans[index] = spans[index][0], spans[index][1] + _UNDERLINED
     sentence, verdict = entry.sentence, []
     if sentence is None:
         spans.append(("▌", ink.accent))
@@ -52,7 +58,7 @@ def _lane(entry: Entry, width: int, ink: Ink, bullet: str, selected: bool) -> li
         if sentence.truncated:
             spans.append((" …", ink.muted))
             verdict = [("cut   ", ink.warning)]
-        elif sentence.tokens:
+        elif sentence.tokens and sentence.novel is not None:
             verdict = [("new   ", ink.good) if sentence.novel else ("copied", ink.muted)]
         if width > 50:
             verdict.append((f"  p {probability_text(sentence.logprob):<7}", ink.muted))
@@ -77,7 +83,9 @@ def _wrap(spans: list[Span], width: int) -> list[Line]:
     for word in filter(None, words):
         size = width_of(word)
         if used and (used + 1 + size <= width or (size > width > used + 2)):
-            lines[-1].append((" ", word[0][1]))
+            lines[-1].append(
+                (" ", min(lines[-1][-1][1], word[0][1], key=lambda style: bool(style.underline)))
+            )
             used += 1
         elif used:
             lines.append([])

@@ -11,11 +11,20 @@ from textual.reactive import var
 from textual.timer import Timer
 
 from tui_textgen.engine.figures import chain_text, temperature_text
-from tui_textgen.engine.sampling.generate import Sentence
+from tui_textgen.engine.sampling.drawn import Sentence
 from tui_textgen.engine.sampling.stream import Step
-from tui_textgen.engine.settings import Sampling
+from tui_textgen.engine.settings import Constraints, Sampling, option_name
 from tui_textgen.ui.feed import Entry, Feed
-from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, clipped, first_that_fits, safe, width_of
+from tui_textgen.ui.widgets.canvas import (
+    Lesson,
+    Line,
+    Pane,
+    clipped,
+    first_that_fits,
+    safe,
+    width_of,
+    wrapped,
+)
 from tui_textgen.ui.widgets.sentences import beside, entry_lines, lane_width
 
 SPEEDS = (1, 2, 4, 8, 16, 30, 60, 120, 240)  # tokens a second
@@ -32,7 +41,8 @@ going on until it draws [EoS]. A sentence's probability is the product of its dr
     p(sentence) = p(first | [SoS]) × p(second | first) × … × p([EoS] | last)
 
 Each token has the colour of its probability, as in the heatmap. A sentence is "copied" if it stands word
-for word inside one sentence of the corpus, and otherwise "new". The tally starts again whenever a setting
+for word inside one sentence of the corpus, and otherwise "new".
+Its longest copied run is underlined. The tally starts again whenever a setting
 changes: """,
     )
     BINDINGS = [
@@ -47,6 +57,7 @@ changes: """,
             key_display="enter",
             tooltip="See its tokens' probabilities and alternatives",
         ),
+        Binding("j", "screen.jump", "source", tooltip="Jump to its longest copied run in the corpus"),
         Binding("c", "screen.copy", "copy", tooltip="Copy the selected sentence"),
         Binding("w", "screen.save_stream", "write", tooltip="Write all the sentences to a file"),
         Binding("greater_than_sign", "screen.speed(1)", "speed", key_display="< >", tooltip="Slower, faster"),
@@ -64,6 +75,7 @@ changes: """,
         entry: Entry | None
 
     sampling = var(Sampling())
+    constraints = var(Constraints())
     paused = var(False)
     speed = var(16)
 
@@ -76,9 +88,9 @@ changes: """,
         self._lines_of = lru_cache(200)(entry_lines)
 
     @property
-    def chosen(self) -> Sentence | None:
+    def chosen(self) -> Entry | None:
         """The selected sentence, or the newest."""
-        return self.selected.sentence if self.selected else next(reversed(self.feed.sentences), None)
+        return self.selected or next(reversed(self.feed.entries), None)
 
     def step(self, tokens: int = 1) -> None:
         steps = [self.feed.step(self.sampling) for _ in range(tokens)]
@@ -145,6 +157,12 @@ changes: """,
         title = (
             f"Stream · “{clipped(self.feed.prompt.text, width - 12)}”" if self.feed.prompt.text else "Stream"
         )
+        rules = (
+            option_name(name)[2:] + f" {value}" * (value is not True)
+            for name, value in vars(self.constraints).items()
+            if value
+        )
+        title = clipped(" · ".join([title, *rules]), width)
         pace = ("paused", self.ink.warning) if self.paused else (f"{self.speed} tokens/s", self.ink.muted)
         return title, [("scrolled back · ", self.ink.warning), pace] if self.selected else [pace]
 
@@ -189,6 +207,8 @@ changes: """,
         feed, ink = self.feed, self.ink
         if feed.live is None:
             return []
+        if feed.waiting:
+            return wrapped(feed.problem or "Looking for sentences that fit…", width, ink.warning)
         if feed.pinned is None:
             setting = f"at T = {temperature_text(self.sampling.temperature)}"
             if not feed.tally:
@@ -219,10 +239,12 @@ changes: """,
     def _summaries(self, tally: Sequence[Sentence]) -> list[Line]:
         """A short one and a longer one."""
         ink = self.ink
-        new = f"{sum(sentence.novel for sentence in tally) / len(tally):.0%} new", ink.good
+        new = f"{sum(bool(sentence.novel) for sentence in tally) / len(tally):.0%} new", ink.good
         distinct = f" · {len({sentence.text for sentence in tally})} distinct", ink.muted
         length = (
             f" · {sum(len(sentence.tokens) for sentence in tally) / len(tally):.1f} tokens long",
             ink.muted,
         )
+        if tally[0].novel is None:
+            new, distinct = ("", ink.good), (distinct[0][3:], ink.muted)
         return [[new, distinct], [new, distinct, length]]

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
 from textual import events
 from textual.binding import Binding
 from textual.geometry import Offset
@@ -172,7 +171,7 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
     def _hint(self, comparison: Comparison) -> str:
         """Why thermal gives noise on a large vocabulary."""
         after = comparison.after
-        zeros = after.multiplicity * np.isinf(comparison.before.logp)
+        zeros = after.multiplicity * (after.tokens >= after.size)
         unseen = int(zeros.sum())
         if self.sampling.method != "thermal" or unseen < 50:
             return ""

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, field
 
-import numpy as np
 from textual.binding import Binding
 
 from tui_textgen.engine.arrays import Floats, Ints
@@ -41,6 +40,8 @@ zero, which can never be drawn; the faintest colour is unlikely, but possible.
 
 [SoS] starts a sentence and [EoS] ends it. More context makes better grammar, and more copying. The green
 cell is the one that the stream has just drawn.
+
+Smoothing (the o key) takes a little from what was seen and gives it to what was not, so no zero is left.
 """,
     )
     BINDINGS = [
@@ -65,7 +66,8 @@ class TransitionGrid:
     @property
     def title(self) -> str:
         context = self.transitions.model.context
-        return f"Transitions · context {context} ({_NAMES.get(context, f'{context + 1}-gram')})"
+        name, smoothing = _NAMES.get(context, f"{context + 1}-gram"), self.transitions.model.smoothing_name
+        return f"Transitions · context {context} " + (f"· {smoothing}" if smoothing else f"({name})")
 
     @property
     def scale(self) -> ProbabilityScale:
@@ -102,12 +104,11 @@ class TransitionGrid:
         return [">0", *(probability_text(logp).rstrip("0") for logp in inner), "1"]
 
     def readout(self, cell: Cell) -> list[str]:
-        model, state = self.transitions.model, self._state(cell[0])
         tokens = self.transitions.columns.ids[cell[1] : cell[1] + 1]
         row = self.row(cell[0])
         before, after = (probability_text(rows.at(tokens)[0, 0], 3) for rows in (row.before, row.after))
-        seen = f"seen {model.count(state, int(tokens[0])):,} of {model.totals(np.array([state]))[0]:,}"
-        return [seen, f"{before} → {after}"]
+        seen = ["seen {:,} of {:,}".format(*self.transitions.counts(*cell))]
+        return [*seen * self.transitions.model.corpus.has_text, f"{before} → {after}"]
 
     def _state(self, row: int) -> int:
         return int(self.transitions.rows.ids[row])

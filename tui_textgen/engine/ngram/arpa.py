@@ -1,0 +1,93 @@
+"""The ARPA format: a line for each n-gram, with its log10 probability and its log10 backoff weight.
+
+A comment before `\\data\\` says how our own files' text was read and is written. Other files' tokens are
+taken to be parted by spaces.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Floats, Ints
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.ngram.model import NgramModel
+from tui_textgen.engine.output import atomic_write
+from tui_textgen.engine.progress import Progress
+from tui_textgen.engine.text.vocabulary import EOS, SOS, UNK, UNKNOWN
+
+ARPA_MARKERS = "<s>", "</s>"
+SPACE = "<space>"  # where tokens are characters
+NOTE, VERSION = "# textgen-tui ", 1
+LOG_ZERO = -99
+_LINES = 1 << 15
+
+
+def write_arpa(model: NgramModel, path: Path, progress: Progress) -> None:
+    corpus, tree, estimates = model.corpus, model.tree, model.estimates
+    words = [*ARPA_MARKERS, *(SPACE if word == " " else word for word in corpus.vocabulary.words[EOS + 1 :])]
+    for word in words[EOS + 1 :]:
+        if word in ARPA_MARKERS or " " in word:
+            raise TextgenError(
+                f"ARPA cannot hold the token {word!r}. Take it out of the corpus, or save as .npz."
+            )
+    spellings = np.array(words, object)
+    sizes = np.diff(tree.levels[1:]).tolist()
+    sizes[0] += corpus.unknown == UNKNOWN
+    sizes += [0] * (len(sizes) == 1)  # KenLM refuses a model of unigrams alone
+
+    def lines(nodes: Ints, length: int) -> str:
+        parents, tokens = tree.split_last(nodes)
+        columns = [
+            _log10(estimates.seen(parents, nodes) * ((tokens != SOS) | (length > 1))),
+            spellings[tokens],
+        ]
+        for _ in range(length - 1):
+            parents, tokens = tree.split_last(parents)
+            columns.insert(1, spellings[tokens])
+        line = "%.7g\t" + " ".join(["%s"] * length)
+        if length < tree.longest:
+            columns.append(_log10(np.where(tree.followers(nodes) > 0, estimates.backoffs[nodes], 1)))
+            line += "\t%.7g"
+        return "".join(map((line + "\n").__mod__, zip(*(column.tolist() for column in columns), strict=True)))
+
+    with atomic_write(path) as file:
+        counts = "".join(f"ngram {length}={size}\n" for length, size in enumerate(sizes, 1))
+        file.write(f"{NOTE}{json.dumps(_note(model))}\n\\data\\\n{counts}".encode())
+        for length in range(1, len(sizes) + 1):
+            file.write(b"\n\\%d-grams:\n" % length)
+            if length == 1 and corpus.unknown == UNKNOWN:
+                file.write(f"{_log10(np.array([estimates.unknown]))[0]:.7g}\t{UNK}\n".encode())
+            start, end = tree.levels[length : length + 2] if length <= tree.longest else (0, 0)
+            for first in range(start, end, _LINES):
+                progress("Saving", first / len(tree.keys))
+                file.write(lines(np.arange(first, min(end, first + _LINES)), length).encode())
+        file.write(b"\n\\end\\\n")
+
+
+def _log10(values: Floats) -> Floats:
+    logs: Floats = np.log10(np.maximum(values, 10.0**LOG_ZERO))
+    return logs
+
+
+def _note(model: NgramModel) -> dict[str, Any]:
+    corpus, habits = model.corpus, model.corpus.writer.habits
+    marks = (
+        np.flatnonzero(~corpus.vocabulary.is_word) if corpus.layout.tokens == "words" else np.zeros(0, int)
+    )
+    return {
+        "version": VERSION,
+        "reading": {
+            "split": corpus.layout.split,
+            "tokens": corpus.layout.tokens,
+            "lower": corpus.lower,
+            "language": corpus.language,
+        },
+        "quotes": habits.quotes,
+        "stops": bool(habits.stop_after[UNKNOWN]),
+        **{
+            side: corpus.vocabulary.word_array[marks[getattr(habits, side)[marks]]].tolist()
+            for side in ("hugs_left", "hugs_right")
+        },
+    }

@@ -1,0 +1,222 @@
+"""`--contains` and `--ends-with`: drawing from the model given that the sentence will do so.
+
+A small automaton follows how much of the required words has been said. For each pair of its state and the
+model's, h is the chance of going on to a sentence that fits:
+
+    h(state) = Σ p(token | state) · h(state after the token)
+
+Drawing each token in proportion to p · h gives just the sentences that blind retries would, with none wasted.
+That is exact without smoothing, for freezing with any bias and filters. Otherwise h is an estimate: the
+sentences still fit, but their proportions are approximate.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Bools, Floats, Ints, batches, joined
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.ngram.model import NgramModel
+from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.sampling.chain import Chain, Used
+from tui_textgen.engine.sampling.generate import Request, require_text
+from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.rescale import log_softmax
+from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN
+
+_SETTLED = 2e-3  # the share by which h at the start may still be growing, each round
+_ENTRY_BATCH = 1 << 17
+
+
+def conditioned(model: NgramModel, request: Request, progress: Progress = silent) -> LanguageModel:
+    """The model itself, unless the request requires words."""
+    wanted = request.constraints
+    contains, ending = model.corpus.phrase(wanted.contains), model.corpus.phrase(wanted.ends_with)
+    if not contains and not ending:
+        return model
+    require_text(model)
+    moves = _Moves(model, request, progress)
+    # If no sentence can end on the words themselves, `?”` and the like may follow them.
+    for trailing in [False, True] if ending and model.corpus.layout.tokens == "words" else [False]:
+        automaton = _Automaton(contains, ending, model.corpus.vocabulary.is_word, trailing)
+        result = Conditioned(model, automaton, request.prompt.ids)
+        if result.solve(moves, result.start(request.prompt.context), request.max_tokens, progress):
+            return result
+    needs = [
+        f"{verb} “{text}”"
+        for verb, text in (("contain", wanted.contains), ("end with", wanted.ends_with))
+        if text
+    ]
+    raise TextgenError(
+        f"No sentence of this model can {' and '.join(needs)}"
+        f"{' after that prompt' * bool(request.prompt.ids)}. "
+        "Add --smoothing kneser-ney, lower --context, or loosen the temperature and the filters."
+    )
+
+
+class _Automaton:
+    """State 0 is the start. Tokens outside the phrases are all one symbol, or two: word and punctuation."""
+
+    def __init__(
+        self, contains: tuple[int, ...], ending: tuple[int, ...], is_word: Bools, trailing: bool
+    ) -> None:
+        self.tokens = np.unique([*contains, *ending])
+        self.symbol_of = np.append(is_word, True).astype(np.int64)  # the last is for an unknown word
+        self.symbol_of[self.tokens] = 2 + np.arange(len(self.tokens))
+        symbols = [
+            (UNKNOWN, False),
+            (UNKNOWN, True),
+            *((token, is_word[token]) for token in self.tokens.tolist()),
+        ]
+
+        def matched(phrase: tuple[int, ...], length: int, token: int) -> int:
+            said = (*phrase[:length], token)
+            return next(
+                n for n in range(min(len(phrase), len(said)), -1, -1) if said[len(said) - n :] == phrase[:n]
+            )
+
+        states = [(0, 0)]
+        table: list[list[int]] = []
+        for inside, at_end in states:  # grows as new states are met
+            table.append([])
+            for token, lettered in symbols:
+                stays = trailing and at_end == len(ending) and not lettered
+                following = (
+                    inside if inside == len(contains) else matched(contains, inside, token),
+                    at_end if stays else matched(ending, at_end, token),
+                )
+                if following not in states:
+                    states.append(following)
+                table[-1].append(states.index(following))
+        self.table = np.array(table)
+        self.accepts = np.array([state == (len(contains), len(ending)) for state in states])
+        self.is_settled = self.accepts & (not ending)  # whatever follows will do
+
+    def after(self, states: Ints | int, tokens: Ints | int) -> Ints:
+        following: Ints = self.table[states, self.symbol_of[tokens]]
+        return following
+
+
+class _Moves:
+    """Every state's seen tokens, with their probabilities after the chain and the states they lead to."""
+
+    def __init__(self, model: NgramModel, request: Request, progress: Progress) -> None:
+        tree, sampling = model.tree, request.sampling
+        if sampling.method == "gumbel":  # its draws are about those of freezing, and never colder than q
+            sampling = replace(
+                sampling, method="freezing", temperature=float(np.hypot(1, sampling.temperature))
+            )
+        chain = Chain(sampling, model.corpus.token_of)
+        nodes = np.arange(tree.children[0], len(tree.keys))
+        self.parents, self.tokens = tree.split_last(nodes)
+        self.following = model.state_after(nodes).astype(np.int64)
+        self.unseen = np.zeros(tree.contexts)  # the probability of all other tokens together
+        self.suffixes, self.levels = tree.suffixes[: tree.contexts], tree.levels[:-1].tolist()
+        chances = []
+        live = np.flatnonzero(tree.followers(np.arange(tree.contexts)))
+        self.unseen[:] = model.estimates.smoothed
+        for batch in batches(tree.followers(live), _ENTRY_BATCH):
+            progress("Planning", 0)
+            states = live[batch]
+            rows = chain.apply(model.own_rows(states), np.zeros(1, np.uint64))[1]
+            own = slice(*(tree.children[[states[0], states[-1] + 1]] - tree.children[0]))
+            places = np.repeat(np.arange(len(states)), tree.followers(states))
+            chances.append(np.exp(rows.logp[rows.entries_of(places, self.tokens[own])]))
+            self.unseen[states] = (np.exp(rows.logp) * rows.multiplicity)[rows.group_entries].sum(axis=1)
+        self.chances = joined(chances, float)
+
+
+class Conditioned:
+    """A language model whose state is `automaton's state · model's state count + model's state`."""
+
+    def __init__(self, model: NgramModel, automaton: _Automaton, prompt: Sequence[int]) -> None:
+        self._model, self._automaton, self._size = model, automaton, model.state_count
+        self.corpus, self.is_empty = model.corpus, False
+        self.state_count = len(automaton.table) * self._size
+        self._by_group: Floats | None = None
+        self._opening = 0
+        for token in prompt:
+            self._opening = int(automaton.after(self._opening, token))
+        # Two more entries stand for a sentence that has ended: one that does not fit, and one that does.
+        self._chances = np.append(np.repeat(automaton.is_settled * 1.0, self._size), [0, 1])
+
+    def solve(self, moves: _Moves, start: int, max_tokens: int, progress: Progress) -> bool:
+        """Round n gives the chance of fitting within n tokens. Returns whether it is above zero."""
+        chances, size = self._chances, self._size
+        open_states = np.flatnonzero(~self._automaton.is_settled).tolist()
+        targets = {state: self._targets(state, moves.tokens, moves.following) for state in open_states}
+        backs_off = moves.unseen.any()
+        possible = 0
+        for turn in range(max_tokens):
+            progress("Planning", turn / max_tokens)
+            before = chances[start]
+            for state in reversed(open_states):
+                own: Any = np.bincount(moves.parents, moves.chances * chances.take(targets[state]), size)
+                # An unseen token is taken to be drawn as the next shorter context would draw it.
+                for level in map(slice, moves.levels[1:], moves.levels[2:]) if backs_off else ():
+                    own[level] += moves.unseen[level] * own.take(moves.suffixes[level])
+                chances[state * size : (state + 1) * size] = own
+            if chances[start] > 0:
+                if chances[start] - before < _SETTLED * chances[start] and turn > 20:
+                    break
+            elif possible == (possible := int(np.count_nonzero(chances))):
+                break
+        return bool(chances[start] > 0)
+
+    def start(self, prompt: Sequence[int]) -> int:
+        return self._opening * self._size + self._model.start(prompt)
+
+    def advance(self, states: Ints, tokens: Ints) -> Ints:
+        progress, states = np.divmod(states, self._size)
+        following: Ints = self._automaton.after(progress, tokens) * self._size + self._model.advance(
+            states, tokens
+        )
+        return following
+
+    def context_of(self, state: int) -> list[int]:
+        return self._model.context_of(state % self._size)
+
+    def row_lengths(self, states: Ints, listing_all: bool = False) -> Ints:
+        return self._model.row_lengths(states % self._size, listing_all) + len(self._automaton.tokens) + 1
+
+    def rows(self, states: Ints) -> Rows:
+        special = Used.of(np.tile([EOS, *self._automaton.tokens], (len(states), 1)))
+        return self._model.rows(states % self._size).listing(special.rows, special.tokens)
+
+    def condition(self, states: Ints, rows: Rows) -> Rows:
+        progress, states = np.divmod(states, self._size)
+        chances = np.zeros(len(rows.logp))
+        listed = np.flatnonzero((rows.tokens < rows.size) & np.isfinite(rows.logp))
+        row, tokens = rows.per_entry(np.arange(len(rows)))[listed], rows.tokens[listed]
+        chances[listed] = self._chances[
+            self._targets(progress[row], tokens, self._model.advance(states[row], tokens))
+        ]
+        if rows.unlisted_are_possible:
+            chances[rows.group_entries] = self._group_chances(rows)[progress]
+        with np.errstate(divide="ignore"):
+            scores = rows.logp + np.log(chances)
+        dead_end = rows.per_entry(rows.best(scores) == -np.inf)  # the sieve will drop this sentence
+        return rows.with_logp(log_softmax(rows, np.where(dead_end, rows.logp, scores), 1))
+
+    def _group_chances(self, rows: Rows) -> Floats:
+        """The mean h after a group's tokens, each with no context but itself: (automaton states, groups)."""
+        if self._by_group is None:
+            tokens = np.arange(rows.size)
+            following = self._model.state_after(tokens + 1)
+            ordinary = (tokens != EOS) & ~np.isin(tokens, self._automaton.tokens)
+            sums = [
+                np.bincount(rows.groups.of, self._chances[self._targets(state, tokens, following)] * ordinary)
+                for state in range(len(self._automaton.table))
+            ]
+            self._by_group = np.array(sums) / np.maximum(1, np.bincount(rows.groups.of, ordinary))
+        return self._by_group
+
+    def _targets(self, progress: Ints | int, tokens: Ints, following: Ints) -> Ints:
+        """Where in `_chances` each move leads."""
+        ended = self.state_count + self._automaton.accepts[progress]
+        return np.where(
+            tokens == EOS, ended, self._automaton.after(progress, tokens) * self._size + following
+        )

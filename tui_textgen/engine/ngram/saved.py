@@ -1,0 +1,140 @@
+"""Models in files: which files are models, and our own .npz."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tui_textgen.engine import archive
+from tui_textgen.engine.archive import expect
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.ngram.arpa import write_arpa
+from tui_textgen.engine.ngram.arpa_reader import read_arpa
+from tui_textgen.engine.ngram.counts import Tree
+from tui_textgen.engine.ngram.model import NgramModel
+from tui_textgen.engine.ngram.smoothing import Estimates
+from tui_textgen.engine.output import user_path
+from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.settings import Counting, Reading
+from tui_textgen.engine.text.cleaning import printable
+from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.text.habits import NO_MARK, Habits
+from tui_textgen.engine.text.layout import Layout
+from tui_textgen.engine.text.vocabulary import EOS, SOS, Vocabulary
+from tui_textgen.engine.text.writer import Writer
+
+_FORMAT = archive.Format("n-gram model", version=1)
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in (".npz", ".arpa"):
+        raise TextgenError(f"{path} names no format for a model. End it in .npz or .arpa.")
+
+
+def save_model(model: NgramModel, name: str | os.PathLike[str], progress: Progress = silent) -> None:
+    """As .npz, which keeps everything, or as .arpa."""
+    check_suffix(path := user_path(name))
+    if path.suffix.lower() == ".arpa":
+        write_arpa(model, path, progress)
+        return
+    corpus, tree, estimates, habits = model.corpus, model.tree, model.estimates, model.corpus.writer.habits
+    details = {
+        "words": corpus.vocabulary.words,
+        "reading": {**asdict(corpus.layout), "lower": corpus.lower, "language": corpus.language},
+        "sections": corpus.sections,
+        "quotes": habits.quotes,
+        "counting": asdict(model.counting),
+        "levels": tree.levels.tolist(),
+        "unknown": estimates.unknown,
+    }
+    arrays = {
+        "ids": corpus.ids,
+        "is_word": corpus.vocabulary.is_word,
+        **{name: table for name, table in vars(habits).items() if name != "quotes"},
+        **{name: getattr(tree, name) for name in ("keys", "counts", "suffixes")},
+    }
+    if estimates.weights is not tree.counts:
+        arrays["weights"] = estimates.weights
+    if estimates.smoothed:
+        arrays["backoffs"] = estimates.backoffs
+    progress("Saving", 0)
+    archive.write(path, _FORMAT, details, arrays)
+
+
+def load_model(name: str | os.PathLike[str], progress: Progress = silent) -> NgramModel:
+    """Open an .npz that `save_model` wrote, or any ARPA file."""
+    if not os.fspath(name).lower().endswith(".npz"):
+        return read_arpa(os.fspath(name), progress)
+    with archive.read(user_path(name), _FORMAT) as (details, arrays):
+        tree = _tree(details, arrays)
+        weights: np.ndarray = (
+            _array(arrays, "weights", np.float64, len(tree.keys), 0) if "weights" in arrays else tree.counts
+        )
+        estimates = Estimates.of_counts(tree, weights)
+        if "backoffs" in arrays:
+            backoffs = _array(arrays, "backoffs", np.float64, tree.contexts, 0)
+            estimates = Estimates.of_probabilities(weights, backoffs, float(details["unknown"]))
+        else:
+            expect(weights.min() > 0)
+        return NgramModel.assembled(
+            _corpus(details, arrays, tree), Counting(**details["counting"]), tree, estimates
+        )
+
+
+def _array(
+    arrays: Mapping[str, np.ndarray],
+    name: str,
+    dtype: type,
+    length: int | None,
+    low: float = 0,
+    high: float = 1e300,
+) -> np.ndarray:
+    array: np.ndarray = arrays[name].astype(dtype, casting="equiv", copy=False)
+    expect(array.ndim == 1 and length in (None, len(array)))
+    expect(not len(array) or (low <= array.min() and array.max() <= high))
+    return array
+
+
+def _tree(details: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Tree:
+    """Checked so that no lookup can leave the arrays, and no backoff can go on for ever."""
+    size, levels = len(details["words"]), [int(level) for level in details["levels"]]
+    expect(size > EOS and levels[:3] == [0, 1, 1 + size] and levels == sorted(levels) and len(levels) < 40)
+    keys = _array(arrays, "keys", np.int64, levels[-1], -1)
+    suffixes = _array(arrays, "suffixes", np.int32, levels[-1])
+    expect(np.all(keys[1:] > keys[:-1]) and keys[size] == size - 1 and not suffixes[: 1 + size].any())
+    for shorter, start, end in zip(levels[1:], levels[2:], levels[3:], strict=False):
+        if start < end:
+            expect(shorter * size <= keys[start] and keys[end - 1] < start * size)
+            expect(shorter <= suffixes[start:end].min() and suffixes[start:end].max() < start)
+    return Tree.of(size, keys, _array(arrays, "counts", np.int32, levels[-1]), suffixes, levels)
+
+
+def _corpus(details: dict[str, Any], arrays: Mapping[str, np.ndarray], tree: Tree) -> Corpus:
+    words, options, size = details["words"], details["reading"], tree.size
+    quotes = dict(details["quotes"])
+    spelt = "".join([*words, *quotes.values()])
+    expect(printable(spelt) == spelt and "\n" not in spelt and all(words) and all(quotes.values()))
+    reading = Reading(
+        options["split"], options["tokens"], bool(options["lower"]), language=options["language"]
+    )
+    vocabulary = Vocabulary(words, tree.counts[1 : 1 + size], _array(arrays, "is_word", np.bool_, size))
+    left, right, stops = (
+        _array(arrays, name, np.bool_, size + 1) for name in ("hugs_left", "hugs_right", "stop_after")
+    )
+    marks = _array(arrays, "marks", np.uint8, size + 1, 0, NO_MARK)
+    habits = Habits(quotes, marks, left, right, stops, _array(arrays, "stop_exceptions", np.int64, None))
+    ids = _array(arrays, "ids", np.int32, None, 0, size - 1)
+    expect(np.count_nonzero(ids == SOS) == vocabulary.counts[SOS] and (not len(ids) or ids[-1] == EOS))
+    layout = Layout(reading.split, reading.tokens, None)
+    return Corpus(
+        ids,
+        vocabulary,
+        Writer(vocabulary, habits),
+        layout,
+        reading.lower,
+        str(reading.language),
+        tuple(details["sections"]),
+    )

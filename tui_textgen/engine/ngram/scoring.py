@@ -1,0 +1,123 @@
+"""How surprised a model is by a text."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Bools, Floats, Ints
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.ngram.counts import ROOT
+from tui_textgen.engine.ngram.model import NgramModel
+from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.settings import Reading
+from tui_textgen.engine.text.corpus import Corpus, parse_corpus
+from tui_textgen.engine.text.rope import Rope
+from tui_textgen.engine.text.vocabulary import EOS, SOS, UNKNOWN
+from tui_textgen.engine.threads import parallel_map
+
+_BLOCK = 1 << 17
+
+
+@dataclass(frozen=True)
+class TokenScore:
+    token: str
+    logprob: float  # natural log
+    context: int  # how many preceding tokens the model had seen it after
+    unknown: bool
+
+
+@dataclass(frozen=True)
+class SentenceScore:
+    text: str
+    perplexity: float
+    tokens: int
+    unknown: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Score:
+    """`tokens` counts the words and one end for each sentence. The arrays follow `test.ids`."""
+
+    test: Corpus
+    logp: Floats  # 0 at each [SoS]
+    matched: Ints
+    is_unknown: Bools
+
+    def __repr__(self) -> str:
+        return (
+            f"<Score: perplexity {self.perplexity:.2f} over {self.tokens:,} tokens, {self.unknown:,} unknown>"
+        )
+
+    @property
+    def tokens(self) -> int:
+        return len(self.logp) - len(self.test)
+
+    @property
+    def unknown(self) -> int:
+        return int(self.is_unknown.sum())
+
+    @property
+    def perplexity(self) -> float:
+        return _perplexity(float(self.logp.sum()), self.tokens)
+
+    def sentences(self) -> list[SentenceScore]:
+        starts = self.test.offsets[:-1]
+        sums, unknown = (
+            np.add.reduceat(self.logp, starts),
+            np.add.reduceat(self.is_unknown, starts, dtype=int),
+        )
+        counts = (np.diff(self.test.offsets) - 1).tolist()
+        perplexities = map(_perplexity, sums.tolist(), counts)
+        return list(map(SentenceScore, self.test.texts(), perplexities, counts, unknown.tolist()))
+
+    def by_token(self) -> list[TokenScore]:
+        scored = self.test.ids != SOS
+        columns = self.test.vocabulary.word_array[self.test.ids], self.logp, self.matched, self.is_unknown
+        return list(map(TokenScore, *(column[scored].tolist() for column in columns)))
+
+
+def _perplexity(logp: float, tokens: int) -> float:
+    return math.exp(-logp / tokens) if -logp < 700 * tokens else math.inf
+
+
+def score_text(model: NgramModel, text: Rope, progress: Progress = silent) -> Score:
+    """The text is read as the model's corpus was."""
+    corpus = model.corpus
+    reading = Reading(corpus.layout.split, corpus.layout.tokens, corpus.lower, language=corpus.language)
+    test = parse_corpus(text, reading, progress=progress)
+    if model.is_empty or not len(test):
+        raise TextgenError(f"The {'corpus' if model.is_empty else 'text to score'} is empty.")
+    own_ids = np.array([SOS, EOS, *map(corpus.vocabulary.id_of, test.vocabulary.words[EOS + 1 :])], np.int32)
+    is_unknown = ((own_ids == UNKNOWN) | (own_ids == corpus.unknown)).take(test.ids)
+    ids = np.where(own_ids == UNKNOWN, corpus.unknown, own_ids).take(test.ids)
+    cuts = np.unique(test.offsets[np.searchsorted(test.offsets, [*range(0, len(ids), _BLOCK), len(ids)])])
+    parts: list[tuple[Floats, Ints]] = []
+    for part in parallel_map(lambda span: _score(model, ids[slice(*span)]), list(pairwise(cuts))):
+        progress("Scoring", len(parts) / len(cuts))
+        parts.append(part)
+    logp, matched = map(np.concatenate, zip(*parts, strict=True))
+    return Score(test, logp, matched, is_unknown)
+
+
+def _score(model: NgramModel, ids: Ints) -> tuple[Floats, Ints]:
+    """Each token's log-probability, from ever longer contexts: each either knows the token or backs off."""
+    tree, estimates = model.tree, model.estimates
+    known = ids != UNKNOWN
+    p = np.where(known, estimates.seen(ROOT, ids + 1), estimates.unknown)
+    matched = np.zeros(len(ids), np.int8)
+    ends = np.flatnonzero(known)  # of the n-grams that the model has, at this length
+    nodes = ids.take(ends) + 1
+    for length in range(1, model.context + 1):
+        going = ids.take(ends) != EOS
+        places, contexts = ends[going] + 1, nodes[going]
+        tokens = ids.take(places)
+        nodes = tree.find(contexts, np.maximum(tokens, SOS))  # nothing is followed by [SoS]
+        seen = nodes != ROOT
+        p[places[~seen]] *= estimates.backoffs[contexts[~seen]]
+        ends, nodes = places[seen], nodes[seen]
+        p[ends], matched[ends] = estimates.seen(contexts[seen], nodes), length
+    p[ids == SOS] = 1
+    with np.errstate(divide="ignore"):
+        return np.log(p), matched

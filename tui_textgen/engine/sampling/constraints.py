@@ -1,0 +1,97 @@
+"""Telling which drawn sentences satisfy the constraints, and what to change when none does."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Bools, Ints
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.sampling.drawn import Drawn
+from tui_textgen.engine.settings import Constraints
+from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.text.prompt import Prompt
+
+_FREER = "Lower --context, raise the temperature, add --smoothing, or use more text."
+_ADVICE = {
+    "whole": ("never ended", "Raise --max-tokens, or change the temperature."),
+    "min_tokens": ("were too short", "Lower --min-tokens or --context."),
+    "max_chars": ("were too long", "Raise --max-chars."),
+    "novel": (
+        "were copied from the corpus, whose sentences have too few contexts in common to cross over",
+        _FREER,
+    ),
+    "max_overlap": ("copied too long a run", f"Raise --max-overlap. Or: {_FREER[0].lower()}{_FREER[1:]}"),
+    "words": ("missed the required words", "Loosen the filters, or raise the temperature."),
+}
+
+
+class Sieve:
+    def __init__(self, corpus: Corpus, constraints: Constraints, prompt: Prompt, max_tokens: int) -> None:
+        self._corpus, self._wanted = corpus, constraints
+        self._failures: Counter[str] = Counter()
+        if (constraints.novel or constraints.max_overlap) and not corpus.has_text:
+            raise TextgenError(
+                "An ARPA file holds no text to compare with. "
+                "For --novel and --max-overlap, save the model as .npz."
+            )
+        if (constraints.min_tokens or 0) >= max_tokens + len(prompt.ids):
+            raise TextgenError(f"--min-tokens must be below --max-tokens, which is {max_tokens}.")
+        if len(prompt.text) > (constraints.max_chars or len(prompt.text)):
+            raise TextgenError("The prompt alone is longer than --max-chars.")
+        # A token is at least a character, but for the odd quote that is dropped.
+        self.most_draws = min(max_tokens, (constraints.max_chars or max_tokens) + 10)
+        self._contains, self._ending = (
+            corpus.phrase(text) for text in (constraints.contains, constraints.ends_with)
+        )
+
+    def passing(self, drawn: Drawn) -> Ints:
+        """The places of the sentences that satisfy everything. The cheap tests come first."""
+        wanted = self._wanted
+        needs_whole = wanted.min_tokens or wanted.max_chars or wanted.contains or wanted.ends_with
+        tests: list[tuple[str, object, Callable[[Drawn], Bools]]] = [
+            ("max_chars" if wanted.max_chars else "whole", needs_whole, lambda some: some.ended),
+            ("min_tokens", wanted.min_tokens, lambda some: np.diff(some.offsets) >= (wanted.min_tokens or 0)),
+            ("words", self._contains or self._ending, self._has_words),
+            ("max_chars", wanted.max_chars, self._is_short),
+            ("novel", wanted.novel, lambda some: self._corpus.runs.is_novel(some.ids, some.offsets)),
+            ("max_overlap", wanted.max_overlap, self._copies_little),
+        ]
+        places = np.arange(len(drawn))
+        for name, applies, test in tests:
+            if applies and len(places):
+                passed = test(drawn.chosen(places) if len(places) < len(drawn) else drawn)
+                self._failures[name] += int((~passed).sum())
+                places = places[passed]
+        if len(places):
+            self._failures.clear()
+        return places
+
+    def advice(self, tries: int) -> str:
+        failures = [(name, count) for name, count in self._failures.most_common(2) if count]
+        causes = " and ".join(
+            f"{'all' if count == tries else f'{count:,}'} {_ADVICE[name][0]}" for name, count in failures
+        )
+        remedies = " ".join(_ADVICE[name][1] for name, _ in failures)
+        return f"No sentence fits. Of {tries:,} tries, {causes}. {remedies}"
+
+    def _is_short(self, drawn: Drawn) -> Bools:
+        return np.array([len(text) <= (self._wanted.max_chars or 0) for text in drawn.texts()])
+
+    def _copies_little(self, drawn: Drawn) -> Bools:
+        return self._corpus.runs.longest_runs(drawn.ids, drawn.offsets)[1] <= (self._wanted.max_overlap or 0)
+
+    def _has_words(self, drawn: Drawn) -> Bools:
+        """Conditioning all but ensures this; a filter or Gumbel noise can still lead it into a dead end."""
+        lettered = self._corpus.vocabulary.is_word
+
+        def fits(ids: list[int]) -> bool:
+            def stands_at(phrase: tuple[int, ...], end: int) -> bool:
+                return end >= len(phrase) and tuple(ids[end - len(phrase) : end]) == phrase
+
+            last_word = max((place + 1 for place, token in enumerate(ids) if lettered[token]), default=0)
+            return any(stands_at(self._contains, end) for end in range(len(ids) + 1)) and any(
+                stands_at(self._ending, end) for end in range(last_word, len(ids) + 1)
+            )
+
+        return np.array([fits(ids.tolist()) for ids in np.split(drawn.ids, drawn.offsets[1:-1])])

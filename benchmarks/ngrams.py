@@ -30,7 +30,7 @@ def compare(name: str, unit: str, ours: Callable[[], int], peer_name: str, peer:
     row(
         name,
         f"{mine:,.0f} {unit}/s",
-        f"{peer_name}: {theirs:,.1f}".removesuffix(".0"),
+        f"{peer_name}: {theirs:,.{int(theirs < 100)}f}",
         f"{mine / theirs:.1f}×",
     )
 
@@ -76,6 +76,14 @@ def in_process() -> None:
 
     compare(
         "Bulk sentences, T = 0.7", "tokens", tokens_in(plain, 200_000, 0.7), "markovify", markovify_tokens
+    )
+    words = sum(text.count(" ") + 1 for text in tt.generate_texts(plain, 200_000, temperature=0.7, seed=1))
+    compare(
+        "The same, counting as markovify does",
+        "words",
+        lambda: tt.generate_texts(plain, 200_000, temperature=0.7, seed=1) and words,
+        "markovify",
+        markovify_tokens,
     )
     compare(
         "The same with --novel",

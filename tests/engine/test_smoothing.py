@@ -112,8 +112,8 @@ def test_sampling_follows_the_row_and_never_gives_the_unknown_word(smoothing, op
 def test_the_draws_do_not_depend_on_how_many_rows_are_kept(monkeypatch):
     model = tt.NgramModel(tt.read("cookbook"), smoothing="kneser-ney")
     expected = tt.generate(model, 100, seed=1)
-    monkeypatch.setattr("tui_textgen.engine.sampling.draw._KEPT_ENTRIES", 500)
-    monkeypatch.setattr("tui_textgen.engine.sampling.draw._ENTRY_BATCH", 300)
+    monkeypatch.setattr("tui_textgen.engine.sampling.drawer._KEPT_ENTRIES", 500)
+    monkeypatch.setattr("tui_textgen.engine.sampling.drawer._ENTRY_BATCH", 300)
     assert tt.generate(model, 100, seed=1) == expected
 
 

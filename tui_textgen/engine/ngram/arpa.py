@@ -38,13 +38,13 @@ def write_arpa(model: NgramModel, path: Path, progress: Progress) -> None:
     sizes += [0] * (len(sizes) == 1)  # KenLM refuses a model of unigrams alone
 
     def lines(nodes: Ints, length: int) -> str:
-        parents, tokens = tree.split_last(nodes)
+        parents, tokens = tree.parents(nodes), tree.tokens[nodes]
         columns = [
             _log10(estimates.seen(parents, nodes) * ((tokens != SOS) | (length > 1))),
             spellings[tokens],
         ]
         for _ in range(length - 1):
-            parents, tokens = tree.split_last(parents)
+            parents, tokens = tree.parents(parents), tree.tokens[parents]
             columns.insert(1, spellings[tokens])
         line = "%.7g\t" + " ".join(["%s"] * length)
         if length < tree.longest:
@@ -61,7 +61,7 @@ def write_arpa(model: NgramModel, path: Path, progress: Progress) -> None:
                 file.write(f"{_log10(np.array([estimates.unknown]))[0]:.7g}\t{UNK}\n".encode())
             start, end = tree.levels[length : length + 2] if length <= tree.longest else (0, 0)
             for first in range(start, end, _LINES):
-                progress("Saving", first / len(tree.keys))
+                progress("Saving", first / len(tree))
                 file.write(lines(np.arange(first, min(end, first + _LINES)), length).encode())
         file.write(b"\n\\end\\\n")
 

@@ -13,9 +13,9 @@ import numpy as np
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.ngram.arpa import ARPA_MARKERS, LOG_ZERO, NOTE, SPACE, VERSION
-from tui_textgen.engine.ngram.counts import ROOT, Tree, find_keys
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.ngram.smoothing import Estimates
+from tui_textgen.engine.ngram.tree import ROOT, Tree, children_from
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.settings import MAX_CONTEXT, Counting, Reading
 from tui_textgen.engine.text.cleaning import printable
@@ -129,7 +129,7 @@ def _together(*sections: _Section) -> _Section:
 
 def _tree(size: int, sections: list[_Section]) -> tuple[Tree, Floats, Floats]:
     """A pruned file may lack the start or the end of one of its n-grams. Those are added, as backing off."""
-    keys: Ints = np.arange(-1, size)
+    tokens, followers = np.arange(-1, size, dtype=np.int32).clip(0), np.array([0, size], np.int32)
     suffixes, levels = np.zeros(1 + size, np.int32), [0, 1, 1 + size]
     probabilities, backoffs = np.zeros(1 + size), np.ones(1 + size)
     unigrams = sections[0].grams[:, 0] + 1
@@ -141,35 +141,42 @@ def _tree(size: int, sections: list[_Section]) -> tuple[Tree, Floats, Floats]:
     if not probabilities[1 + EOS]:
         raise _DamageError("it has no </s>, so no sentence could end")
 
-    def node_of(grams: Ints) -> Ints:
+    def tree_so_far() -> Tree:
+        return Tree(
+            tokens,
+            np.zeros(len(tokens), np.int32),
+            suffixes,
+            np.array(levels),
+            children_from(followers.copy()),
+        )
+
+    def node_of(tree: Tree, grams: Ints) -> Ints:
         nodes: Ints = grams[:, 0].astype(np.int64) + 1
         for column in grams.T[1:]:
-            nodes = np.where(nodes == ROOT, ROOT, find_keys(keys, nodes * size + column))
+            nodes = np.where(nodes == ROOT, ROOT, tree.find(nodes, column))
         return nodes
 
     for length, section in enumerate(sections[1:], 2):
         usable = (section.grams[:, 1:] != SOS).all(axis=1)
         grams = section.grams[usable]
-        parents, shorter = node_of(grams[:, :-1]), node_of(grams[:, 1:])
+        parents, shorter = node_of(tree := tree_so_far(), grams[:, :-1]), node_of(tree, grams[:, 1:])
         missing = np.unique(np.concatenate([grams[parents == ROOT, :-1], grams[shorter == ROOT, 1:]]), axis=0)
         if len(missing):
             implied = _Section(missing, np.full(len(missing), np.nan), np.ones(len(missing)))
             sections[length - 2] = _together(sections[length - 2], implied)
             return _tree(size, sections)
-        level_keys, firsts = np.unique(parents * size + grams[:, -1], return_index=True)
+        firsts = np.unique(parents * size + grams[:, -1], return_index=True)[1]
         own, parents, shorter = section.probabilities[usable][firsts], parents[firsts], shorter[firsts]
         own = np.where(np.isnan(own), backoffs[parents] * probabilities[shorter], own)
-        keys, suffixes = np.append(keys, level_keys), np.append(suffixes, shorter.astype(np.int32))
+        sizes = np.bincount(parents - levels[-2], minlength=levels[-1] - levels[-2])
+        followers = np.append(followers, sizes.astype(np.int32))
+        tokens, suffixes = np.append(tokens, grams[firsts, -1]), np.append(suffixes, shorter.astype(np.int32))
         probabilities, backoffs = (
             np.append(probabilities, own),
             np.append(backoffs, section.backoffs[usable][firsts]),
         )
-        levels.append(len(keys))
-    return (
-        Tree.of(size, keys, np.zeros(len(keys), np.int32), suffixes, levels),
-        probabilities,
-        backoffs[: levels[-2]],
-    )
+        levels.append(len(tokens))
+    return tree_so_far(), probabilities, backoffs[: levels[-2]]
 
 
 def _corpus(spellings: list[bytes], note: dict[str, Any]) -> Corpus:

@@ -110,8 +110,11 @@ class _Moves:
                 sampling, method="freezing", temperature=float(np.hypot(1, sampling.temperature))
             )
         chain = Chain(sampling, model.corpus.token_of)
-        nodes = np.arange(tree.children[0], len(tree.keys))
-        self.parents, self.tokens = tree.split_last(nodes)
+        nodes = np.arange(tree.children[0], len(tree))
+        self.parents, self.tokens = (
+            np.repeat(np.arange(tree.contexts), np.diff(tree.children)),
+            tree.tokens[nodes],
+        )
         self.following = model.state_after(nodes).astype(np.int64)
         self.unseen = np.zeros(tree.contexts)  # the probability of all other tokens together
         self.suffixes, self.levels = tree.suffixes[: tree.contexts], tree.levels[:-1].tolist()

@@ -1,76 +1,16 @@
-"""Counting n-grams into a tree.
+"""Counting a corpus's n-grams into a tree."""
 
-Node 0 is the empty context, and the children of a node are the n-grams one token longer. Nodes are numbered
-level by level and in order of (parent, token), so a node's children are consecutive: they are its row.
-
-    I have a pen. I buy a pen.      root ─ I (2) ┬ have (1)
-                                                 └ buy (1)
-"""
-
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tui_textgen.engine.arrays import Floats, Ints, batches, count_values, offsets_of, sort_with_order, spans
+from tui_textgen.engine.ngram.tree import ROOT, Tree, children_from
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.text.vocabulary import SOS
 from tui_textgen.engine.threads import parallel_map
 
-ROOT = 0
 _BLOCK = 1 << 16
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Tree:
-    size: int  # of the vocabulary
-    keys: Ints  # parent · size + token, ascending; the root's is -1
-    counts: Ints
-    suffixes: Ints  # the same n-gram without its first token
-    levels: Ints  # nodes levels[n]:levels[n + 1] are n tokens long
-    children: Ints  # nodes children[i]:children[i + 1] extend node i; only for nodes that can be contexts
-
-    @classmethod
-    def of(cls, size: int, keys: Ints, counts: Ints, suffixes: Ints, levels: Sequence[int]) -> "Tree":
-        return cls(size, keys, counts, suffixes, np.array(levels), _children(keys, size, levels[-2]))
-
-    @property
-    def longest(self) -> int:
-        return len(self.levels) - 2
-
-    @property
-    def contexts(self) -> int:
-        """How many nodes are shorter than the longest: the first ones."""
-        return int(self.levels[-2])
-
-    def followers(self, nodes: Ints) -> Ints:
-        return self.children.take(nodes + 1) - self.children.take(nodes)
-
-    def openings(self, length: int) -> slice:
-        """The n-grams of this length that begin with [SoS]."""
-        start, end = 1 + SOS, 2 + SOS
-        for _ in range(length - 1):
-            start, end = self.children[start], self.children[end]
-        return slice(int(start), int(end))
-
-    def split_last(self, nodes: Ints) -> tuple[Ints, Ints]:
-        """Each n-gram without its last token (-1 for the root), and that token."""
-        return np.divmod(self.keys[nodes], self.size)
-
-    def find(self, nodes: Ints, tokens: Ints | int) -> Ints:
-        """The node for each n-gram and token together; the root where they never were."""
-        return find_keys(self.keys, nodes.astype(np.int64) * self.size + tokens)
-
-
-def find_keys(keys: Ints, wanted: Ints) -> Ints:
-    """Where each is among the ascending keys; 0 where it is not."""
-    found = np.zeros(len(wanted), np.int64)
-    for start in range(0, len(wanted), 2 * _BLOCK):
-        # Looking up in order keeps the search in the cache.
-        ordered, order = sort_with_order(wanted[start : start + 2 * _BLOCK])
-        places = np.searchsorted(keys, ordered)
-        found[start + order] = places * (keys.take(places, mode="clip") == ordered)
-    return found
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,7 +26,7 @@ class _Extension:
     """A block after one more token. Its nodes count from 0 until the blocks before it are known."""
 
     block: _Block
-    keys: Ints
+    tokens: Ints
     counts: Ints
     suffixes: Ints
     mass: Floats | None
@@ -105,8 +45,8 @@ def count_ngrams(
     unigrams = count_values(ids, size)
     # Room for the most nodes that there could be; the system only backs the part that gets written.
     room = 1 + size + (longest - 1) * len(ids)
-    keys, counts, suffixes = np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room, np.int32)
-    keys[: 1 + size], counts[1 : 1 + size], suffixes[: 1 + size] = np.arange(-1, size), unigrams, ROOT
+    tokens, counts, suffixes, followers = (np.zeros(room + 1, np.int32) for _ in range(4))
+    tokens[1 : 1 + size], counts[1 : 1 + size], followers[1 + ROOT] = np.arange(size), unigrams, size
     levels = [0, 1, 1 + size]
     counts[ROOT] = len(ids) - unigrams[SOS]
     mass = None if worth is None else np.empty(room)
@@ -128,9 +68,12 @@ def count_ngrams(
         is_first = np.ones(len(ends), bool)
         np.not_equal(extended[1:], extended[:-1], out=is_first[1:])
         firsts = np.flatnonzero(is_first)
+        own_parents, own_tokens = np.divmod(extended.take(firsts), size)
+        sizes = np.bincount(own_parents)
+        followers[1 + base : 1 + base + len(sizes)] = sizes  # no other block has these parents
         return _Extension(
             _Block(ends, np.cumsum(is_first, dtype=np.int32, out=nodes)),
-            extended.take(firsts) + base * size,
+            own_tokens,
             np.diff(firsts, append=len(ends)).astype(np.int32),
             node_ending_at.take(ends.take(firsts)),
             None if worth is None else np.add.reduceat(worth.take(ends), firsts),
@@ -145,8 +88,12 @@ def count_ngrams(
         for index, extension in enumerate(parallel_map(extend, blocks)):
             progress("Counting", (length - 2 + index / len(blocks)) / (longest - 1))
             blocks[index] = extension.block
-            nodes = slice(first_nodes[-1], first_nodes[-1] + len(extension.keys))
-            keys[nodes], counts[nodes], suffixes[nodes] = extension.keys, extension.counts, extension.suffixes
+            nodes = slice(first_nodes[-1], first_nodes[-1] + len(extension.tokens))
+            tokens[nodes], counts[nodes], suffixes[nodes] = (
+                extension.tokens,
+                extension.counts,
+                extension.suffixes,
+            )
             if mass is not None:
                 mass[nodes] = extension.mass
             first_nodes.append(nodes.stop)
@@ -154,11 +101,11 @@ def count_ngrams(
         if length < longest:
             list(parallel_map(number, blocks, first_nodes))
     blocks.clear()
-    keys, counts, suffixes = keys[: levels[-1]], counts[: levels[-1]], suffixes[: levels[-1]]
+    tokens, counts, suffixes = tokens[: levels[-1]], counts[: levels[-1]], suffixes[: levels[-1]]
     if mass is not None:  # round, so that 99 hundredths and one whole can tie
         fractions, exponents = np.frexp(mass[: levels[-1]])
         mass = np.ldexp(np.round(fractions, 11), exponents)
-    return Tree.of(size, keys, counts, suffixes, levels), mass
+    return Tree(tokens, counts, suffixes, np.array(levels), children_from(followers[: levels[-2] + 1])), mass
 
 
 def _first_blocks(ids: Ints, unigrams: Ints, scratch: Ints) -> list[_Block]:
@@ -181,14 +128,3 @@ def _first_blocks(ids: Ints, unigrams: Ints, scratch: Ints) -> list[_Block]:
         )
         for group in batches(unigrams, _BLOCK)
     ]
-
-
-def _children(keys: Ints, size: int, contexts: int) -> Ints:
-    children = np.zeros(contexts + 1, np.int32)
-    for start in range(1, len(keys), _BLOCK):
-        parents = keys[start : start + _BLOCK] // size
-        children[parents[0] + 1 : parents[-1] + 2] += np.bincount(parents - parents[0]).astype(np.int32)
-    children[ROOT] = 1
-    np.cumsum(children, out=children)
-    children[ROOT] += 1  # nothing is followed by [SoS]
-    return children

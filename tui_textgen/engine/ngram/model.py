@@ -10,8 +10,9 @@ import numpy as np
 from tui_textgen.engine.arrays import Floats, Ints, offsets_of, spans
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.figures import counted
-from tui_textgen.engine.ngram.counts import ROOT, Tree, count_ngrams
+from tui_textgen.engine.ngram.counts import count_ngrams
 from tui_textgen.engine.ngram.smoothing import Estimates, estimate
+from tui_textgen.engine.ngram.tree import ROOT, Tree
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.rows import Groups, Rows
 from tui_textgen.engine.settings import Counting
@@ -106,8 +107,8 @@ class NgramModel:
     def context_of(self, state: int) -> list[int]:
         tokens: list[int] = []
         while state != ROOT:
-            state, token = divmod(int(self.tree.keys[state]), self.tree.size)
-            tokens.insert(0, token)
+            tokens.insert(0, int(self.tree.tokens[state]))
+            state = int(self.tree.parents(np.array([state]))[0])
         return tokens
 
     def row_lengths(self, states: Ints, listing_all: bool = False) -> Ints:
@@ -138,7 +139,7 @@ class NgramModel:
             for _ in range(steps):
                 bigrams = tree.suffixes.take(bigrams)
             listed[bigrams + np.repeat(shifts, counts)] = weights.take(own)
-        return self._rows(last, lengths, nodes, listed, rest[:, None] * self._group_weights, self._groups)
+        return self._rows(lengths, nodes, listed, rest[:, None] * self._group_weights, self._groups)
 
     def own_rows(self, states: Ints) -> Rows:
         """Just the tokens seen after each context. What smoothing gives all others is shared evenly."""
@@ -149,16 +150,14 @@ class NgramModel:
         if estimates.smoothed:
             seen = np.bincount(np.repeat(np.arange(len(states)), lengths), listed, len(states))
             rest[:, 0] = np.maximum(1 - seen, 0) / np.maximum(tree.size - lengths, 1)
-        return self._rows(states, lengths, nodes, listed, rest, self._plain_groups)
+        return self._rows(lengths, nodes, listed, rest, self._plain_groups)
 
     def condition(self, states: Ints, rows: Rows) -> Rows | None:
         return None
 
-    def _rows(
-        self, parents: Ints, lengths: Ints, nodes: Ints, listed: Floats, rest: Floats, groups: Groups
-    ) -> Rows:
+    def _rows(self, lengths: Ints, nodes: Ints, listed: Floats, rest: Floats, groups: Groups) -> Rows:
         """Without the unknown word, and renormalised."""
-        tokens = self.tree.keys.take(nodes) - np.repeat(parents.astype(np.int64) * self.tree.size, lengths)
+        tokens = self.tree.tokens.take(nodes)
         if self.corpus.unknown != UNKNOWN:
             listed[tokens == self.corpus.unknown] = rest[:, -1] = 0
         rows = Rows.of(lengths, tokens, listed, groups, rest)

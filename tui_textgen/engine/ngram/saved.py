@@ -13,9 +13,9 @@ from tui_textgen.engine.archive import expect
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.ngram.arpa import write_arpa
 from tui_textgen.engine.ngram.arpa_reader import read_arpa
-from tui_textgen.engine.ngram.counts import Tree
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.ngram.smoothing import Estimates
+from tui_textgen.engine.ngram.tree import Tree
 from tui_textgen.engine.output import user_path
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import Counting, Reading
@@ -54,7 +54,7 @@ def save_model(model: NgramModel, name: str | os.PathLike[str], progress: Progre
         "ids": corpus.ids,
         "is_word": corpus.vocabulary.is_word,
         **{name: table for name, table in vars(habits).items() if name != "quotes"},
-        **{name: getattr(tree, name) for name in ("keys", "counts", "suffixes")},
+        **{name: getattr(tree, name) for name in ("tokens", "counts", "suffixes", "children")},
     }
     if estimates.weights is not tree.counts:
         arrays["weights"] = estimates.weights
@@ -71,7 +71,7 @@ def load_model(name: str | os.PathLike[str], progress: Progress = silent) -> Ngr
     with archive.read(user_path(name), _FORMAT) as (details, arrays):
         tree = _tree(details, arrays)
         weights: np.ndarray = (
-            _array(arrays, "weights", np.float64, len(tree.keys), 0) if "weights" in arrays else tree.counts
+            _array(arrays, "weights", np.float64, len(tree), 0) if "weights" in arrays else tree.counts
         )
         estimates = Estimates.of_counts(tree, weights)
         if "backoffs" in arrays:
@@ -102,14 +102,15 @@ def _tree(details: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Tree:
     """Checked so that no lookup can leave the arrays, and no backoff can go on for ever."""
     size, levels = len(details["words"]), [int(level) for level in details["levels"]]
     expect(size > EOS and levels[:3] == [0, 1, 1 + size] and levels == sorted(levels) and len(levels) < 40)
-    keys = _array(arrays, "keys", np.int64, levels[-1], -1)
+    tokens = _array(arrays, "tokens", np.int32, levels[-1], 0, size - 1)
     suffixes = _array(arrays, "suffixes", np.int32, levels[-1])
-    expect(np.all(keys[1:] > keys[:-1]) and keys[size] == size - 1 and not suffixes[: 1 + size].any())
+    children = _array(arrays, "children", np.int32, levels[-2] + 1, 2, levels[-1])
+    expect(np.array_equal(tokens[1 : 1 + size], np.arange(size)) and not suffixes[: 1 + size].any())
+    expect(np.all(children[1:] >= children[:-1]) and children[levels[:-1]].tolist() == [2, *levels[2:]])
     for shorter, start, end in zip(levels[1:], levels[2:], levels[3:], strict=False):
-        if start < end:
-            expect(shorter * size <= keys[start] and keys[end - 1] < start * size)
-            expect(shorter <= suffixes[start:end].min() and suffixes[start:end].max() < start)
-    return Tree.of(size, keys, _array(arrays, "counts", np.int32, levels[-1]), suffixes, levels)
+        own = suffixes[start:end]
+        expect(start == end or (shorter <= own.min() and own.max() < start))
+    return Tree(tokens, _array(arrays, "counts", np.int32, levels[-1]), suffixes, np.array(levels), children)
 
 
 def _corpus(details: dict[str, Any], arrays: Mapping[str, np.ndarray], tree: Tree) -> Corpus:

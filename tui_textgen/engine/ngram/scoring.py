@@ -8,8 +8,8 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Bools, Floats, Ints
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.ngram.counts import ROOT
 from tui_textgen.engine.ngram.model import NgramModel
+from tui_textgen.engine.ngram.tree import ROOT
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import Reading
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
@@ -17,7 +17,7 @@ from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.vocabulary import EOS, SOS, UNKNOWN
 from tui_textgen.engine.threads import parallel_map
 
-_BLOCK = 1 << 17
+_BLOCK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def score_text(model: NgramModel, text: Rope, progress: Progress = silent) -> Sc
     test = parse_corpus(text, reading, progress=progress)
     if model.is_empty or not len(test):
         raise TextgenError(f"The {'corpus' if model.is_empty else 'text to score'} is empty.")
-    own_ids = np.array([SOS, EOS, *map(corpus.vocabulary.id_of, test.vocabulary.words[EOS + 1 :])], np.int32)
+    own_ids = np.array([SOS, EOS, *corpus.vocabulary.ids_of(test.vocabulary.words[EOS + 1 :])], np.int32)
     is_unknown = ((own_ids == UNKNOWN) | (own_ids == corpus.unknown)).take(test.ids)
     ids = np.where(own_ids == UNKNOWN, corpus.unknown, own_ids).take(test.ids)
     cuts = np.unique(test.offsets[np.searchsorted(test.offsets, [*range(0, len(ids), _BLOCK), len(ids)])])

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tui_textgen.engine.arrays import Floats, Ints, count_values
-from tui_textgen.engine.ngram.counts import ROOT, Tree
+from tui_textgen.engine.ngram.tree import ROOT, Tree
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.settings import Counting
 from tui_textgen.engine.text.vocabulary import SOS
@@ -69,7 +69,7 @@ def estimate(
     if counting.smoothing == "none" or not tree.counts[ROOT]:
         return Estimates.of_counts(tree, tree.counts if mass is None else mass)
     outcomes = tree.size - 1 + (not has_unknown)  # never [SoS]
-    probabilities, backoffs = np.empty(len(tree.keys)), np.ones(tree.contexts)
+    probabilities, backoffs = np.empty(len(tree)), np.ones(tree.contexts)
     probabilities[ROOT], probabilities[1 + SOS] = 1 / outcomes, 0
 
     def interpolate(counts: Ints, first: int, discounts: Floats, contexts: slice) -> None:

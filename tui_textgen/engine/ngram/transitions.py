@@ -6,8 +6,8 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Ints, sort_with_order
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.ngram.counts import ROOT
 from tui_textgen.engine.ngram.model import NgramModel
+from tui_textgen.engine.ngram.tree import ROOT
 from tui_textgen.engine.sampling.compare import likeliest
 from tui_textgen.engine.text.tokens import word_name
 from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNKNOWN
@@ -112,9 +112,8 @@ class Transitions:
     def _row_ending_in(self, tokens: list[int]) -> int | None:
         places, states = np.arange(len(self.rows)), self.rows.ids
         for token in tokens[::-1][: self.model.context]:
-            earlier, last = self.model.tree.split_last(states)
-            matching = (last == token) & (earlier >= 0)
-            places, states = places[matching], earlier[matching]
+            matching = (self.model.tree.tokens[states] == token) & (states != ROOT)
+            places, states = places[matching], self.model.tree.parents(states[matching])
         return int(places[0]) if len(places) else None
 
     def _near_id(self, word: str) -> int:

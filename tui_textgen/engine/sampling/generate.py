@@ -10,7 +10,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.constraints import Sieve
-from tui_textgen.engine.sampling.draw import Drawer
+from tui_textgen.engine.sampling.drawer import Drawer
 from tui_textgen.engine.sampling.drawn import Drawn
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
@@ -19,7 +19,8 @@ from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
 from tui_textgen.engine.text.vocabulary import EOS
 
 _FIRST_BATCH = 2000  # small, so that a pipe gets its first lines at once
-_BATCH_TOKENS = 8_000_000
+_BATCH_TOKENS = 16_000_000
+_ENTRIES_WORTH_A_SENTENCE = 50
 # When to give up on constraints: after this many failures in a row, or this much work on them.
 _MOST_TRIES = 100_000
 _MOST_ENTRIES = 150_000_000
@@ -56,6 +57,8 @@ def generate(
     sieve = Sieve(model.corpus, request.constraints, request.prompt, request.max_tokens)
     chain = Chain(request.sampling, model.corpus.token_of)
     drawer = Drawer(model, chain)
+    if count > _FIRST_BATCH:
+        drawer.look_ahead(model.start(request.prompt.context), _ENTRIES_WORTH_A_SENTENCE * count)
     largest = max(1, _BATCH_TOKENS // (request.max_tokens + len(request.prompt.ids)))
     number, done = first, 0
     failed = draws = entries = 0

@@ -93,9 +93,9 @@ class Unfolding:
     def pieces(self) -> list[tuple[str, float | None]]:
         """The text in pieces, each with its token's log-probability; the prompt has none."""
         drawn = self.drawn
-        texts, (ending,) = drawn.corpus.writer.pieces(drawn.ids, drawn.offsets, drawn.ended, self.prompt)
+        *texts, ending = drawn.corpus.writer.pieces(drawn.ids, drawn.offsets, drawn.ended, self.prompt)
         logps = [*[None] * len(self.prompt.ids), *(step.taken.after for step in self.steps), None]
-        return list(zip([*texts, ending] if self.finished else texts, logps, strict=False))
+        return list(zip([*texts, ending[:-1]] if self.finished else texts, logps, strict=False))
 
     @property
     def _keys(self) -> Keys:

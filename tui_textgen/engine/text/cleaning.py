@@ -16,6 +16,7 @@ _INVISIBLE = re.compile(
     "[\0-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff]"
 )
 _ODD_SPACE = re.compile("[\t\xa0\u1680\u2000-\u200a\u202f\u205f\u3000]")
+_PLAIN_BYTES = bytes(range(32, 127)) + b"\r\n"
 _SPACE = re.compile(r"\s")
 _BLOCK = 1 << 18
 _HEADER_REACH = 50_000  # past the licence of the book before
@@ -69,10 +70,19 @@ def _book_end(text: Rope, start: int) -> int:
     return len(text)
 
 
+def _has_unprintable(text: str) -> bool:
+    """Other than line ends."""
+    return (
+        not text.encode("utf-8", "surrogatepass")
+        .translate(None, _PLAIN_BYTES)
+        .decode("utf-8", "surrogatepass")
+        .isprintable()
+    )
+
+
 def clean(text: str) -> str:
     """Composed accents, plain spaces, and nothing invisible."""
-    unbroken = text.replace("\n", " ").replace("\r", " ")
-    if not unbroken.isprintable():  # far quicker than the searches, which seldom find anything
+    if _has_unprintable(text):  # far quicker than the searches, which seldom find anything
         text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", _ESCAPES.sub("", text)))
     return unicodedata.normalize("NFC", text)
 

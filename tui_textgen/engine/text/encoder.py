@@ -60,7 +60,8 @@ def encode(blocks: Iterable[str], tokens: Tokens, progress: Progress) -> Encoded
 
     spellings, table, lengths = _tokenise(chunks, tokens, progress)
     uses = np.repeat(count_values(text, len(lengths)), lengths)
-    lettered = np.fromiter(map(is_word, spellings), bool, len(spellings))
+    lettered = np.fromiter(map(str.isalnum, spellings), bool, len(spellings))
+    lettered[~lettered] = [is_word(spellings[index]) for index in np.flatnonzero(~lettered).tolist()]
     lettered[:_GAP] = False
     names, table, quotes = _name(spellings, lettered, table, uses, lengths, tokens)
     ids, attached = _spread(text, table, lengths, tokens, progress)
@@ -160,7 +161,7 @@ def _rank(names: list[str], lettered: Bools, ids: Ints, progress: Progress) -> t
     order = np.concatenate([[SOS, EOS], used[np.argsort(-counts[used], kind="stable")]])
     rank = np.zeros(len(names), np.int32)
     rank[order] = np.arange(len(order))
-    words = [names[number] for number in order.tolist()]
+    words = list(map(names.__getitem__, order.tolist()))
     progress("Indexing", 1)
     lettered = np.append(lettered, np.zeros(len(names) - len(lettered), bool))  # the quotes' added names
     return Vocabulary(words, counts[order], lettered[order]), rank

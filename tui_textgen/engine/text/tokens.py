@@ -64,4 +64,4 @@ def word_name(word: str) -> str:
 
 
 def is_word(token: str) -> bool:
-    return token.isalpha() or _LETTER_OR_DIGIT.search(token) is not None
+    return token.isalnum() or _LETTER_OR_DIGIT.search(token) is not None

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,10 @@ class Vocabulary:
     def id_of(self, word: str) -> int:
         """The markers are ids and not strings, so the text `[EoS]` is a word like any other."""
         return self._ids.get(word_name(word), UNKNOWN)
+
+    def ids_of(self, words: list[str]) -> list[int]:
+        names = [word if word.isascii() else word_name(word) for word in words]
+        return list(map(self._ids.get, names, repeat(UNKNOWN)))
 
     @cached_property
     def word_array(self) -> NDArray[np.object_]:

@@ -1,8 +1,8 @@
 """Tokens back to text, spaced and punctuated the way that the corpus is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,66 +31,66 @@ class _Fix:
 class Writer:
     def __init__(self, vocabulary: Vocabulary, habits: Habits) -> None:
         self.vocabulary, self.habits = vocabulary, habits
+        self._fixes: tuple[Prompt, Callable[[bytes], _Fix | None]] | None = None  # for the latest prompt
 
     def write(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt = NO_PROMPT) -> list[str]:
         """The text of each sentence, `ids[offsets[i]:offsets[i + 1]]`, which begins with the prompt."""
-        pieces, endings = self.pieces(ids, offsets, ended, prompt)
-        return [
-            ("".join(pieces[start:end]) + ending).strip()
-            for (start, end), ending in zip(pairwise(offsets.tolist()), endings, strict=True)
-        ]
+        # Joining and splitting once is twice as quick as joining each sentence.
+        return list(map(str.strip, "".join(self.pieces(ids, offsets, ended, prompt)).split("\n")[:-1]))
 
-    def pieces(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt) -> tuple[list[str], list[str]]:
-        """The text that each token adds, and each sentence's full stop and missing closers."""
+    def pieces(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt) -> list[str]:
+        """The text that each token adds. After each sentence come its full stop, closers and a line end."""
         habits, lengths = self.habits, np.diff(offsets)
         starts = offsets[:-1][lengths > 0]
         attached = habits.hugs_left.take(ids)
         attached[1:] |= habits.hugs_right.take(ids[:-1])
         attached[starts] = True
-        written = self.spellings.take(2 * ids + attached)
-        marks = habits.marks.take(ids)
-        for position in range(len(prompt.ids)):
-            written[starts + position], marks[starts + position] = "" if position else prompt.text, NO_MARK
-        pieces: list[str] = written.tolist()
-
         stops = ended & (lengths > len(prompt.ids) * prompt.closed)
         stops[stops] = habits.takes_stop(ids, offsets[:-1][stops], offsets[1:][stops])
-        endings = ["." if stop else "" for stop in stops.tolist()]
+        written = self.spellings.take(np.insert(2 * ids + attached, offsets[1:], stops - 2))
+        marks = habits.marks.take(ids)
+        for position in range(len(prompt.ids)):
+            written[starts + np.arange(len(starts)) + position] = "" if position else prompt.text
+            marks[starts + position] = NO_MARK
+        pieces: list[str] = written.tolist()
         if prompt.marks or (marks != NO_MARK).any():
-            self._balance(ids, offsets, marks, prompt, pieces, endings)
-        return pieces, endings
+            self._balance(ids, offsets, marks, prompt, pieces)
+        return pieces
 
     @cached_property
     def spellings(self) -> NDArray[np.object_]:
-        """At 2 · id with a space in front, and at 2 · id + 1 without."""
+        """At 2 · id with a space in front, and at 2 · id + 1 without; last, the two ways to end."""
         bare = [self.habits.quotes.get(word, word) for word in self.vocabulary.words] + [""]
         spellings = np.empty(2 * len(bare), object)
         spellings[::2], spellings[1::2] = [" " + word for word in bare], bare
+        spellings[-2:] = "\n", ".\n"
         return spellings
 
-    def _balance(
-        self, ids: Ints, offsets: Ints, marks: Ints, prompt: Prompt, pieces: list[str], endings: list[str]
-    ) -> None:
+    def _balance(self, ids: Ints, offsets: Ints, marks: Ints, prompt: Prompt, pieces: list[str]) -> None:
         where = np.flatnonzero(marks != NO_MARK)
         edges = np.searchsorted(where, offsets)
         cases = (marks[where] << _FACT_BITS | self._facts(ids, offsets, marks, where, edges)).tobytes()
-        marked = np.arange(len(endings)) if prompt.marks else np.flatnonzero(np.diff(edges))
-        places, words = where.tolist(), self.vocabulary.is_word
-        fix_for = lru_cache(None)(partial(self._fix_for, prompt))
+        marked = np.arange(len(offsets) - 1) if prompt.marks else np.flatnonzero(np.diff(edges))
+        words = self.vocabulary.is_word
+        if (fixes := self._fixes) is None or fixes[0] != prompt:
+            fixes = self._fixes = prompt, lru_cache(20_000)(partial(self._fix_for, prompt))
+        fix_for = fixes[1]
         columns = marked, offsets[marked], offsets[marked + 1], edges[marked], edges[marked + 1]
         for sentence, start, end, first, last in zip(*(column.tolist() for column in columns), strict=True):
             if (fix := fix_for(cases[first:last])) is None:
                 continue
             for mark in fix.dropped:
-                place = places[first + mark]
-                if pieces[place][0] == " " and place + 1 < end and words[ids[place + 1]]:
+                token = where[first + mark]
+                place = token + sentence  # each earlier sentence has one piece more than tokens
+                if pieces[place][0] == " " and token + 1 < end and words[ids[token + 1]]:
                     pieces[place + 1] = " " + pieces[place + 1].lstrip()
                 pieces[place] = ""
             for mark, closers in fix.inserted:
-                pieces[places[first + mark]] = closers + pieces[places[first + mark]]
+                place = where[first + mark] + sentence
+                pieces[place] = closers + pieces[place]
             if fix.opening:
-                pieces[start] = fix.opening + pieces[start]
-            endings[sentence] = fix.endings[len(endings[sentence])]
+                pieces[start + sentence] = fix.opening + pieces[start + sentence]
+            pieces[end + sentence] = fix.endings[len(pieces[end + sentence]) - 1]
 
     def _facts(self, ids: Ints, offsets: Ints, marks: Ints, where: Ints, edges: Ints) -> NDArray[np.uint8]:
         counts = np.diff(edges)
@@ -123,7 +123,7 @@ class Writer:
             repairs.dropped,
             [(place, "".join(map(self._partner, closers))) for place, closers in repairs.inserted.items()],
             self._partner(repairs.opening) if repairs.opening else "",
-            (closing, "." + closing if QUOTES.issuperset(repairs.closing) else closing + "."),
+            (f"{closing}\n", f".{closing}\n" if QUOTES.issuperset(repairs.closing) else f"{closing}.\n"),
         )
 
     def _partner(self, mark: str) -> str:

@@ -151,6 +151,8 @@ def test_the_longest_copied_run_matches_brute_force(items, queries, width):
         ids = np.array([corpus.vocabulary.id_of(word) for query in queries for word in query])
         offsets = offsets_of(np.array(list(map(len, queries))))
         found, novel = corpus.runs.longest_runs(ids, offsets), corpus.runs.is_novel(ids, offsets)
+    for length in range(1, 7):
+        assert corpus.runs.copies_run(ids, offsets, length).tolist() == (found[1] >= length).tolist()
     text = "|".join(map("".join, items))
     for query, start, length, is_novel in zip(map("".join, queries), *found, novel, strict=True):
         runs = [query[a:b] for a in range(len(query)) for b in range(a, len(query) + 1) if query[a:b] in text]

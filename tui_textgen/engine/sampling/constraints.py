@@ -79,7 +79,7 @@ class Sieve:
         return np.array([len(text) <= (self._wanted.max_chars or 0) for text in drawn.texts()])
 
     def _copies_little(self, drawn: Drawn) -> Bools:
-        return self._corpus.runs.longest_runs(drawn.ids, drawn.offsets)[1] <= (self._wanted.max_overlap or 0)
+        return ~self._corpus.runs.copies_run(drawn.ids, drawn.offsets, (self._wanted.max_overlap or 0) + 1)
 
     def _has_words(self, drawn: Drawn) -> Bools:
         """Conditioning all but ensures this; a filter or Gumbel noise can still lead it into a dead end."""

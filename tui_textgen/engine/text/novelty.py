@@ -45,6 +45,26 @@ class RunIndex:
         novel[searched] = matched < lengths
         return novel
 
+    def copies_run(self, ids: Ints, offsets: Ints, length: int) -> Bools:
+        """For each sentence: some `length` tokens in a row are copied."""
+        text, starts, _ = self._laid_out(ids, offsets, enclosed=False)
+        windows = np.flatnonzero(_room(text) >= length)
+        width = min(length, self._width)
+        first, matches = self._ranges(self._keys_of(text), np.full(len(text), width))
+        # The rarest stretch of each window, by doubling the reach of a running minimum.
+        rarest, reach = matches * len(text) + np.arange(len(text)), 1
+        while len(windows) and (step := min(reach, length - width + 1 - reach)):
+            rarest[:-step] = np.minimum(rarest[:-step], rarest[step:])
+            reach += step
+        anchors = rarest[windows] % len(text)
+        copied = matches[anchors] > 0
+        if length > width:
+            copied = (
+                self._longest_match(text, windows, anchors - windows, first[anchors], matches[anchors], 0)
+                >= length
+            )
+        return np.bincount(np.searchsorted(starts, windows[copied], "right") - 1, minlength=len(starts)) > 0
+
     def longest_runs(self, ids: Ints, offsets: Ints) -> tuple[Ints, Ints]:
         """Where in each sentence its longest copied run starts, and its length."""
         text, starts, _ = self._laid_out(ids, offsets, enclosed=False)

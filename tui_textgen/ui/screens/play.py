@@ -13,7 +13,6 @@ from tui_textgen.engine.sampling.generate import Request
 from tui_textgen.engine.settings import Constraints, Counting, Reading, Sampling
 from tui_textgen.engine.text.prompt import NO_PROMPT
 from tui_textgen.ui.feed import Entry, Feed
-from tui_textgen.ui.jobs import Job
 from tui_textgen.ui.keys import is_typing
 from tui_textgen.ui.screens.base import LabScreen
 from tui_textgen.ui.widgets.bars import Comparison
@@ -52,8 +51,10 @@ class PlayScreen(LabScreen):
         Binding("f", "follow", show=False, tooltip="Let the heatmap's cursor follow the stream, or stop it"),
         Binding("greater_than_sign", "speed(1)", show=False, tooltip="Stream faster"),
         Binding("less_than_sign", "speed(-1)", show=False, tooltip="Stream slower"),
-        Binding("c", "copy", show=False, tooltip="Copy the selected or newest sentence"),
-        Binding("w", "save_stream", show=False, tooltip="Write the stream's sentences to a file"),
+        Binding("c", "hand_over('copy')", show=False, tooltip="Copy the selected or newest sentence"),
+        Binding(
+            "w", "hand_over('save_stream')", show=False, tooltip="Write the stream's sentences to a file"
+        ),
         Binding(
             "k", "chain", "chain", tooltip="The sampler chain: bias, penalty, top-k, top-p, min-p, typical"
         ),
@@ -70,8 +71,18 @@ class PlayScreen(LabScreen):
             priority=True,
             tooltip="Score a sentence: its likelihood, token by token",
         ),
-        Binding("j", "jump", show=False, tooltip="Jump to the sentence's longest copied run in the corpus"),
-        Binding("y", "copy_command", show=False, tooltip="Copy the command that generates these sentences"),
+        Binding(
+            "j",
+            "hand_over('jump')",
+            show=False,
+            tooltip="Jump to the sentence's longest copied run in the corpus",
+        ),
+        Binding(
+            "y",
+            "hand_over('copy_command')",
+            show=False,
+            tooltip="Copy the command that generates these sentences",
+        ),
         Binding("escape", "close_views", show=False, tooltip="Back to the four panes"),
         Binding("ctrl+g", "go_to_page", show=False, tooltip="Go to a page of the corpus"),
     ]
@@ -85,7 +96,7 @@ class PlayScreen(LabScreen):
         self.stream = StreamPane(Feed(self.lab.seed, self.lab.launch.max_tokens))
         self.grid: TransitionGrid | None = None
         self.following = False
-        self._prompt = self.lab.launch.prompt
+        self.prompt_text = self.lab.launch.prompt
         self._shown: Built | None = None
         self._on_stream = False  # the bars show the stream's next token, not the heatmap's row
         self._scout: Scout | None = None
@@ -157,7 +168,7 @@ class PlayScreen(LabScreen):
 
     def _restart_stream(self, clear: bool = False, notify: bool = True) -> None:
         model = self.model
-        prompt = model.corpus.prompt(self._prompt) if model else NO_PROMPT
+        prompt = model.corpus.prompt(self.prompt_text) if model else NO_PROMPT
         if prompt.notice and notify:
             self.lab.tell(prompt.notice)
         self.stream.feed.restart(model, prompt, clear)
@@ -248,11 +259,15 @@ class PlayScreen(LabScreen):
 
     def action_prompt(self) -> None:
         def use(text: str) -> None:
-            self._prompt = text
+            self.prompt_text = text
             self._restart_stream()
 
         self.ask(
-            "Prompt", "Every sentence will begin with this. Leave it empty for none.", self._prompt, str, use
+            "Prompt",
+            "Every sentence will begin with this. Leave it empty for none.",
+            self.prompt_text,
+            str,
+            use,
         )
 
     def action_find(self) -> None:
@@ -278,18 +293,6 @@ class PlayScreen(LabScreen):
             return int(text) - 1
 
         self.ask("Go to page", f"From 1 to {count:,}.", "", parse, self.editor.turn_to)
-
-    def action_copy(self) -> None:
-        if sentence := self.stream.chosen and self.stream.chosen.sentence:
-            self.app.copy_to_clipboard(sentence.text)
-        self.lab.tell(f"Copied: {sentence.text[:200]}" if sentence else "No sentence is finished yet.")
-
-    def action_save_stream(self) -> None:
-        text = "".join(f"{sentence.text}\n" for sentence in self.stream.feed.sentences)
-        if text:
-            self.lab.converse(lambda talk: talk.export("Write the stream to", "sentences.txt", text))
-        else:
-            self.lab.tell("No sentence is finished yet.")
 
     async def _views(self) -> "Views":
         if self.views is None:
@@ -324,31 +327,6 @@ class PlayScreen(LabScreen):
         views.show(right=views.score)
         self.set_focus(views.score.field)
 
-    def action_jump(self) -> None:
-        from tui_textgen.ui.editing.locate import search_pages
-
-        entry, pages = self.stream.chosen, self.editor.pages
-        if not (entry and entry.sentence and entry.copied and self.model):
-            self.lab.tell("There is no copied run to jump to.")
-            return
-        tokens = entry.sentence.tokens[entry.copied.start : entry.copied.stop]
-        results = search_pages(pages.snapshot(), tokens, self.model.corpus.lower)
-
-        def search(job: Job) -> tuple[int, int, int]:
-            for place in results:
-                job.checkpoint()
-                if place:
-                    return place
-            raise TextgenError("That run is no longer in the text.")
-
-        def reveal(place: tuple[int, int, int]) -> None:
-            if self.views:
-                self.views.show(left=self.editor)
-            if pages is self.editor.pages:
-                self.editor.reveal(*place)
-
-        self.lab.jobs.start("jump", search, reveal, lambda error: self.lab.tell(str(error)))
-
     def action_close_views(self) -> None:
         if self.views and self.focused is not self.views.score.field:  # the first press only leaves the field
             self.views.show(self.editor, self.heatmap)
@@ -362,7 +340,11 @@ class PlayScreen(LabScreen):
         """On `pen`, beside the plain model."""
 
         def set_up() -> None:
-            self.lab.sampling, self.lab.workbench.counting, self._prompt = _EXPERIMENTS[name], Counting(), ""
+            self.lab.sampling, self.lab.workbench.counting, self.prompt_text = (
+                _EXPERIMENTS[name],
+                Counting(),
+                "",
+            )
             self.lab.constraints = Constraints()
             self.stream.feed.pin(None if name == "plain" else Sampling())
             self.stream.paused = False
@@ -371,23 +353,7 @@ class PlayScreen(LabScreen):
 
         self.lab.converse(lambda talk: talk.leave_for(set_up))
 
-    def action_copy_command(self) -> None:
-        from tui_textgen.ui.command import generate_command
+    def action_hand_over(self, name: str) -> None:
+        from tui_textgen.ui.screens import takeaway
 
-        bench, feed = self.lab.workbench, self.stream.feed
-        if bench.pages.dirty or not bench.sources:
-            self.lab.warn("The command reads a file, so save the corpus first (ctrl+s).")
-            return
-        command = generate_command(
-            bench.sources,
-            *(() if bench.fixed else (bench.reading, bench.counting)),
-            self.lab.sampling,
-            self.lab.constraints,
-            prompt=self._prompt,
-            max_tokens=feed.max_tokens,
-            seed=feed.seed,
-            n=max(10, feed.count),
-        )
-        self.app.copy_to_clipboard(command)
-        self.lab.last_word = command  # not every terminal lets a program write to the clipboard
-        self.lab.tell(f"Copied, and printed when you quit:\n{command}")
+        getattr(takeaway, name)(self)

@@ -4,6 +4,7 @@ import math
 
 from rich.cells import cell_len
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Input
@@ -36,6 +37,8 @@ model had to back off. Without smoothing, anything unseen is infinitely surprisi
 probability back for it; outside this field, o changes the smoothing. The temperature plays no part here.
 """,
     )
+
+    BINDINGS = [Binding("escape", "screen.close_views", "done", tooltip="Leave the field")]
 
 
 class _Surprises(Canvas):

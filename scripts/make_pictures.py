@@ -1,0 +1,47 @@
+"""Runs the playground headless, presses the keys of docs/tour.md, and saves what it shows to docs/pictures/."""
+
+import asyncio
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from tui_textgen.ui.app import Playground
+from tui_textgen.ui.launch import Launch
+
+FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
+# The corpus, then keys; a number is that many tokens of the stream.
+PICTURES: dict[str, tuple[str, list[str | int]]] = {
+    "freezing": ("pen", ["right", "right", "right", 48]),
+    "thermal": ("pen", ["v", "m", 70]),
+    "rescale": ("pen", ["right", "right", "right", "2"]),
+    "chain": ("detective", ["k", *["left"] * 6, "down", *["left"] * 5, 90]),
+    "steer": ("cookbook", ["left_square_bracket", 60, "i"]),
+    "sweep": ("names", ["s", 90]),
+}
+
+
+async def picture(name: str, corpus: str, steps: list[str | int]) -> None:
+    app = Playground(Launch((corpus,), seed=1))
+    async with app.run_test(size=(110, 32)) as pilot:
+        play = app.screen
+        play.stream.paused = True
+        while not app.workbench.settled:
+            await pilot.pause(0.05)
+        for step in steps:
+            if isinstance(step, int):
+                play.stream.step(step)
+            else:
+                await pilot.press(step)
+            await pilot.pause(0.2)
+        await pilot.pause(3)  # for what fills in by itself
+        drawing = app.export_screenshot(simplify=True)
+    (FOLDER / f"{name}.svg").write_text(re.sub(r"@font-face \{.*?\}", "", drawing, flags=re.DOTALL))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as state:
+        os.environ["TEXTGEN_TUI_STATE"] = state
+        FOLDER.mkdir(exist_ok=True)
+        for name, (corpus, steps) in PICTURES.items():
+            asyncio.run(picture(name, corpus, steps))

@@ -1,45 +1,136 @@
-"""Training word vectors against gensim, on the same threads and settings."""
+"""Training word vectors against gensim and Stanford's GloVe, on the same threads and settings.
 
+Name some of the parts to run just those: word2vec, sizes, glove, svd, process.
+"""
+
+import shutil
+import subprocess
+import sys
 import time
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
-from common import data, header, row
-from gensim.models import KeyedVectors, Word2Vec
+from common import PROGRAM, SCRATCH, data, header, row, whole_process
 
 import tui_textgen as tt
 from tui_textgen.engine.threads import available_cores
 
+WORDS = data("wiki/words.txt.xz")
+BENCHMARKS = [
+    data(f"word-benchmarks/{name}") for name in ("wordsim353.tsv", "men3000.txt", "questions-words.txt")
+]
 THREADS = available_cores()
-SHARED = {"window": 5, "negative": 5, "min_count": 5, "epochs": 5}
+VARIANTS = [
+    (algorithm, objective) for algorithm in ("skipgram", "cbow") for objective in ("negative", "hierarchical")
+]
+SCORES = "WordSim-353, MEN, analogies"
 
 
-def scores(words: list[str], matrix: object) -> list[str]:
-    """gensim's evaluation for both sides: Spearman on WordSim-353 and MEN, accuracy on the analogies."""
-    vectors = KeyedVectors(matrix.shape[1])
-    vectors.add_vectors(words, matrix)
-    pairs = [
-        vectors.evaluate_word_pairs(data(f"word-benchmarks/{name}"), delimiter=delimiter)[1][0]
-        for name, delimiter in (("wordsim353.tsv", "\t"), ("men3000.txt", None))
-    ]
-    analogies = vectors.evaluate_word_analogies(
-        data("word-benchmarks/questions-words.txt"), restrict_vocab=30_000
+@cache
+def corpus() -> tt.Corpus:
+    return tt.read(WORDS, tokens="spaces")
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    began = time.perf_counter()
+    result = work()
+    return time.perf_counter() - began, result
+
+
+def scores(vectors: tt.Vectors) -> str:
+    return " ".join(f"{each.score:.3f}" for each in tt.evaluate(vectors, *BENCHMARKS))
+
+
+def ours(**options: Any) -> tuple[float, tt.Vectors]:
+    text, options = corpus(), {"dim": 100, "threads": THREADS, "min_count": 5, "subsample": 1e-3} | options
+    tt.embed(tt.read("kingdom"), **options | {"epochs": 1})  # compile
+    return timed(lambda: tt.embed(text, **options))
+
+
+def gensim(algorithm: str, objective: str, epochs: int, dim: int, threads: int) -> tuple[float, tt.Vectors]:
+    from gensim.models import Word2Vec
+
+    skipgram, tree = algorithm == "skipgram", objective == "hierarchical"
+    settings = {
+        "sg": skipgram,
+        "hs": tree,
+        "negative": 0 if tree else 5,
+        "alpha": 0.025 if skipgram else 0.05,
+    }
+    model = Word2Vec(vector_size=dim, window=5, min_count=5, sample=1e-3, workers=threads, **settings)
+    model.build_vocab(corpus_file=str(WORDS))
+    seconds, _ = timed(
+        lambda: model.train(corpus_file=str(WORDS), total_words=model.corpus_total_words, epochs=epochs)
     )
-    return [f"{score:.3f}" for score in (*pairs, analogies[0])]
+    return seconds, tt.Vectors(model.wv.index_to_key, model.wv.vectors)
+
+
+def word2vec() -> None:
+    header("5 epochs", "textgen-tui", "gensim", "Ratio", SCORES, "gensim's")
+    for algorithm, objective in VARIANTS:
+        mine, theirs = (
+            ours(algorithm=algorithm, objective=objective, epochs=5),
+            gensim(algorithm, objective, 5, 100, THREADS),
+        )
+        times = f"{mine[0]:.1f} s", f"{theirs[0]:.0f} s", f"{theirs[0] / mine[0]:.1f}×"
+        row(f"{algorithm}, {objective}", *times, scores(mine[1]), scores(theirs[1]))
+
+
+def sizes() -> None:
+    header("Ratio to gensim, 1 epoch", "Dimension 32", "Dimension 300", "One thread")
+    for algorithm, objective in VARIANTS:
+        ratios = (
+            gensim(algorithm, objective, 1, dim, threads)[0]
+            / ours(algorithm=algorithm, objective=objective, epochs=1, dim=dim, threads=threads)[0]
+            for dim, threads in ((32, THREADS), (300, THREADS), (100, 1))
+        )
+        row(f"{algorithm}, {objective}", *(f"{ratio:.1f}×" for ratio in ratios))
+
+
+def glove() -> None:
+    header("GloVe, 15 epochs, from the text file", "Time", SCORES)
+    reading, _ = timed(lambda: tt.read(WORDS, tokens="spaces"))
+    seconds, vectors = ours(algorithm="glove", epochs=15)
+    row("textgen-tui", f"{reading + seconds:.1f} s", scores(vectors))
+    if not all(map(shutil.which, ("vocab_count", "cooccur", "shuffle", "glove"))):
+        row("Stanford's tools", "skipped: not on PATH", "")
+        return
+    script = f"""
+        vocab_count -min-count 5 < '{WORDS}' > vocab
+        cooccur -memory 4 -vocab-file vocab -window-size 5 < '{WORDS}' > counts
+        shuffle -memory 4 < counts > shuffled
+        glove -input-file shuffled -vocab-file vocab -save-file out -x-max 10 \\
+              -threads {THREADS} -iter 15 -vector-size 100
+    """
+    peer, _ = timed(
+        lambda: subprocess.run(["sh", "-ec", script], cwd=SCRATCH, check=True, capture_output=True)
+    )
+    row(
+        "Stanford's tools",
+        f"{peer:.0f} s ({peer / (reading + seconds):.1f}× as long)",
+        scores(tt.load_vectors(SCRATCH / "out.txt")),
+    )
+
+
+def svd() -> None:
+    header("Factorising, counting included", "Time", SCORES)
+    for algorithm in ("svd", "lsa"):
+        seconds, vectors = ours(algorithm=algorithm)
+        row(algorithm, f"{seconds:.1f} s", scores(vectors))
+
+
+def process() -> None:
+    header("Text file to saved vectors, default settings", "Cost")
+    for algorithm in ("skipgram", "cbow", "glove"):
+        row(
+            algorithm,
+            whole_process([*PROGRAM, "embed", WORDS, "--algorithm", algorithm, "-o", SCRATCH / "v.npz"]),
+        )
 
 
 if __name__ == "__main__":
-    path = data("wiki/words.txt.xz")
-    corpus = tt.read(path, tokens="spaces")
-    tt.embed(tt.read("pen"), dim=100)  # compile
-    began = time.perf_counter()
-    ours = tt.embed(corpus, dim=100, subsample=1e-3, threads=THREADS, **SHARED)
-    our_time = time.perf_counter() - began
-
-    peer = Word2Vec(vector_size=100, sg=1, sample=1e-3, workers=THREADS, **SHARED)
-    peer.build_vocab(corpus_file=str(path))
-    began = time.perf_counter()
-    peer.train(corpus_file=str(path), total_words=peer.corpus_total_words, epochs=peer.epochs)
-    peer_time = time.perf_counter() - began
-
-    header("Skip-gram", "Training", "WordSim-353", "MEN", "Analogies")
-    row("textgen-tui", f"{our_time:.1f} s ({peer_time / our_time:.1f}×)", *scores(ours.words, ours.matrix))
-    row("gensim", f"{peer_time:.1f} s", *scores(peer.wv.index_to_key, peer.wv.vectors))
+    # A child process's peak memory starts from its parent's, so that part goes first.
+    for part in (process, word2vec, sizes, glove, svd):
+        if len(sys.argv) < 2 or part.__name__ in sys.argv:
+            part()

@@ -1,4 +1,4 @@
-"""Runs the playground headless, presses the keys of docs/tour.md, and saves what it shows to docs/pictures/."""
+"""Runs the playground headless, presses keys as the tour does, and saves what it shows to docs/pictures/."""
 
 import asyncio
 import os
@@ -17,6 +17,7 @@ PICTURES: dict[str, tuple[str, list[str | int]]] = {
     "rescale": ("pen", ["right", "right", "right", "2"]),
     "chain": ("detective", ["k", *["left"] * 6, "down", *["left"] * 5, 90]),
     "steer": ("cookbook", ["left_square_bracket", 60, "i"]),
+    "vectors": ("kingdom", ["3", "t", "e", *"king-man+woman"]),
     "sweep": ("names", ["s", 90]),
 }
 
@@ -35,7 +36,7 @@ async def picture(name: str, corpus: str, steps: list[str | int]) -> None:
                 await pilot.press(step)
             await pilot.pause(0.2)
         await pilot.pause(3)  # for what fills in by itself
-        drawing = app.export_screenshot(simplify=True)
+        drawing = app.export_screenshot(simplify=True).replace("<svg ", '<svg xml:space="preserve" ', 1)
     (FOLDER / f"{name}.svg").write_text(re.sub(r"@font-face \{.*?\}", "", drawing, flags=re.DOTALL))
 
 

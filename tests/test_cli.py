@@ -160,3 +160,35 @@ def test_score_and_arpa_default_to_kneser_ney(cli):
     for source in ("pen", "m.arpa"):
         (result,) = cli("score", source, "--test", "-", "--json", stdin=b"I have a cat.").json
         assert result == {"perplexity": pytest.approx(expected, rel=1e-5), "tokens": 5, "unknown": 1}
+
+
+def test_similar_and_evaluate_need_no_compiler(cli, write):
+    cli("embed", "kingdom", "-o", "k.bin", "--algorithm", "cbow", "--seed", 1)
+    (found,) = cli("similar", "k.bin", "-man + king + woman", "--top", 2, "--json").json
+    assert [each["word"] for each in found][:1] == ["queen"] and len(found) == 2
+    assert "Did you mean queen" in cli("similar", "k.bin", "quen").err
+    write("q.txt", "man woman king queen\nman woman zebra mare\n")
+    assert cli("evaluate", "k.bin", "q.txt").lines[1].split()[:6] == [
+        "accuracy",
+        "1.0000",
+        "1",
+        "of",
+        "2",
+        "(50%)",
+    ]
+    code = "from tui_textgen.cli.main import *; run(['similar', 'k.bin', 'owl']); print(*sys.modules)"
+    assert "numba" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
+def test_an_interrupt_keeps_what_was_learnt_beside_the_old_file(cli, write, monkeypatch):
+    from tui_textgen.engine.vectors.word2vec import Word2Vec
+
+    def interrupted(self, progress, train=Word2Vec.train):
+        yield next(train(self, progress))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Word2Vec, "train", interrupted)
+    old = write("v.npz", "precious")
+    result = cli("embed", "kingdom", "-o", "v.npz")
+    assert result.status == 130 and "v-2.npz" in result.err
+    assert old.read_text() == "precious" and len(tt.load_vectors("v-2.npz")) == 169

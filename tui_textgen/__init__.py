@@ -22,6 +22,7 @@ __all__ = [  # noqa: F405
     "TextgenError",
     "Vectors",
     "embed",
+    "evaluate",
     "generate",
     "generate_texts",
     "load_model",

@@ -23,6 +23,9 @@ from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import load_document
 from tui_textgen.engine.text.prompt import Prompt
 from tui_textgen.engine.text.rope import Rope
+from tui_textgen.engine.vectors import evaluation
+from tui_textgen.engine.vectors.evaluation import Evaluation
+from tui_textgen.engine.vectors.methods import trainer_for
 from tui_textgen.engine.vectors.vectors import Vectors, load_vectors
 
 __all__ = [
@@ -35,6 +38,7 @@ __all__ = [
     "TextgenError",
     "Vectors",
     "embed",
+    "evaluate",
     "generate",
     "generate_texts",
     "load_model",
@@ -132,14 +136,20 @@ def rescale(weights: Sequence[float], *, seed: int | None = None, **options: Any
 def embed(corpus: Corpus, **options: Any) -> Vectors:
     """Train word vectors.
 
-    Options: dim, window, epochs, negative, subsample, min_count, learning_rate, threads, seed.
+    Options: algorithm, objective, next_word, dim, window, epochs, negative, subsample, min_count,
+    learning_rate, threads, seed.
     """
-    from tui_textgen.engine.vectors.word2vec import Word2Vec
-
-    trainer = Word2Vec(corpus, Training(**options))
+    trainer = trainer_for(corpus, Training(**options))
     for _ in trainer.train():
         pass
-    return trainer.vectors()
+    vectors = trainer.vectors()
+    assert vectors is not None
+    return vectors
+
+
+def evaluate(vectors: Vectors, *benchmarks: str | os.PathLike[str]) -> list[Evaluation]:
+    """The score and the coverage on each file of word pairs or analogies."""
+    return [result for source in benchmarks for result in evaluation.evaluate(vectors, os.fspath(source))]
 
 
 def _sampling(model: LanguageModel, options: dict[str, Any]) -> Sampling:

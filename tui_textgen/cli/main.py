@@ -22,6 +22,8 @@ COMMANDS = {
         models.build,
         models.score,
         vectors.embed,
+        vectors.similar,
+        vectors.evaluate,
     )
 }
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE

@@ -10,9 +10,11 @@ import click
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.figures import parse_bias, parse_number, parse_numbers
 from tui_textgen.engine.settings import (
+    ALGORITHMS,
     MAX_CONTEXT,
     MAX_TOKENS,
     METHODS,
+    OBJECTIVES,
     SMOOTHINGS,
     SPLITS,
     TOKENS,
@@ -171,13 +173,16 @@ generating = _group(
 )
 training = _group(
     "Vectors (defaults scale with the corpus)",
+    ("--algorithm", "Default: skipgram.", _choice(ALGORITHMS)),
+    ("--objective", "For skipgram and cbow. Default: negative.", _choice(OBJECTIVES)),
+    ("--next-word", "Predict just the next token, punctuation and markers included.", FLAG),
     ("--dim", "Numbers in a vector.", _count()),
     ("--window", "Words on each side. Default: 5.", _count()),
     ("--epochs", "Passes over the corpus.", _count()),
     ("--negative", "Noise words for each real one. Default: 5.", _count()),
     ("--subsample", "Thin out words more frequent than this; 0 keeps all.", _number()),
     ("--min-count", "Leave out rarer words.", _count()),
-    ("--learning-rate", "At the start; it falls to nearly 0. Default: 0.025.", _number()),
+    ("--learning-rate", "At the start. Default: 0.025 for skipgram, else 0.05.", _number()),
     ("--threads", "Default: every core, or one with --seed.", _count()),
 )
 seed = _group("Options", ("--seed", "The same seed gives the same result.", _count()))

@@ -34,6 +34,7 @@ class _Playground(options.Command):
 @click.command(cls=_Playground)
 @click.argument("sources", nargs=-1, metavar="[SOURCE...]")
 @options.seed
+@click.option("--vectors", metavar="FILE", help="Word vectors to open.")
 @click.version_option(package_name="textgen-tui")
 @options.sampling
 @options.penalty
@@ -65,6 +66,7 @@ def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **give
         constraints=options.settings(Constraints, given),
         sampling=options.settings(Sampling, given),
         training=options.settings(Training, given),
+        vectors=given["vectors"],
         prompt=given["prompt"],
         seed=given["seed"],
         max_tokens=given["max_tokens"],

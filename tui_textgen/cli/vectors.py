@@ -1,12 +1,13 @@
-"""`embed`."""
+"""`embed`, `similar` and `evaluate`."""
 
 from typing import Any
 
 import click
 
 from tui_textgen.cli import options
-from tui_textgen.cli.console import json_line, progress_bar
-from tui_textgen.engine.figures import counted
+from tui_textgen.cli.console import bar, json_line, notice, print_table, progress_bar
+from tui_textgen.engine.figures import counted, duration_text
+from tui_textgen.engine.output import free_name
 from tui_textgen.engine.settings import Training
 from tui_textgen.engine.text.cleaning import printable
 
@@ -22,30 +23,88 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
     """Train word vectors, and save them as .npz or word2vec's .txt, .vec or .bin."""
     from tui_textgen.cli.inputs import checked_output, read_corpus
     from tui_textgen.engine.vectors.formats import check_suffix
-    from tui_textgen.engine.vectors.word2vec import Word2Vec
+    from tui_textgen.engine.vectors.methods import trainer_for
 
     training = options.settings(Training, given)
     path = checked_output(output, sources)
     check_suffix(path)
-    trainer = Word2Vec(read_corpus(sources, given), training)
-    with progress_bar() as progress:
-        for report in trainer.train(progress):
-            speed = f"{report.words_per_second / 1e6:.1f} M words/s"
-            progress(
-                f"epoch {report.epoch}/{report.epochs} · loss {report.loss or 0:.3f} · {speed}", report.done
-            )
+    trainer, report = trainer_for(read_corpus(sources, given), training), None
+    try:
+        with progress_bar() as progress:
+            for report in trainer.train(progress):
+                pace = f"{report.words_per_second / 1e6:.1f} M words/s"
+                pace += f" · {duration_text(report.seconds_left)} left"
+                progress(
+                    f"epoch {report.epoch}/{report.epochs} · loss {report.loss or 0:.3f} · {pace}",
+                    report.done,
+                )
+    except KeyboardInterrupt:
+        if report and (partial := trainer.vectors()):
+            partial.save(path := free_name(path))
+            notice(f"Stopped at {report.done:.0%}. What was learnt so far is in {path}.")
+        raise
     vectors = trainer.vectors()
+    assert vectors is not None
     vectors.save(path)
     if as_json:
-        summary = {
-            "words": len(vectors),
-            "dim": vectors.dim,
-            "losses": vectors.losses,
-            "seconds": trainer.seconds,
-        }
-        print(json_line(summary))
-    else:
         print(
-            f"{counted(len(vectors), 'word')} × {vectors.dim} in {trainer.seconds:.1f} s, "
-            f"loss {vectors.losses[0]:.3f} → {vectors.losses[-1]:.3f}, saved to {printable(str(path))}"
+            json_line(
+                {
+                    "words": len(vectors),
+                    "dim": vectors.dim,
+                    "losses": vectors.losses,
+                    "seconds": trainer.seconds,
+                }
+            )
         )
+    else:
+        losses = " → ".join(f"{loss:.3f}" for loss in dict.fromkeys([vectors.losses[0], vectors.losses[-1]]))
+        size = f"{counted(len(vectors), 'word')} × {vectors.dim}"
+        print(f"{size} in {trainer.seconds:.1f} s, loss {losses}, saved to {printable(str(path))}")
+
+
+# A query may begin with a minus sign.
+@click.command(
+    cls=options.Command, context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
+)
+@click.argument("file", metavar="VECTORS")
+@click.argument("query", nargs=-1, required=True)
+@options.top
+@options.json
+def similar(file: str, query: tuple[str, ...], top: int, as_json: bool) -> None:
+    """List the words nearest to a word, or to a sum such as "king - man + woman"."""
+    from tui_textgen.engine.vectors.vectors import load_vectors
+
+    neighbours = load_vectors(file).similar(" ".join(query), top)
+    if as_json:
+        print(json_line([vars(neighbour) for neighbour in neighbours]))
+    else:
+        rows = [(each.word, f"{each.similarity:.3f}", bar(max(0, each.similarity))) for each in neighbours]
+        print_table(("word", "cosine", ""), rows)
+
+
+@click.command(cls=options.Command)
+@click.argument("file", metavar="VECTORS")
+@click.argument("benchmarks", nargs=-1, required=True, metavar="BENCHMARK...")
+@options.json
+def evaluate(file: str, benchmarks: tuple[str, ...], as_json: bool) -> None:
+    """Score vectors on files of word pairs or analogies."""
+    from tui_textgen.engine.vectors.evaluation import evaluate
+    from tui_textgen.engine.vectors.vectors import load_vectors
+
+    vectors = load_vectors(file)
+    with progress_bar() as progress:
+        results = [result for source in benchmarks for result in evaluate(vectors, source, progress)]
+    if as_json:
+        print(json_line([vars(result) for result in results]))
+        return
+    rows = [
+        (
+            each.measure,
+            "none" if each.score is None else f"{each.score:.4f}",
+            f"{each.covered:,} of {each.items:,} ({each.covered / each.items:.0%})",
+            each.benchmark,
+        )
+        for each in results
+    ]
+    print_table(("measure", "score", "covered", "benchmark"), rows)

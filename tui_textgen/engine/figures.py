@@ -40,6 +40,14 @@ def number_text(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
+def parse_setting(text: str, default: float | None) -> float | None:
+    """A number typed into a dialog, perhaps with a decimal comma; whole if it can be."""
+    if not text.strip():
+        return default
+    value = parse_number(text.replace(",", "."))
+    return int(value) if value.is_integer() else value
+
+
 def parse_numbers(text: str) -> tuple[float, ...]:
     return tuple(parse_number(part) for part in re.split(r"[\s,;]+", text.strip("[]() ,")) if part)
 
@@ -81,6 +89,10 @@ def stage_text(sampling: Sampling, stage: str) -> str:
     if stage == "bias":
         return "bias " + " ".join(f"{word}={gain:g}" for word, gain in sampling.bias)
     return f"{STAGE_NAMES[stage]} {getattr(sampling, stage):g}"
+
+
+def duration_text(seconds: float) -> str:
+    return f"{math.ceil(seconds)} s" if seconds < 100 else f"{seconds / 60:.0f} min"
 
 
 def counted(count: int, noun: str) -> str:

@@ -5,6 +5,7 @@ import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +15,12 @@ from tui_textgen.engine.errors import TextgenError, reason
 def user_path(name: str | os.PathLike[str]) -> Path:
     """A path as typed. `~` is home; `~nobody` is just a name, which `Path.expanduser` would refuse."""
     return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
+def free_name(path: Path) -> Path:
+    """The path itself if nothing is there, or else a numbered one beside it."""
+    names = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:

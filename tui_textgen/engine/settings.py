@@ -11,7 +11,11 @@ Split = Literal["auto", "sentences", "lines", "paragraphs"]
 Tokens = Literal["auto", "words", "spaces", "chars"]
 Method = Literal["freezing", "thermal", "gumbel"]
 Smoothing = Literal["none", "add-k", "witten-bell", "kneser-ney"]
+Algorithm = Literal["skipgram", "cbow", "glove", "svd", "lsa"]
+Objective = Literal["negative", "hierarchical", "softmax"]
 
+ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
+OBJECTIVES: tuple[Objective, ...] = get_args(Objective)
 SMOOTHINGS: tuple[Smoothing, ...] = get_args(Smoothing)
 SPLITS: tuple[Split, ...] = get_args(Split)
 TOKENS: tuple[Tokens, ...] = get_args(Tokens)
@@ -159,23 +163,34 @@ class Sampling:
 class Training:
     """How word vectors are learnt. `None` scales the value to the corpus."""
 
+    algorithm: Algorithm = "skipgram"
+    objective: Objective = "negative"
+    next_word: bool = False  # predict just the next token, markers and punctuation included
     dim: int | None = None
     window: int = 5
     epochs: int | None = None
     negative: int = 5
     subsample: float | None = None
     min_count: int | None = None
-    learning_rate: float = 0.025
+    learning_rate: float | None = None
     threads: int | None = None
     seed: int | None = None
 
     def __post_init__(self) -> None:
+        check_choice("--algorithm", self.algorithm, ALGORITHMS)
+        check_choice("--objective", self.objective, OBJECTIVES)
+        if not self.is_word2vec and (self.next_word or self.objective != "negative"):
+            raise TextgenError("--objective and --next-word are for --algorithm skipgram and cbow.")
         check_count("--dim", self.dim, 1, 1024)
         check_count("--window", self.window, 1, 100)
         check_count("--epochs", self.epochs, 1, 100_000)
         check_count("--negative", self.negative, 1, 100)
         check_range("--subsample", self.subsample, 0, 1)
         check_count("--min-count", self.min_count, 1)
-        check_range("--learning-rate", self.learning_rate, 1e-6, 10)
+        check_range("--learning-rate", self.learning_rate, 1e-6, 1_000_000)
         check_count("--threads", self.threads, 1, 256)
         check_count("--seed", self.seed, 0)
+
+    @property
+    def is_word2vec(self) -> bool:
+        return self.algorithm in ("skipgram", "cbow")

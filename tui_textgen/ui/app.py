@@ -20,7 +20,7 @@ from textual.worker import Worker
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.noise import seed_or_fresh
-from tui_textgen.engine.settings import METHODS, Constraints, Sampling
+from tui_textgen.engine.settings import METHODS, Constraints, Sampling, Training
 from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.ui import dial
 from tui_textgen.ui.editing.drafts import Abandoned, abandoned_drafts
@@ -29,7 +29,7 @@ from tui_textgen.ui.launch import Launch
 from tui_textgen.ui.preferences import save_theme, saved_theme
 from tui_textgen.ui.screens.play import PlayScreen
 from tui_textgen.ui.theme import DARK, LIGHT
-from tui_textgen.ui.training import Run, Trainer
+from tui_textgen.ui.training import Run, Runs
 from tui_textgen.ui.widgets.bars import Comparison
 from tui_textgen.ui.widgets.temperature import SamplingChosen
 from tui_textgen.ui.workbench import Built, Status, Workbench
@@ -52,11 +52,17 @@ def _rescale_screen() -> Screen[None]:
     return RescaleScreen()
 
 
+def _vectors_screen() -> Screen[None]:
+    from tui_textgen.ui.screens.vectors import VectorsScreen
+
+    return VectorsScreen()
+
+
 class Playground(App[None]):
     TITLE = "textgen-tui"
     CSS_PATH = "app.tcss"
     COMMANDS = {_palette}
-    MODES = {"play": PlayScreen, "rescale": _rescale_screen}
+    MODES = {"play": PlayScreen, "rescale": _rescale_screen, "vectors": _vectors_screen}
     DEFAULT_MODE = "play"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
     BINDINGS = [Binding("ctrl+q", "quit", "quit", priority=True, tooltip="Quit, from anywhere")]
@@ -67,7 +73,9 @@ class Playground(App[None]):
     status: var[Status | None] = var(None)
     built: var[Built | None] = var(None)
     selected_row: var[Comparison | None] = var(None)  # under the heatmap's cursor
-    training_run: var[Run | None] = var(None)
+    training = var(Training())
+    runs: var[tuple[Run, ...]] = var(())
+    training_run: var[Run | None] = var(None)  # the selected one
 
     def __init__(self, launch: Launch) -> None:
         super().__init__()
@@ -75,9 +83,10 @@ class Playground(App[None]):
         self.seed = seed_or_fresh(launch.seed)
         self.set_reactive(Playground.sampling, launch.sampling)
         self.set_reactive(Playground.constraints, launch.constraints)
+        self.set_reactive(Playground.training, launch.training)
         self.set_reactive(Playground.noise_seed, self.seed)
         self.jobs = Jobs(self.post_message)
-        self.trainer = Trainer(self)
+        self.trainer = Runs(self)
         self.workbench = Workbench(self)
         self.last_word = ""
         self.failure: TextgenError | None = None
@@ -96,6 +105,8 @@ class Playground(App[None]):
     def _start(self) -> None:
         self.watch(self, "theme", save_theme, init=False)
         self.workbench.open(self.launch.sources, self.launch.reading)
+        if self.launch.vectors:
+            self.trainer.open(self.launch.vectors, at_start=True)
         self.jobs.start("drafts", lambda _: list(abandoned_drafts()), self._offer, self.fail)
         for name in ("SIGHUP", "SIGTERM") if not self.is_headless else ():
             with suppress(AttributeError, NotImplementedError):  # Windows
@@ -111,6 +122,7 @@ class Playground(App[None]):
 
     def on_unmount(self) -> None:
         self.jobs.cancel_all()
+        self.trainer.release()
 
     async def on_event(self, event: events.Event) -> None:
         answering = isinstance(event, events.Key | events.MouseScrollDown | events.MouseScrollUp)

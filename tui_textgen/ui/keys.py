@@ -54,6 +54,10 @@ def shown_keys(screen: Screen[Any]) -> list[Key]:
     for node in (screen.focused, screen, screen.app):
         for key in keys_of(node) if node else ():
             printable = min(map(len, key.display.split())) == 1 or key.key == "space"
-            if key.label and (node, key.action) in active and not (typing and printable):
+            if (
+                key.label not in ("", *getattr(screen, "HIDDEN_KEYS", ()))
+                and (node, key.action) in active
+                and not (typing and printable)
+            ):
                 keys.setdefault(key.label, key)
     return sorted(keys.values(), key=lambda key: _ORDER.index(key.label) if key.label in _ORDER else -1)

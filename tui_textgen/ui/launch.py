@@ -23,6 +23,7 @@ class Launch:
     constraints: Constraints = field(default_factory=Constraints)
     sampling: Sampling = field(default_factory=Sampling)
     training: Training = field(default_factory=Training)
+    vectors: str | None = None
     prompt: str = ""
     seed: int | None = None
     max_tokens: int = MAX_TOKENS

@@ -16,10 +16,10 @@ _AHEAD = 20
 class Scout:
     def __init__(self, jobs: Jobs, feed: Feed, changed: Callable[[], object]) -> None:
         self._jobs, self._feed, self._changed = jobs, feed, changed
-        self._task: tuple[NgramModel, Request] | None = None
+        self._task: tuple[LanguageModel, Request] | None = None
         self._guided: LanguageModel | None = None
 
-    def look(self, model: NgramModel | None, request: Request) -> None:
+    def look(self, model: LanguageModel | None, request: Request) -> None:
         """Call whenever a setting changes, and whenever the stream may have run out."""
         task, feed = (model, request) if model and request.constraints else None, self._feed
         if task != self._task:
@@ -29,12 +29,14 @@ class Scout:
         if task and feed.needs_more and not self._jobs.running("scout"):
             self._start(*task, self._guided, feed.first_unplanned)
 
-    def _start(self, model: NgramModel, request: Request, known: LanguageModel | None, first: int) -> None:
+    def _start(self, model: LanguageModel, request: Request, known: LanguageModel | None, first: int) -> None:
         def work(job: Job) -> tuple[LanguageModel, list[int]]:
             def progress(stage: str, done: float) -> None:
                 job.checkpoint()
 
-            guided = known or conditioned(model, request, progress)
+            guided = known or (
+                conditioned(model, request, progress) if isinstance(model, NgramModel) else model
+            )
             return guided, next(generate(guided, _AHEAD, request, first, progress)).numbers.tolist()
 
         def found(result: tuple[LanguageModel, list[int]]) -> None:

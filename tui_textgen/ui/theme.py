@@ -85,6 +85,11 @@ class Ink:
             name: Style(bgcolor=paper.blend(colour, 0.16).rich_color)
             for name, colour in (("primary", primary), ("accent", accent))
         }
+        hues = (
+            Color.from_hsl(hue / 360, 0.75, 0.72 if theme.dark else 0.34)
+            for hue in (25, 55, 175, 215, 265, 310, 355)
+        )
+        self.clusters = [style(hue) for hue in hues]
         self.selected = style(primary, bold=True, reverse=True)
         self.cursor = style(accent, bold=True, reverse=True)
         self.lit = style(success, bold=True, reverse=True)

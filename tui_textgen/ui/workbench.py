@@ -23,7 +23,9 @@ from tui_textgen.ui.editing.pages import Pages, paginate
 from tui_textgen.ui.jobs import Job
 
 if TYPE_CHECKING:
+    from tui_textgen.engine.vectors.predictor import VectorModel
     from tui_textgen.ui.app import Playground
+    from tui_textgen.ui.training import Run
 
 _TYPING_PAUSE = 0.08
 _NO_TEXT = "An ARPA file holds a model's probabilities, but not the text that they came from."
@@ -38,6 +40,8 @@ class Built:
     model: NgramModel
     transitions: Transitions
     pages: Pages  # the same object for as long as the same document is open
+    predictor: "VectorModel | None" = None  # takes the model's place; the counts then only label the heatmap
+    run: tuple[int, float] | None = None  # which run the predictor is from, and how far along it was
 
 
 @dataclass(frozen=True)
@@ -141,6 +145,25 @@ class Workbench:
         if 0 <= context <= MAX_CONTEXT:
             self.set_counting(replace(self.counting, context=context))
 
+    def use_vectors(self, run: "Run") -> None:
+        def build(job: Job) -> Built:
+            from tui_textgen.engine.vectors.predictor import VectorModel
+
+            predictor = VectorModel(run.trainer)  # type: ignore[arg-type]
+            counted = NgramModel(predictor.corpus, 1, progress=self._progress(job))
+            return Built(
+                counted, Transitions(counted, predictor.tokens), self.pages, predictor, (run.number, run.done)
+            )
+
+        self.app.jobs.start("build", build, self._adopt_built, lambda error: self.app.warn(str(error)))
+
+    def use_counts(self) -> None:
+        self._build()
+
+    def _adopt_built(self, built: Built) -> None:
+        self._corpus, self.app.built = built.model.corpus, built
+        self._publish()
+
     def mark_saved(self, document: Document, snapshot: tuple[str, ...]) -> None:
         if document.origin and document.origin.path != (self.document.origin and self.document.origin.path):
             self.sources = (document.origin.path,)
@@ -179,7 +202,7 @@ class Workbench:
     def _outdate(self) -> None:
         self._corpus = None
         self.app.jobs.cancel("build")
-        self.app.trainer.discard()
+        self.app.trainer.text_changed()
         if self._typing:
             self._typing.stop()
 
@@ -201,11 +224,6 @@ class Workbench:
             job.checkpoint()
             return Built(model, Transitions(model), pages)
 
-        def built(result: Built) -> None:
-            self._corpus = result.model.corpus
-            self.app.built = result
-            self._publish()
-
         def failed(error: TextgenError) -> None:
             if self.app.built is None and not self.pages.dirty:
                 self.app.fail(error)
@@ -215,7 +233,7 @@ class Workbench:
                 self.set_counting(replace(counting, weights=()))
             self._publish()
 
-        self.app.jobs.start("build", build, built, failed)
+        self.app.jobs.start("build", build, self._adopt_built, failed)
 
     def _progress(self, job: Job) -> Progress:
         def report(stage: str, done: float) -> None:

@@ -50,16 +50,22 @@ def _contexts(model: NgramModel) -> Ints:
 
 
 class Transitions:
-    def __init__(self, model: NgramModel) -> None:
+    def __init__(self, model: NgramModel, tokens: Ints | None = None) -> None:
+        """`tokens`, ascending, keeps just their columns, and the rows that end in them."""
         self.model = model
         states = _contexts(model)
+        if tokens is not None:
+            states = states[np.isin(model.tree.tokens[states], tokens)]
         # An ARPA file has no counts; how many tokens follow a context is the next best sign of its use.
         totals = (
             model.tree.counts[states] if model.corpus.has_text else model.tree.followers(states)
         ).astype(np.int64)
         totals[:1] = totals.max(initial=0)  # [SoS] leads
         self.rows = Axis.of(states, sort_with_order(totals.max(initial=0) - totals)[1])
-        self.columns = Axis.of(np.arange(len(model.corpus.vocabulary)), self._column_order())
+        order = self._column_order()
+        if tokens is None:
+            tokens = np.arange(len(order))
+        self.columns = Axis.of(tokens, np.searchsorted(tokens, order[np.isin(order, tokens)]))
 
     def _column_order(self) -> Ints:
         size = len(self.model.corpus.vocabulary)

@@ -1,23 +1,27 @@
-"""Skip-gram with negative sampling: the inner loop.
+"""word2vec's inner loop, for every variant.
 
-For each word, the words around it (inputs, u) should predict it and not some words drawn from noise
-(targets, v):
+At each word, a block of input rows u is asked to predict it, through a block of target rows v:
 
-    loss = −log σ(u·v_word) − Σ log σ(−u·v_noise)
+    inputs    skip-gram: each word of the window, in turn      CBOW: their mean
+    targets   negative sampling: the word (+), and noise (−)   loss = −Σ log σ(± u·v)
+              hierarchical: the turns of its Huffman path (±)  the same
+              softmax: every word                              loss = −log softmax(u·v)
 
-With g = rate · (label − σ(u·v)), gradient descent is  u += g·v  and  v += g·u.
-One set of noise words serves the whole window (Ji et al., 2016), so a step is a small block of inputs
-against a small block of targets, all in the cache. Threads update the shared matrices without locks.
+With g = −rate · ∂loss/∂(u·v), a step is  u += g·v  and  v += g·u. One block of targets serves the whole
+window (Ji et al., 2016), so a step stays in the cache. Threads update the matrices without locks.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from tui_textgen.engine.arrays import Floats, Ints
+from tui_textgen.engine.vectors.bits import below, inlined, kernel, random
 from tui_textgen.engine.vectors.lexicon import BOUNDARY
 from tui_textgen.engine.vectors.simd import Matrix, Shape, add_scaled, dot, load, prefetch, store, zeros
+
+NEGATIVE, HIERARCHICAL, SOFTMAX = range(3)
 
 # σ(−x) and −log σ(x), tabulated: looking them up costs far less than exp and log.
 _STEPS, _REACH = 2048, 8.0
@@ -26,114 +30,195 @@ _ERROR_AND_LOSS = np.stack([1 / (1 + np.exp(_x)), np.log1p(np.exp(-_x))], axis=1
 
 
 class Weights(NamedTuple):
-    inputs: Matrix
+    rows: Matrix  # the input rows, then one for each thread's CBOW mean
     targets: Matrix
     shape: Shape
 
 
-class Tables(NamedTuple):
+class Rules(NamedTuple):
+    cbow: bool
+    objective: int
+    before: int  # the window
+    after: int
+    negative: int
     keep: Ints  # a word survives subsampling if 32 random bits are at most this
     noise: Ints  # (words, 2): an alias table of thresholds and alternatives
-    window: int
-    negative: int
+    path_starts: Ints
+    path_nodes: Ints
+    path_signs: Floats
 
 
-@njit(inline="always")
-def _random(state: np.uint64) -> tuple[np.uint64, np.uint64]:
-    """The next state, and 64 random bits."""
-    state += np.uint64(0x9E3779B97F4A7C15)
-    bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state, bits ^ (bits >> np.uint64(31))
+class Scratch(NamedTuple):
+    """One thread's."""
+
+    kept: Ints
+    inputs: Ints
+    targets: Ints  # (2, most): this step's and the next's
+    signs: Floats  # likewise; +1 for a right answer
+    gradients: Floats
+    changes: Matrix
+    mean: Ints  # the number of this thread's row for the mean
 
 
-@njit(inline="always")
-def _below(bits: np.uint64, limit: int) -> np.int64:
-    """A number in range(limit), from the high half of the bits."""
-    return np.int64(((bits >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
-
-
-@njit(inline="always")
-def _draw_targets(word: int, noise: Ints, targets: Ints, state: np.uint64) -> tuple[np.uint64, int]:
-    """Fill `targets` with the word, then noise words other than it."""
-    targets[0], count = word, 1
-    for _ in range(len(targets) - 1):
-        state, bits = _random(state)
-        slot = _below(bits, len(noise))
-        alternative = noise[slot, 1]
-        targets[count] = slot if np.uint32(bits) <= noise[slot, 0] else alternative
-        count += targets[count] != word
+@inlined
+def _choose_targets(
+    word: int, rules: Rules, targets: Ints, signs: Floats, state: np.uint64
+) -> tuple[np.uint64, int]:
+    if rules.objective == HIERARCHICAL:
+        start = rules.path_starts[word]
+        for turn in range(rules.path_starts[word + 1] - start):
+            targets[turn], signs[turn] = rules.path_nodes[start + turn], rules.path_signs[start + turn]
+        return state, rules.path_starts[word + 1] - start
+    if rules.objective == SOFTMAX:
+        for other in range(len(targets)):
+            targets[other], signs[other] = other, 1 if other == word else -1
+        return state, len(targets)
+    targets[0], signs[0], count = word, 1, 1
+    for _ in range(rules.negative):
+        state, bits = random(state)
+        slot = below(bits, len(rules.noise))
+        alternative = rules.noise[slot, 1]
+        targets[count], signs[count] = slot if np.uint32(bits) <= rules.noise[slot, 0] else alternative, -1
+        # word2vec skips noise that is the word itself. For the next word that would skew the odds.
+        count += targets[count] != word or rules.after == 0
     return state, count
 
 
-@njit(inline="always")
-def _update(
-    weights: Weights, inputs: Ints, n_inputs: int, targets: Ints, n_targets: int,
-    rate: np.float32, gradients: Floats, changes: Matrix,
-) -> np.float32:  # fmt: skip
-    """One step of a block of inputs against a block of targets, of which the first is right."""
+@inlined
+def _sigmoid_gradients(scores: Floats, signs: Floats, count: int, rate: np.float32) -> np.float32:
+    """Turns each u·v into its g, and returns the loss."""
+    loss = np.float32(0)
+    for j in range(count):
+        place = (signs[j] * scores[j] + np.float32(_REACH)) * np.float32(_STEPS / (2 * _REACH))
+        step = np.uint32(min(np.float32(_STEPS - 1), max(np.float32(0), place)))
+        scores[j] = signs[j] * rate * _ERROR_AND_LOSS[step, 0]
+        loss += _ERROR_AND_LOSS[step, 1]
+    return loss
+
+
+@inlined
+def _softmax_gradients(scores: Floats, signs: Floats, count: int, rate: np.float32) -> np.float32:
+    best, right, total = scores[0], np.float32(0), np.float32(0)
+    for j in range(count):
+        best, right = max(best, scores[j]), scores[j] if signs[j] > 0 else right
+    for j in range(count):
+        scores[j] = math.exp(scores[j] - best)
+        total += scores[j]
+    for j in range(count):
+        scores[j] = rate * ((signs[j] > 0) - scores[j] / total)
+    return np.float32(math.log(total) + best - right)
+
+
+@inlined
+def _step(
+    weights: Weights,
+    rules: Rules,
+    scratch: Scratch,
+    n_words: int,
+    side: int,
+    n_targets: int,
+    rate: np.float32,
+) -> np.float32:
+    """The first `n_words` of `scratch.inputs` against `scratch.targets[side]`."""
     u, v, shape = weights
+    words, targets, signs, gradients = (
+        scratch.inputs,
+        scratch.targets[side],
+        scratch.signs[side],
+        scratch.gradients,
+    )
+    inputs, n_inputs = words, n_words
+    if rules.cbow:
+        row = zeros(shape)
+        for i in range(n_words):
+            row = add_scaled(row, np.float32(1) / np.float32(n_words), load(u, words[i], shape))
+        store(u, scratch.mean[0], row)
+        inputs, n_inputs = scratch.mean, 1
+
     loss = np.float32(0)
     for i in range(n_inputs):
-        row, change = load(u, inputs[i], shape), zeros(shape)
+        row = load(u, inputs[i], shape)
         for j in range(n_targets):
             gradients[i, j] = dot(row, load(v, targets[j], shape))
+    for i in range(n_inputs):
+        if rules.objective == SOFTMAX:
+            loss += _softmax_gradients(gradients[i], signs, n_targets, rate)
+        else:
+            loss += _sigmoid_gradients(gradients[i], signs, n_targets, rate)
+    for i in range(n_inputs):
+        row = zeros(shape)
         for j in range(n_targets):
-            sign = np.float32(1 if j == 0 else -1)
-            place = (sign * gradients[i, j] + np.float32(_REACH)) * np.float32(_STEPS / (2 * _REACH))
-            step = np.uint32(min(np.float32(_STEPS - 1), max(np.float32(0), place)))
-            gradient = sign * rate * _ERROR_AND_LOSS[step, 0]
-            loss += _ERROR_AND_LOSS[step, 1]
-            gradients[i, j] = gradient
-            change = add_scaled(change, gradient, load(v, targets[j], shape))
-        store(changes, i, change)
+            row = add_scaled(row, gradients[i, j], load(v, targets[j], shape))
+        store(scratch.changes, i, row)
     for j in range(n_targets):
         row = load(v, targets[j], shape)
         for i in range(n_inputs):
             row = add_scaled(row, gradients[i, j], load(u, inputs[i], shape))
         store(v, targets[j], row)
-    for i in range(n_inputs):
-        store(u, inputs[i], add_scaled(load(u, inputs[i], shape), 1, load(changes, i, shape)))
+    for i in range(n_words):  # as in word2vec, each word of a mean gets the mean's whole change
+        change = load(scratch.changes, 0 if rules.cbow else i, shape)
+        store(u, words[i], add_scaled(load(u, words[i], shape), 1, change))
     return loss
 
 
-@njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
-def train_span(
-    words: Ints, weights: Weights, tables: Tables, first_rate: float, last_rate: float, seed: int,
-    kept: Ints, inputs: Ints, targets: Ints, gradients: Floats, changes: Matrix,
-) -> tuple[float, int]:  # fmt: skip
-    """Train on a run of word ids. Returns the summed loss and the number of (input, word) pairs."""
-    state = np.uint64(seed)
-    length = 0
-    for word in words:
-        state, bits = _random(state)
-        kept[length] = word
-        length += np.uint32(bits) <= tables.keep[word]  # BOUNDARY finds the last entry, which always keeps
+@kernel
+def one_step(
+    weights: Weights, rules: Rules, scratch: Scratch, word: int, n_words: int, rate: float, seed: int
+) -> int:
+    """For looking at a single update. Leaves its targets in `scratch.targets[0]`, and returns how many."""
+    _, n_targets = _choose_targets(word, rules, scratch.targets[0], scratch.signs[0], np.uint64(seed))
+    _step(weights, rules, scratch, n_words, 0, n_targets, np.float32(rate))
+    return n_targets  # type: ignore[no-any-return]
 
-    loss, pairs, item_start, n_next = 0.0, 0, 0, 0
+
+@kernel
+def train_span(
+    words: Ints,
+    weights: Weights,
+    rules: Rules,
+    scratch: Scratch,
+    first_rate: float,
+    last_rate: float,
+    seed: int,
+) -> tuple[float, int]:
+    """Train on a run of word ids. Returns the summed loss and the number of predictions."""
+    state, kept, length = np.uint64(seed), scratch.kept, 0
+    for word in words:
+        state, bits = random(state)
+        kept[length] = word
+        length += np.uint32(bits) <= rules.keep[word]  # BOUNDARY finds the last entry, which always keeps
+
+    loss, predictions, item_start, n_next = 0.0, 0, 0, 0
     for centre in range(-1, length):
-        # Targets are drawn a step early, so that their rows arrive while this step computes.
-        now, n_targets = targets[centre & 1], n_next
+        # Targets are chosen a step early, so that their rows arrive while this step computes.
+        side, n_targets = centre & 1, n_next
         if centre + 1 < length and kept[centre + 1] != BOUNDARY:
-            following = targets[~centre & 1]
-            state, n_next = _draw_targets(kept[centre + 1], tables.noise, following, state)
-            for j in range(n_next):
+            following = scratch.targets[1 - side]
+            state, n_next = _choose_targets(
+                kept[centre + 1], rules, following, scratch.signs[1 - side], state
+            )
+            for j in range(
+                max(0, n_next - rules.negative - 1), n_next
+            ):  # a path's first nodes are in the cache
                 prefetch(weights.targets, following[j], weights.shape)
-        if centre + tables.window + 1 < length:
-            prefetch(weights.inputs, kept[centre + tables.window + 1], weights.shape)
+        if centre + rules.after + 1 < length:
+            prefetch(weights.rows, kept[centre + rules.after + 1], weights.shape)
         if centre < 0 or kept[centre] == BOUNDARY:
             item_start = centre + 1
             continue
 
-        state, bits = _random(state)
-        reach = 1 + _below(bits, tables.window)  # near words count for more
-        n_inputs = 0
-        for place in range(max(item_start, centre - reach), min(length, centre + reach + 1)):
+        state, bits = random(state)
+        reach = 1 + below(bits, rules.before)  # near words count for more
+        n_words = 0
+        for place in range(
+            max(item_start, centre - reach), min(length, centre + min(reach, rules.after) + 1)
+        ):
             if kept[place] == BOUNDARY:
                 break
-            inputs[n_inputs] = kept[place]
-            n_inputs += place != centre
-        rate = np.float32(first_rate + (last_rate - first_rate) * centre / length)
-        loss += _update(weights, inputs, n_inputs, now, n_targets, rate, gradients, changes)
-        pairs += n_inputs
-    return loss, pairs
+            scratch.inputs[n_words] = kept[place]
+            n_words += place != centre
+        if n_words:
+            rate = np.float32(first_rate + (last_rate - first_rate) * centre / length)
+            loss += _step(weights, rules, scratch, n_words, side, n_targets, rate)
+            predictions += 1 if rules.cbow else n_words
+    return loss, predictions

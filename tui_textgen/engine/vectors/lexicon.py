@@ -32,13 +32,24 @@ class Plan:
 @dataclass(frozen=True, eq=False, repr=False)
 class Lexicon:
     words: list[str]  # commonest first
+    tokens: Ints  # their ids in the corpus
     counts: Ints
     text: Ints  # the corpus as indices into `words`, with BOUNDARY after each item
 
 
-def build_lexicon(corpus: Corpus, min_count: int | None) -> Lexicon:
-    vocabulary = corpus.vocabulary
+def build_lexicon(corpus: Corpus, training: Training) -> Lexicon:
+    vocabulary, min_count = corpus.vocabulary, training.min_count
     counts = np.where(vocabulary.is_word, vocabulary.counts, 0)
+    if (
+        training.next_word and counts.any()
+    ):  # whole sentences are to be written, so every token needs a vector
+        ends = np.flatnonzero(corpus.ids == EOS) + 1
+        return Lexicon(
+            vocabulary.words,
+            np.arange(len(vocabulary)),
+            vocabulary.counts,
+            np.insert(corpus.ids, ends, BOUNDARY),
+        )
     if not counts.any():
         raise TextgenError("The corpus has no words to learn vectors for.")
     if min_count is None:
@@ -54,9 +65,9 @@ def build_lexicon(corpus: Corpus, min_count: int | None) -> Lexicon:
     index[chosen], index[EOS] = np.arange(len(chosen)), BOUNDARY
     text = index[corpus.ids]
     text = text[text != _DROPPED]
-    if not np.any((text[1:] != BOUNDARY) & (text[:-1] != BOUNDARY)):
+    if training.algorithm != "lsa" and not np.any((text[1:] != BOUNDARY) & (text[:-1] != BOUNDARY)):
         raise TextgenError("No sentence has two words to learn from. Vectors need words with neighbours.")
-    return Lexicon([vocabulary.words[token] for token in chosen.tolist()], counts[chosen], text)
+    return Lexicon([vocabulary.words[token] for token in chosen.tolist()], chosen, counts[chosen], text)
 
 
 def plan_training(training: Training, lexicon: Lexicon, spare_cores: int) -> Plan:
@@ -65,13 +76,20 @@ def plan_training(training: Training, lexicon: Lexicon, spare_cores: int) -> Pla
     subsample = max(1e-3, min(1.0, 2 / len(lexicon.words)))
     # Threads that share a few rows only get in each other's way, and their order cannot be seeded.
     one_thread = training.seed is not None or size < 100_000
+    epochs = min(
+        1000 if size < 100 else 200, max(15 if training.algorithm == "glove" else 5, _TRAINING_WORDS // size)
+    )
+    if training.objective == "softmax":  # each of its steps costs as much as the vocabulary is large
+        epochs = max(5, min(epochs, 40 * _TRAINING_WORDS // (size * len(lexicon.words)) // 3))
+    if training.subsample is not None:
+        subsample = training.subsample
     return Plan(
         dim=training.dim or (100 if size >= 100_000 else 32 if size >= 1000 else 16),
         window=training.window,
-        epochs=training.epochs or min(200, max(5, _TRAINING_WORDS // size)),
+        epochs=1 if training.algorithm in ("svd", "lsa") else training.epochs or epochs,
         negative=training.negative,
-        subsample=subsample if training.subsample is None else training.subsample,
-        learning_rate=training.learning_rate,
+        subsample=0 if training.next_word else subsample,
+        learning_rate=training.learning_rate or (0.025 if training.algorithm == "skipgram" else 0.05),
         threads=training.threads or (1 if one_thread else max(1, available_cores() - spare_cores)),
     )
 

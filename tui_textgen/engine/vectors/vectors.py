@@ -39,7 +39,7 @@ class Vectors:
         return word_name(word) in self._index
 
     def __getitem__(self, word: str) -> Floats:
-        vector: Floats = self.matrix[self._row(word)]
+        vector: Floats = self.matrix[self.row_of(word)]
         return vector
 
     @property
@@ -48,23 +48,26 @@ class Vectors:
 
     def similar(self, query: str, top: int = 10) -> list[Neighbour]:
         """The words nearest by cosine to a word, or to a sum such as `king - man + woman`."""
-        check_count("--top", top, 1)
-        terms = [(sign, self._row(word)) for sign, word in self._terms(query)]
+        check_count("--top", top, 0)
+        terms = [(sign, self.row_of(word)) for sign, word in self.terms(query)]
         rows = [row for _, row in terms]
         target = np.array([sign for sign, _ in terms], np.float32) @ (
-            self.matrix[rows] / self._norms[rows, None]
+            self.matrix[rows] / self.norms[rows, None]
         )
         # einsum, as BLAS would wake a pool of threads that then spin beside the interface.
-        cosines = np.einsum("ij,j", self.matrix, target) / (self._norms * (np.linalg.norm(target) or 1))
+        cosines = np.einsum("ij,j", self.matrix, target) / (self.norms * (np.linalg.norm(target) or 1))
         cosines[rows] = -np.inf
-        best = np.argsort(-cosines, kind="stable")[: min(top, len(self) - len(set(rows)))]
+        top = min(top or len(self), len(self) - len(set(rows)))
+        best = np.flatnonzero(cosines >= np.partition(cosines, -top)[-top])
+        best = best[np.argsort(-cosines[best], kind="stable")[:top]]
         return [Neighbour(self.words[row], float(cosines[row])) for row in best]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As .npz, or in word2vec's text (.txt, .vec) or binary (.bin) format."""
         formats.write(user_path(path), self.words, self.matrix, self.losses)
 
-    def _terms(self, query: str) -> list[tuple[int, str]]:
+    def terms(self, query: str) -> list[tuple[int, str]]:
+        """Each word of a query, with its sign."""
         sign, terms = 1, []
         for part in clean(query).split():
             for piece in [part] if part in self else filter(None, re.split(r"([-+−])", part)):
@@ -77,7 +80,7 @@ class Vectors:
             raise TextgenError("Give a word, or a sum such as king - man + woman.")
         return terms
 
-    def _row(self, word: str) -> int:
+    def row_of(self, word: str) -> int:
         if word in self:
             return self._index[word_name(word)]
         cased = [other for other in (word.lower(), word.capitalize()) if other in self]
@@ -89,11 +92,11 @@ class Vectors:
         return {word_name(word): row for row, word in reversed(list(enumerate(self.words)))}
 
     @cached_property
-    def _norms(self) -> Floats:
+    def norms(self) -> Floats:
         norms: Floats = np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix))
         return np.where(norms > 0, norms, 1)
 
 
 def load_vectors(path: str | os.PathLike[str]) -> Vectors:
-    """Open vectors that were saved as .npz."""
+    """Open our .npz, word2vec's text or binary format, or GloVe's."""
     return Vectors(*formats.read(user_path(path)))

@@ -31,7 +31,9 @@ class FileTalk:
 
     async def open(self, source: str | None = None) -> None:
         source = source or await self._app.push_screen_wait(OpenDialog())
-        if source is not None and await self.may_leave():
+        if source is not None and source.lower().endswith((".vec", ".bin")):
+            self._app.trainer.open(source)
+        elif source is not None and await self.may_leave():
             self._bench.open((source,), Reading(lower=self._bench.reading.lower))
 
     async def new(self) -> None:
@@ -122,6 +124,27 @@ class FileTalk:
             await self._ask_path(
                 "Save the model", "As .npz or .arpa.", Path("model.npz"), write, protect_inputs=True
             )
+
+    async def open_vectors(self) -> None:
+        if source := await self._app.push_screen_wait(OpenDialog("Open word vectors", corpora=False)):
+            self._app.trainer.open(source)
+
+    async def save_vectors(self) -> None:
+        async def write(path: Path) -> None:
+            assert vectors
+            await asyncio.to_thread(vectors.save, path)
+            self._app.tell(f"Saved {path}.")
+
+        if vectors := self._app.training_run and self._app.training_run.vectors:
+            await self._ask_path(
+                "Save the vectors",
+                "As .npz, .txt, .vec or .bin.",
+                Path("vectors.npz"),
+                write,
+                protect_inputs=True,
+            )
+        else:
+            self._app.tell("There are no vectors yet. Press t to train some.")
 
     async def change_constraints(self) -> None:
         await ask_constraints(self._app)

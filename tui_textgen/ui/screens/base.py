@@ -46,6 +46,7 @@ class LabScreen(Screen[None]):
         ),
         Binding("1", "app.switch_mode('play')", show=False, tooltip="Go to the Play screen"),
         Binding("2", "app.switch_mode('rescale')", show=False, tooltip="Go to the Rescale screen"),
+        Binding("3", "app.switch_mode('vectors')", show=False, tooltip="Go to the Vectors screen"),
         Binding("r", "talk('change_reading')", show=False, tooltip="Change how the corpus is read"),
         Binding("ctrl+o", "talk('open')", "open", tooltip="Open a file or a bundled corpus"),
         Binding("ctrl+s", "talk('save')", "save", tooltip="Save the corpus"),
@@ -54,6 +55,7 @@ class LabScreen(Screen[None]):
         Binding("f1", "help", "help", key_display="F1", tooltip="Help, even while typing"),
         Binding("q", "app.quit", "quit", tooltip="Quit"),
     ]
+    HIDDEN_KEYS: ClassVar[tuple[str, ...]] = ()  # they work, but do not deserve this screen's footer
     # Actions that have no key: only the palette offers them.
     KEYLESS: ClassVar[dict[str, str]] = {}
 
@@ -93,6 +95,7 @@ class LabScreen(Screen[None]):
             **self.KEYLESS,
             "Save the corpus under another name": "talk('save_as')",
             "Save the model, as .npz or .arpa": "talk('save_model')",
+            "Open word vectors": "talk('open_vectors')",
             "Set add-k's k": "type_add_k",
             "Set the weights of the sources": "type_source_weights",
             "Start an empty corpus": "talk('new')",

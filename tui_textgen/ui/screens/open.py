@@ -23,8 +23,9 @@ class OpenDialog(Dialog[str]):
     HINT = "↑↓ choose · enter open · esc cancel"
     BINDINGS = [Binding("up", "move(-1)"), Binding("down", "move(1)")]
 
-    def __init__(self) -> None:
-        super().__init__("Open")
+    def __init__(self, title: str = "Open", corpora: bool = True) -> None:
+        super().__init__(title)
+        self._corpora = corpora
         self._field = Field(placeholder="Type a path, or choose below", compact=True, select_on_focus=False)
         self._list = OptionList(compact=True)
         self._list.can_focus = False
@@ -43,7 +44,7 @@ class OpenDialog(Dialog[str]):
 
     def _relist(self) -> None:
         if self._listed != self._field.value:
-            self._listed, self._choices = self._field.value, _completions(self._field.value)
+            self._listed, self._choices = self._field.value, _completions(self._field.value, self._corpora)
             self._list.set_options(choice.option() for choice in self._choices)
             self._list.highlighted = 0 if self._choices else None
 
@@ -71,12 +72,14 @@ class OpenDialog(Dialog[str]):
             self.action_answer(source)
 
 
-def _completions(typed: str) -> list[Choice]:
+def _completions(typed: str, corpora: bool) -> list[Choice]:
     folder, start = os.path.split(typed)
     choices = [
-        Choice(name, name.ljust(10), about) for name, about in BUNDLED.items() if name.startswith(typed)
+        Choice(name, name.ljust(10), about)
+        for name, about in BUNDLED.items()
+        if corpora and name.startswith(typed)
     ]
-    if folder and not start and os.path.isdir(user_path(folder)):  # noqa: PTH112
+    if corpora and folder and not start and os.path.isdir(user_path(folder)):  # noqa: PTH112
         choices.append(Choice(typed, "Every text file in this folder"))
     if start in ("", ".", ".."):
         choices.append(Choice(f"{os.path.normpath(Path(folder, '..'))}{os.sep}", f"..{os.sep}"))

@@ -7,9 +7,9 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.generate import Request
+from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.settings import Constraints, Counting, Reading, Sampling
 from tui_textgen.engine.text.prompt import NO_PROMPT
 from tui_textgen.ui.feed import Entry, Feed
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
     from tui_textgen.ui.scout import Scout
     from tui_textgen.ui.screens.views import Views
 
+_ONLY_NEARBY = (
+    "These vectors predict a nearby word, not the next, so they cannot write. On the Vectors screen (3), "
+    'train with "predicts: next word", or press u to return to the counts.'
+)
 _EXPERIMENTS = {
     "plain": Sampling(),
     "freezing at 0.1": Sampling(0.1),
@@ -103,7 +107,10 @@ class PlayScreen(LabScreen):
         self.views: Views | None = None
 
     @property
-    def model(self) -> NgramModel | None:
+    def model(self) -> LanguageModel | None:
+        """The one that writes."""
+        if self.grid and self.grid.predictor:
+            return self.grid.predictor if self.grid.predictor.next_word else None
         return self.grid.transitions.model if self.grid else None
 
     def compose_panes(self) -> ComposeResult:
@@ -125,8 +132,10 @@ class PlayScreen(LabScreen):
             self._name_unknown_bias(built)
         self.knob.sampling = self.stream.sampling = self.lab.sampling
         self._shown, self.grid, cursor = built, None, None
-        if built and not built.model.is_empty:
-            self.grid = TransitionGrid(built.transitions, self.lab.sampling, self.lab.noise_seed)
+        if built and len(built.transitions.rows):
+            self.grid = TransitionGrid(
+                built.transitions, self.lab.sampling, self.lab.noise_seed, built.predictor
+            )
         other_text = not (old and built and old.pages is built.pages)
         if built and built is not old:
             if other_text:
@@ -172,6 +181,8 @@ class PlayScreen(LabScreen):
         if prompt.notice and notify:
             self.lab.tell(prompt.notice)
         self.stream.feed.restart(model, prompt, clear)
+        if self.grid and not model:
+            self.stream.feed.problem = _ONLY_NEARBY
         self._show_restart()
 
     def _keep_stream_supplied(self) -> None:

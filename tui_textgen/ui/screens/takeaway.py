@@ -28,6 +28,9 @@ def save_stream(screen: "PlayScreen") -> None:
 def copy_command(screen: "PlayScreen") -> None:
 
     bench, feed = screen.lab.workbench, screen.stream.feed
+    if screen.grid and screen.grid.predictor:
+        screen.lab.warn("generate writes from counts, and this stream is from vectors.")
+        return
     if bench.pages.dirty or not bench.sources:
         screen.lab.warn("The command reads a file, so save the corpus first (ctrl+s).")
         return

@@ -48,7 +48,7 @@ class Views:
         self.chain.word = screen.grid.token(screen.heatmap.cursor[1]) if screen.grid else ""
         self.stages.comparison = screen.knob.comparison
         self.steer.repaint()
-        self.score.use(screen.model)
+        self.score.use(screen.grid.transitions.model if screen.grid and not screen.grid.predictor else None)
         self._keep_sweep_current()
 
     def _keep_sweep_current(self) -> None:

@@ -2,16 +2,15 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
-from textual.binding import Binding
 from textual.reactive import reactive
 
-from tui_textgen.engine.figures import STAGE_NAMES, number_text, parse_bias, parse_number, temperature_text
+from tui_textgen.engine.figures import STAGE_NAMES, number_text, parse_bias, parse_setting, temperature_text
 from tui_textgen.engine.settings import STAGES, Sampling
 from tui_textgen.ui import dial
-from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, clipped, safe, token_label, wrapped
+from tui_textgen.ui.widgets.canvas import Lesson, Line, clipped, token_label
+from tui_textgen.ui.widgets.menu import Menu
 from tui_textgen.ui.widgets.temperature import SamplingChosen
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ _ABOUT = {
 }
 
 
-class ChainPane(Pane):
+class ChainPane(Menu):
     LESSON = Lesson(
         "Sampler chain",
         """
@@ -57,33 +56,27 @@ Order matters: a high temperature first lets more tokens past the filters. Where
 tokens, each stays at m/n of its weight. The repeat penalty needs a sentence, so the heatmap leaves it out.
 """,
     )
-    BINDINGS = [
-        Binding("down", "select(1)", "stage", key_display="↑↓", tooltip="Choose a stage"),
-        Binding("up", "select(-1)", show=False),
-        Binding("right", "turn(1)", "adjust", key_display="←→", tooltip="Lower or raise its value"),
-        Binding("left", "turn(-1)", show=False),
-        Binding("enter", "type", "type", key_display="enter", tooltip="Type its value"),
-        Binding("0,backspace,delete", "reset", "off", tooltip="Turn it off"),
-    ]
 
     sampling = reactive(Sampling())
     word = reactive("")  # the one that the arrows bias
-    stage = reactive("top_k")
+    chosen = reactive("top_k")
 
     def watch_sampling(self) -> None:
         self.repaint()
 
-    watch_word = watch_stage = watch_sampling
+    watch_word = watch_sampling
 
-    @property
-    def _rows(self) -> list[str]:
-        return [*self.sampling.order(), _ORDER]
+    def rows(self) -> dict[str, tuple[str, str]]:
+        return {
+            stage: (STAGE_NAMES.get(stage, stage), self._value(stage))
+            for stage in (*self.sampling.order(), _ORDER)
+        }
 
-    def action_select(self, step: int) -> None:
-        self.stage = self._rows[(self._rows.index(self.stage) + step) % len(self._rows)]
+    def about(self) -> str:
+        return _ABOUT[self.chosen].format(word=clipped(token_label(self.word), 16))
 
     def action_turn(self, direction: int) -> None:
-        sampling, stage = self.sampling, self.stage
+        sampling, stage = self.sampling, self.chosen
         if stage == _ORDER:
             self._choose(temperature_last=not sampling.temperature_last)
         elif stage == "temperature":
@@ -98,11 +91,11 @@ tokens, each stays at m/n of its weight. The repeat penalty needs a sentence, so
             self._choose(**{stage: 0 if value == math.inf else value})
 
     def action_reset(self) -> None:
-        field = "temperature_last" if self.stage == _ORDER else self.stage
+        field = "temperature_last" if self.chosen == _ORDER else self.chosen
         self._choose(**{field: getattr(Sampling(), field)})
 
     def action_type(self) -> None:
-        stage, screen = self.stage, cast("LabScreen", self.screen)
+        stage, screen = self.chosen, cast("LabScreen", self.screen)
         if stage == _ORDER:
             self.action_turn(1)
             return
@@ -115,8 +108,7 @@ tokens, each stays at m/n of its weight. The repeat penalty needs a sentence, so
             if stage == "bias":
                 value = [parse_bias(part) for part in text.split()]
             else:
-                value = parse_number(text.replace(",", ".")) if text.strip() else STAGES[stage][0]
-                value = int(value) if stage == "top_k" and float(value).is_integer() else value
+                value = parse_setting(text, STAGES[stage][0])
             return replace(self.sampling, **{stage: value})
 
         hint = "Such as pen=2 dog=-inf." if stage == "bias" else _ABOUT[stage]
@@ -149,25 +141,3 @@ tokens, each stays at m/n of its weight. The repeat penalty needs a sentence, so
             ("k heatmap or stages" if width > 30 else "k view", self.ink.muted),
             (" · esc close", self.ink.muted),
         ]
-
-    def paint(self, width: int, height: int) -> list[Line]:
-        ink, lines = self.ink, []
-        for y, stage in enumerate(self._rows):
-            chosen, name = stage == self.stage, STAGE_NAMES.get(stage, stage)
-            value = clipped(safe(self._value(stage)), width - len(name) - 5)
-            on = value != "off"
-            left = [
-                ("▸ " if chosen else "  ", ink.accent),
-                (name, ink.accent if chosen else ink.text if on else ink.muted),
-            ]
-            right = [(f" {value} ", ink.selected if chosen else ink.key if on else ink.muted)]
-            lines.append(self.justified(left, right, width))
-            self.button(0, y, width, partial(setattr, self, "stage", stage))
-        about = wrapped(_ABOUT[self.stage].format(word=clipped(token_label(self.word), 16)), width, ink.muted)
-        return [*lines, *([[]] if len(lines) + len(about) < height else []), *about]
-
-    def on_mouse_scroll_up(self) -> None:
-        self.action_turn(1)
-
-    def on_mouse_scroll_down(self) -> None:
-        self.action_turn(-1)

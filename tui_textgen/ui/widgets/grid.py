@@ -1,5 +1,6 @@
 """What the heatmap needs of a matrix, and how a matrix is laid out in a pane."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
@@ -28,7 +29,9 @@ class Grid(Protocol):
 
     def column_label(self, column: int) -> str: ...
 
-    def values(self, rows: range, columns: range) -> Floats: ...
+    @property
+    def values(self) -> Callable[[range, range], Floats]:
+        """The block of these rows and columns."""
 
     def shades(self, values: Floats) -> Ints:
         """0 for a true zero, else from 1 to SHADES."""

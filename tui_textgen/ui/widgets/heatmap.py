@@ -32,7 +32,7 @@ class Heatmap(Pane):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
         self.grid: Grid | None = None
-        self.placeholder = ""
+        self.empty_title, self.placeholder = "Transitions", ""
         self.cursor: Cell = (0, 0)
         self.lit: Cell | None = None
         self._zoom: Zoom | None = None
@@ -123,7 +123,7 @@ class Heatmap(Pane):
 
     def titles(self, width: int) -> tuple[str, Line]:
         if not self.grid:
-            return "Transitions", []
+            return self.empty_title, []
         key = legend(self.grid, self.ink, width)
         if self.frame.shows_all(self.grid):
             return self.grid.title, key

@@ -1,25 +1,20 @@
 """Training at a glance: progress, the loss, and the selected word's neighbours."""
 
-import numpy as np
 from textual.reactive import reactive
 
-from tui_textgen.engine.figures import counted
 from tui_textgen.ui.training import Run
 from tui_textgen.ui.widgets.canvas import (
     Lesson,
     Line,
-    Pane,
     clipped,
-    first_that_fits,
     token_label,
     width_of,
     wrapped,
 )
+from tui_textgen.ui.widgets.run_pane import RunPane, loss_curve
 
-_LEVELS = "▁▂▃▄▅▆▇█"
 
-
-class NeighboursPane(Pane):
+class NeighboursPane(RunPane):
     LESSON = Lesson(
         "Word vectors",
         """
@@ -30,11 +25,10 @@ negative sampling asks it to tell a real neighbour from a few words drawn at ran
 
 Very frequent words are skipped most of the time (subsampling). Words that keep the same company end up
 pointing the same way; the figures are cosines. The word shown is the one under the heatmap's cursor: find
-another with /. Try the kingdom corpus.
+another with /. Try the kingdom corpus, and press 3 for more.
 """,
     )
 
-    run: reactive[Run | None] = reactive(None)
     words: reactive[tuple[str, ...]] = reactive(())  # the first that has a vector is shown
 
     def watch_run(self) -> None:
@@ -45,41 +39,16 @@ another with /. Try the kingdom corpus.
         self.repaint()
 
     def titles(self, width: int) -> tuple[str, Line]:
-        if not self.run or not self.run.vectors:
-            return "Word vectors", []
-        size = f"{counted(len(self.run.vectors), 'word')} × {self.run.vectors.dim}", self.ink.muted
-        speed = f" · {self.run.words_per_second / 1e6:.2g} M words/s", self.ink.muted
-        return "Word vectors", first_that_fits(width, [size, speed], [size])
+        return "Word vectors", self.facts(width)
 
     def paint(self, width: int, height: int) -> list[Line]:
-        run, ink = self.run, self.ink
+        run = self.run
         if run is None:
             return []
         if run.vectors is None:
             return self.centred(run.stage + "…" * run.active, width, height)
-        room = max(1, width - len(run.stage) - 6)
-        filled = round(run.done * room)
-        progress = [
-            (run.stage + " ", ink.text),
-            ("━" * filled, ink.secondary),
-            ("─" * (room - filled), ink.faint),
-        ]
-        lines = [self.justified(progress, [(f"{run.done:.0%}", ink.muted)], width), self._loss(run, width)]
+        lines = [self.progress(run, width), *loss_curve(run, width, 1, self.ink)]
         return lines + self._neighbours(run, width, height - len(lines))
-
-    def _loss(self, run: Run, width: int) -> Line:
-        if not run.losses:
-            return []
-        room = max(1, width - 15)
-        parts = np.array_split(run.losses, max(1, min(len(run.losses), round(room * run.done))))
-        means = np.array([part.mean() for part in parts])
-        levels = np.rint((means - means.min()) / (np.ptp(means) or 1) * (len(_LEVELS) - 1)).astype(int)
-        curve = "".join(_LEVELS[level] for level in levels)
-        return [
-            (f"loss {means[0]:.2f} ", self.ink.muted),
-            (curve, self.ink.secondary),
-            (f" {means[-1]:.2f}", self.ink.text),
-        ]
 
     def _neighbours(self, run: Run, width: int, height: int) -> list[Line]:
         assert run.vectors

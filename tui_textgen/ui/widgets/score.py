@@ -46,7 +46,7 @@ class _Surprises(Canvas):
 
     def paint(self, width: int, height: int) -> list[Line]:
         if self.score is None:
-            return self.centred("Type a sentence above.", width, height)
+            return self.centred("Type a sentence above. Scoring uses the counted model.", width, height)
         ink, tokens = self.ink, self.score.by_token()[-max(1, height - 2) :]
         margin = min(width // 3, max(5, *(cell_len(token_label(each.token)) for each in tokens)))
         room = max(1, width - margin - 16)

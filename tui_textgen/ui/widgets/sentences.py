@@ -46,7 +46,7 @@ def _lane(entry: Entry, width: int, ink: Ink, bullet: str, selected: bool) -> li
         (safe(text[:_LONGEST_PIECE]), ink.text if logp is None else ink.words[shade])
         for (text, logp), shade in zip(entry.pieces, shades.tolist(), strict=True)
     ]
-    if len(entry.copied) >= _SHORTEST_MARKED:
+    if len(entry.copied) >= _SHORTEST_MARKED and entry.sentence and entry.sentence.novel:
         for index in entry.copied:
             spans[index] = spans[index][0], spans[index][1] + _UNDERLINED
     sentence, verdict = entry.sentence, []

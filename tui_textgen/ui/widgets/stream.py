@@ -42,7 +42,7 @@ going on until it draws [EoS]. A sentence's probability is the product of its dr
 
 Each token has the colour of its probability, as in the heatmap. A sentence is "copied" if it stands word
 for word inside one sentence of the corpus, and otherwise "new".
-Its longest copied run is underlined. The tally starts again whenever a setting
+A new sentence's longest copied run is underlined. The tally starts again whenever a setting
 changes: """,
     )
     BINDINGS = [
@@ -208,7 +208,7 @@ changes: """,
     def _tally_lines(self, width: int) -> list[Line]:
         feed, ink = self.feed, self.ink
         if feed.live is None:
-            return []
+            return wrapped(feed.problem, width, ink.warning)
         if feed.waiting:
             return wrapped(feed.problem or "Looking for sentences that fit…", width, ink.warning)
         if feed.pinned is None:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from textual.binding import Binding
 
@@ -17,6 +18,9 @@ from tui_textgen.ui.widgets.bars import Comparison, short_figure
 from tui_textgen.ui.widgets.canvas import Lesson, token_label
 from tui_textgen.ui.widgets.grid import Cell
 from tui_textgen.ui.widgets.heatmap import Heatmap
+
+if TYPE_CHECKING:
+    from tui_textgen.engine.vectors.predictor import VectorModel
 
 _NAMES = {0: "unigram", 1: "bigram", 2: "trigram"}
 
@@ -56,6 +60,7 @@ class TransitionGrid:
     transitions: Transitions
     sampling: Sampling
     seed: int  # of the Gumbel noise
+    predictor: "VectorModel | None" = None  # gives the rows in place of the counts
     # The last block and the last single row, which scrolling sideways does not change.
     _kept: dict[bool, tuple[range, list[tuple[str, Rows]]]] = field(default_factory=dict, init=False)
 
@@ -65,6 +70,8 @@ class TransitionGrid:
 
     @property
     def title(self) -> str:
+        if self.predictor:
+            return f"Vectors' guess at {'the next word' if self.predictor.next_word else 'a nearby word'}"
         context = self.transitions.model.context
         name, smoothing = _NAMES.get(context, f"{context + 1}-gram"), self.transitions.model.smoothing_name
         return f"Transitions · context {context} " + (f"· {smoothing}" if smoothing else f"({name})")
@@ -107,8 +114,9 @@ class TransitionGrid:
         tokens = self.transitions.columns.ids[cell[1] : cell[1] + 1]
         row = self.row(cell[0])
         before, after = (probability_text(rows.at(tokens)[0, 0], 3) for rows in (row.before, row.after))
+        counted = self.predictor.next_word if self.predictor else self.transitions.model.corpus.has_text
         seen = ["seen {:,} of {:,}".format(*self.transitions.counts(*cell))]
-        return [*seen * self.transitions.model.corpus.has_text, f"{before} → {after}"]
+        return [*seen * counted, f"{before} → {after}"]
 
     def _state(self, row: int) -> int:
         return int(self.transitions.rows.ids[row])
@@ -117,5 +125,8 @@ class TransitionGrid:
         kept, single = self._kept, len(rows) == 1
         if single not in kept or kept[single][0] != rows:
             states = self.transitions.rows.ids[rows.start : rows.stop]
-            kept[single] = rows, still_stages(self.transitions.model, states, self.sampling, self.seed)
+            kept[single] = (
+                rows,
+                still_stages(self.predictor or self.transitions.model, states, self.sampling, self.seed),
+            )
         return kept[single][1]

@@ -1,0 +1,102 @@
+"""Scoring vectors on word-pair and analogy files, as gensim does: any case, the commonest 300,000 words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Floats
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.text.cleaning import clean_lines
+from tui_textgen.engine.text.decoding import decode
+from tui_textgen.engine.text.sources import SourceReader
+from tui_textgen.engine.vectors.vectors import Vectors
+
+_WORDS = 300_000
+_CELLS = 1 << 24
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    benchmark: str
+    measure: str  # spearman for word pairs, accuracy for analogies
+    score: float | None  # None if too few of its items are covered
+    covered: int  # items whose words all have vectors; the others are left out of the score
+    items: int
+
+
+def evaluate(vectors: Vectors, source: str, progress: Progress = silent) -> list[Evaluation]:
+    """One result for each file of the source."""
+    words = [word.upper() for word in vectors.words[:_WORDS]]
+    row_of = {word: row for row, word in reversed(list(enumerate(words)))}  # the commonest spelling
+    same_as = np.array([row_of[word] for word in words])
+    units = vectors.matrix[:_WORDS] / vectors.norms[:_WORDS, None]
+    results = []
+    for part in SourceReader(silent).parts(source):
+        items = _items(part.name, str(decode(part.name, part.data, None).text))
+        pairs = len(items[0]) == 3
+        covered = [item for item in items if all(word in row_of for word in item[: 2 if pairs else 4])]
+        rows = np.array([[row_of[word] for word in item[: 2 if pairs else 4]] for item in covered])
+        score = None
+        if pairs and len(covered) > 1:
+            cosines = np.einsum("ij,ij->i", units[rows[:, 0]], units[rows[:, 1]])
+            score = _spearman(cosines, np.array([float(item[2]) for item in covered]))
+        elif covered and not pairs:
+            score = _accuracy(units, same_as, rows, progress)
+        results.append(
+            Evaluation(part.name, "spearman" if pairs else "accuracy", score, len(covered), len(items))
+        )
+    return results
+
+
+def _items(name: str, text: str) -> list[list[str]]:
+    items = []
+    for number, line in enumerate(clean_lines(text.upper()), 1):
+        if line and line[0] not in "#:":
+            separator = next(
+                (mark for mark in "\t;," if line.count(mark) in (2, 3) and " " not in line), None
+            )
+            fields = [field.strip('"') for field in line.split(separator) if field]
+            if len(fields) == 3 and _is_number(score := fields[2].replace(",", ".")):
+                items.append([*fields[:2], score])
+            elif len(fields) == 4:
+                items.append(fields)
+            elif items:
+                raise TextgenError(
+                    f"Line {number} of {name} is neither two words and a score nor four words."
+                )
+    if not items:
+        raise TextgenError(f"{name} is no benchmark. A line holds two words and a score, or four words.")
+    return [item for item in items if len(item) == len(items[-1])]  # less a title that looked like an item
+
+
+def _is_number(text: str) -> bool:
+    try:
+        return bool(np.isfinite(float(text)))
+    except ValueError:
+        return False
+
+
+def _spearman(ours: Floats, theirs: Floats) -> float | None:
+    def ranks(values: Floats) -> Floats:
+        _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+        mean_ranks: Floats = (np.cumsum(counts) - (counts - 1) / 2)[which]
+        return mean_ranks
+
+    return float(np.corrcoef(ranks(ours), ranks(theirs))[0, 1]) if np.ptp(ours) and np.ptp(theirs) else None
+
+
+def _accuracy(units: Floats, same_as: np.ndarray, rows: np.ndarray, progress: Progress) -> float:
+    """a is to b as c is to the word nearest b − a + c, other than those three in any case."""
+    right, step = 0, max(1, _CELLS // len(units))
+    variants = np.flatnonzero(same_as != np.arange(len(units)))
+    for start in range(0, len(rows), step):
+        progress("Answering", start / len(rows))
+        a, b, c, d = rows[start : start + step].T
+        scores = (units[b] - units[a] + units[c]) @ units.T
+        for given in (a, b, c):
+            scores[np.arange(len(a)), given] = -np.inf
+            questions, spellings = np.nonzero(same_as[variants] == given[:, None])
+            scores[questions, variants[spellings]] = -np.inf
+        right += int((same_as[scores.argmax(axis=1)] == d).sum())
+    return right / len(rows)

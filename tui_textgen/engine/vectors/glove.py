@@ -1,0 +1,130 @@
+"""GloVe (Pennington, Socher and Manning, 2014): vectors whose dot products are log counts.
+
+    loss = ½ Σ f(x) · (u·v + b + c − log x)²,    f(x) = min(1, x / x_max)^¾
+
+over every pair of words with a count x. A word's vector is the sum of its u and its v.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Floats
+from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.settings import Training
+from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.vectors.bits import below, inlined, kernel, random
+from tui_textgen.engine.vectors.cooccurrence import cooccurrence
+from tui_textgen.engine.vectors.simd import (
+    Matrix,
+    Shape,
+    add_scaled,
+    aligned_zeros,
+    dot,
+    load,
+    prefetch,
+    shape_for,
+    store,
+)
+from tui_textgen.engine.vectors.trainer import Trainer, TrainingReport, compiling
+
+X_MAX = 10
+# Beside each vector: its bias, and AdaGrad's sums of squared gradients for the bias and for the vector.
+BIAS, BIAS_SQUARES, VECTOR_SQUARES = range(3)
+_AHEAD = 6  # pairs whose rows are on their way from memory
+_SPAN = 1 << 19
+
+
+@inlined
+def _adagrad(
+    extras: Floats, word: int, error: np.float32, squares: np.float32, rate: np.float32
+) -> np.float32:
+    """Moves the bias, and returns the factor for the vector's move: one step size serves a whole vector."""
+    extras[word, BIAS] -= error / math.sqrt(extras[word, BIAS_SQUARES])
+    extras[word, BIAS_SQUARES] += error * error
+    factor = -rate * error / math.sqrt(extras[word, VECTOR_SQUARES])
+    extras[word, VECTOR_SQUARES] += rate * rate * error * error * squares
+    return np.float32(factor)
+
+
+@kernel
+def train_pairs(
+    pairs: np.ndarray, numbers: Floats, vectors: Matrix, extras: Floats, shape: Shape, dim: int, rate: float
+) -> float:
+    """A pair is two row numbers, then log x and f(x); `numbers` is the same memory as floats."""
+    loss, per_dim = 0.0, np.float32(1 / dim)
+    for index in range(len(pairs)):
+        if index + _AHEAD < len(pairs):
+            prefetch(vectors, pairs[index + _AHEAD, 0], shape)
+            prefetch(vectors, pairs[index + _AHEAD, 1], shape)
+        word, other = pairs[index, 0], pairs[index, 1]
+        u, v = load(vectors, word, shape), load(vectors, other, shape)
+        difference = dot(u, v) + extras[word, BIAS] + extras[other, BIAS] - numbers[index, 2]
+        error = numbers[index, 3] * difference
+        loss += 0.5 * error * difference
+        store(
+            vectors,
+            word,
+            add_scaled(u, _adagrad(extras, word, error, dot(v, v) * per_dim, np.float32(rate)), v),
+        )
+        store(
+            vectors,
+            other,
+            add_scaled(v, _adagrad(extras, other, error, dot(u, u) * per_dim, np.float32(rate)), u),
+        )
+    return loss
+
+
+@kernel
+def _shuffle(pairs: np.ndarray, seed: int) -> None:
+    state = np.uint64(seed)
+    for index in range(len(pairs) - 1, 0, -1):
+        state, bits = random(state)
+        other = below(bits, index + 1)
+        pairs[index], pairs[other] = pairs[other], pairs[index]
+
+
+class Glove(Trainer):
+    def __init__(self, corpus: Corpus, training: Training, spare_cores: int = 0) -> None:
+        super().__init__(corpus, training, spare_cores)
+        rows, dim = 2 * len(self.lexicon.words), self.plan.dim  # every word's u, then every word's v
+        self._vectors = aligned_zeros(rows, shape_for(dim))
+        self._vectors[:, :dim] = (self.random.random((rows, dim), np.float32) - 0.5) / dim
+        self._extras = np.tile(np.array([0, 1, 1, 0], np.float32), (rows, 1))
+
+    def matrix(self, rows: slice = slice(None)) -> Floats:
+        u, v = np.split(self._vectors[:, : self.plan.dim], 2)
+        return u[rows] + v[rows]
+
+    def train(self, progress: Progress = silent) -> Iterator[TrainingReport]:
+        def work(span: np.ndarray, *_: float) -> tuple[float, int]:
+            return train_pairs(
+                span,
+                span.view(np.float32),
+                self._vectors,
+                self._extras,
+                shape_for(plan.dim),
+                plan.dim,
+                plan.learning_rate,
+            ), len(span)
+
+        plan, began = self.plan, time.perf_counter()
+        counts = cooccurrence(self.lexicon, plan.window, True, progress)
+        pairs = np.empty((len(counts.values), 4), np.int32)
+        pairs[:, 0], pairs[:, 1] = counts.row_of, counts.columns + len(self.lexicon.words)
+        numbers = pairs.view(np.float32)
+        numbers[:, 2], numbers[:, 3] = (
+            np.log(counts.values),
+            np.minimum(counts.values / min(X_MAX, counts.values.max()), 1) ** 0.75,
+        )
+        del counts
+        progress("Shuffling", 1)
+        with compiling(progress):
+            _shuffle(
+                pairs.view(np.complex128).ravel(), int(self.random.integers(2**63))
+            )  # a pair as one value
+            work(pairs[:0])
+        self.seconds += time.perf_counter() - began
+        yield from self._epochs(pairs, _SPAN, [work] * plan.threads)

@@ -1,0 +1,65 @@
+"""word2vec's vectors as a language model: P(j | k) = softmax over j of v′ⱼ · vₖ.
+
+After negative sampling, the log noise probability of j is added. After hierarchical softmax, the turns of j's
+path are multiplied. Trained on a window, it gives a nearby word; to write, it needs the next word.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Floats, Ints
+from tui_textgen.engine.sampling.rows import Groups, Rows
+from tui_textgen.engine.text.vocabulary import SOS
+from tui_textgen.engine.vectors.lexicon import noise_probabilities
+from tui_textgen.engine.vectors.word2vec import Word2Vec
+
+
+class VectorModel:
+    """A state is 1 + the last token, or 0 after an unknown word: as in an n-gram model of context 1."""
+
+    is_empty = False
+
+    def __init__(self, trainer: Word2Vec) -> None:
+        lexicon = trainer.lexicon
+        self.corpus, self.next_word, self.tokens = trainer.corpus, trainer.training.next_word, lexicon.tokens
+        self.state_count = 1 + len(self.corpus.vocabulary)
+        self._objective, self._paths, self._counts = trainer.training.objective, trainer.paths, lexicon.counts
+        self._inputs, self._targets = trainer.matrix(), trainer.weights.targets[:, : trainer.plan.dim].copy()
+        self._word_of_state = np.full(self.state_count, -1)
+        self._word_of_state[1 + lexicon.tokens] = np.arange(len(lexicon.tokens))
+
+    def start(self, prompt: Sequence[int]) -> int:
+        return 1 + (prompt[-1] if prompt else SOS)
+
+    def advance(self, states: Ints, tokens: Ints) -> Ints:
+        return tokens + 1
+
+    def context_of(self, state: int) -> list[int]:
+        return [state - 1] if state else []
+
+    def row_lengths(self, states: Ints, listing_all: bool = False) -> Ints:
+        return np.full(len(states), len(self.tokens) + 1)
+
+    def condition(self, states: Ints, rows: Rows) -> Rows | None:
+        return None
+
+    def rows(self, states: Ints) -> Rows:
+        words = self._word_of_state[states]
+        logs = self._scores(words)
+        logs[words < 0] = np.log(self._counts)
+        listed = slice(int(self.tokens[0] == SOS), None)  # nothing is followed by [SoS]
+        weights = np.exp(logs[:, listed] - logs[:, listed].max(axis=1, keepdims=True), dtype=float)
+        lengths, tokens = np.full(len(states), weights.shape[1]), np.tile(self.tokens[listed], len(states))
+        return Rows.of(lengths, tokens, weights.ravel(), Groups.single(self.state_count - 1))
+
+    def _scores(self, words: Ints) -> Floats:
+        # einsum adds in one order whatever the batch, which BLAS does not.
+        scores: Floats = np.einsum("kd,jd->kj", self._inputs[words], self._targets)
+        if self._objective == "negative":
+            scores += np.log(noise_probabilities(self._counts))
+        elif self._objective == "hierarchical" and len(self._paths.nodes):
+            turns = -np.logaddexp(0, np.hstack([-scores, scores]))  # log σ(score), then log σ(−score)
+            places = self._paths.nodes + (self._paths.signs < 0) * scores.shape[1]
+            scores = np.add.reduceat(turns.take(places, axis=1), self._paths.starts[:-1], axis=1)
+        return scores

@@ -1,0 +1,107 @@
+"""What every way of learning vectors has in common: it trains in short slices, and can be watched."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numba.core import event
+
+from tui_textgen.engine.arrays import Floats
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.settings import Training
+from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.vectors.lexicon import build_lexicon, plan_training
+from tui_textgen.engine.vectors.vectors import Vectors
+
+COMPILING = "Compiling, first time only"
+_FEWEST_SLICES = 60  # in a run, for a loss curve worth drawing
+
+# Trains on a span, between two shares of the whole run, with a seed. Gives the summed loss and its terms.
+Worker = Callable[[Any, float, float, int], tuple[float, int]]
+
+
+@dataclass(frozen=True)
+class TrainingReport:
+    done: float  # from 0 to 1
+    epoch: int  # the one under way, from 1
+    epochs: int
+    loss: float | None  # the mean of this slice; None if it held nothing to learn from
+    words_per_second: float
+    seconds_left: float
+
+
+class Trainer:
+    def __init__(self, corpus: Corpus, training: Training, spare_cores: int = 0) -> None:
+        self.corpus, self.training = corpus, training
+        self.lexicon = build_lexicon(corpus, training)
+        self.plan = plan_training(training, self.lexicon, spare_cores)
+        self.losses: list[float] = []  # each finished epoch's mean
+        self.seconds = 0.0
+        self.random = np.random.default_rng(training.seed)
+
+    def train(self, progress: Progress = silent) -> Iterator[TrainingReport]:
+        """`progress` hears of the work before the first slice: compiling, and counting."""
+        raise NotImplementedError
+
+    def matrix(self, rows: slice = slice(None)) -> Floats | None:
+        """A copy of what has been learnt so far, if anything has."""
+        raise NotImplementedError
+
+    def vectors(self) -> Vectors | None:
+        matrix = self.matrix()
+        return None if matrix is None else Vectors(self.lexicon.words, matrix, tuple(self.losses))
+
+    def _report(self, done: float, epoch: int, loss: float | None) -> TrainingReport:
+        words = done * self.plan.epochs * int(self.lexicon.counts.sum())
+        return TrainingReport(
+            done, epoch, self.plan.epochs, loss, words / self.seconds, self.seconds * (1 / done - 1)
+        )
+
+    def _epochs(self, data: np.ndarray, span: int, workers: Sequence[Worker]) -> Iterator[TrainingReport]:
+        """Each thread works through its own part of the data, a span for each slice."""
+        slices = max(
+            -(-len(data) // (span * len(workers))),
+            min(_FEWEST_SLICES // self.plan.epochs, len(data) // 5000),
+            1,
+        )
+        spans, total = np.array_split(data, slices * len(workers)), slices * self.plan.epochs
+        epoch_loss, epoch_terms = 0.0, 0
+        with ThreadPoolExecutor(len(workers), "vectors") as pool:
+            for step in range(total):
+                began, shares = time.perf_counter(), (step / total, (step + 1) / total)
+                seeds = self.random.integers(2**63, size=len(workers)).tolist()
+                (worker, own, seed), *jobs = zip(workers, spans[step % slices :: slices], seeds, strict=True)
+                others = [pool.submit(other, part, *shares, other_seed) for other, part, other_seed in jobs]
+                results = [worker(own, *shares, seed), *(other.result() for other in others)]
+                loss, terms = sum(loss for loss, _ in results), sum(terms for _, terms in results)
+                epoch_loss, epoch_terms = epoch_loss + loss, epoch_terms + terms
+                # The commonest words meet all others, so trouble reaches them first.
+                sample = self.matrix(slice(50))
+                if sample is None or not (np.isfinite(loss) and np.all(np.abs(sample) < 1e6)):
+                    raise TextgenError("Training diverged. Lower --learning-rate.")
+                if (step + 1) % slices == 0 and epoch_terms:
+                    self.losses.append(epoch_loss / epoch_terms)
+                    epoch_loss, epoch_terms = 0.0, 0
+                self.seconds += time.perf_counter() - began
+                yield self._report(shares[1], step // slices + 1, loss / terms if terms else None)
+        if not self.losses:
+            raise TextgenError("Subsampling dropped every pair of words. Raise --subsample, or set it to 0.")
+
+
+def compiling(progress: Progress) -> AbstractContextManager[object]:
+    """While inside, `progress` hears if numba has to compile."""
+
+    class Listener(event.Listener):
+        def on_start(self, _: object) -> None:
+            progress(COMPILING, 0)
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    manager: AbstractContextManager[object] = event.install_listener("numba:run_pass", Listener())
+    return manager

@@ -1,0 +1,63 @@
+"""A pane of settings, one to a line, that the arrow keys choose and turn."""
+
+from functools import partial
+
+from textual.binding import Binding
+from textual.reactive import reactive
+
+from tui_textgen.ui.widgets.canvas import Line, Pane, clipped, safe, wrapped
+
+
+class Menu(Pane):
+    BINDINGS = [
+        Binding("down", "select(1)", "choose", key_display="↑↓", tooltip="Choose a setting"),
+        Binding("up", "select(-1)", show=False),
+        Binding("right", "turn(1)", "adjust", key_display="←→", tooltip="Lower or raise its value"),
+        Binding("left", "turn(-1)", show=False),
+        Binding("enter", "type", "type", key_display="enter", tooltip="Type its value"),
+        Binding("0,backspace,delete", "reset", "reset", tooltip="Back to its default"),
+    ]
+    DEFAULT_VALUES = ("off", "auto")
+
+    chosen = reactive("")
+
+    def rows(self) -> dict[str, tuple[str, str]]:
+        """Each setting's label and value, by name."""
+        raise NotImplementedError
+
+    def about(self) -> str:
+        """A sentence on the chosen one."""
+        raise NotImplementedError
+
+    def action_turn(self, direction: int) -> None:
+        raise NotImplementedError
+
+    def watch_chosen(self) -> None:
+        self.repaint()
+
+    def action_select(self, step: int) -> None:
+        names = list(self.rows())
+        self.chosen = names[(names.index(self.chosen) + step) % len(names)]
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_turn(1)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_turn(-1)
+
+    def paint(self, width: int, height: int) -> list[Line]:
+        ink, rows = self.ink, self.rows()
+        lines: list[Line] = []
+        for name in list(rows)[max(0, list(rows).index(self.chosen) - height + 1) :]:
+            chosen, (label, value) = name == self.chosen, rows[name]
+            value, on = clipped(safe(value), width - len(label) - 5), value not in self.DEFAULT_VALUES
+            left = [
+                ("▸ " if chosen else "  ", ink.accent),
+                (label, ink.accent if chosen else ink.text if on else ink.muted),
+            ]
+            right = [(f" {value} ", ink.selected if chosen else ink.key if on else ink.muted)]
+            self.button(0, len(lines), width, partial(setattr, self, "chosen", name))
+            lines.append(self.justified(left, right, width))
+        about = wrapped(self.about(), width, ink.muted)
+        spare = height - len(lines) - len(about)
+        return lines if spare < 0 else [*lines, *([[]] if spare else []), *about]

@@ -72,6 +72,11 @@ SAME_AS_PEN = {
     "single.csv": "text\n" + PEN,
     "single-bare.csv": PEN,
     "table.csv.gz": gzip.compress(table().encode()),
+    "film.srt": "".join(
+        f"{n}\r\n00:00:0{n},000 --> 00:00:0{n},900\r\n<i>I</i>\r\n{line[2:]}\r\n\r\n"
+        for n, line in enumerate(PEN.splitlines(), 1)
+    ),
+    "notes.md": "I **have** a [pen](http://a.b/c).\nI *have a* `dog`.\nI buy a pen.\n",
     "strings.json": json.dumps(PEN.splitlines()),
     "records.json": json.dumps(RECORDS, indent=1),
     "export.json": json.dumps({"name": "Our chat about pens", "messages": FRAGMENTS}),
@@ -107,6 +112,8 @@ def test_files_and_folders_are_joined_in_order(write):
     write("texts/a/deep.txt", PEN[:28])
     write("texts/.hidden", "Secret words.")
     write("texts/photo.png", PNG)
+    write("texts/settings.json", '{"a": 1}')
+    write("texts/logo.svg", "<svg><text>Logo</text></svg>")
     with pytest.warns(UserWarning, match=r"photo\.png"):
         assert items("texts") == PEN_ITEMS
     assert items("texts/a", "texts/b.txt") == PEN_ITEMS

@@ -84,7 +84,7 @@ def test_japanese_is_read_by_character():
     [
         *("don't", "well-known", "3.50", "1,000", "10:02", "$5", "10%", "C++", "@kim", "#moss", "R&D"),
         *("https://example.org/a?b=1", "kim.lee+x@example.org", ":)", "👨‍👩‍👧", "🇳🇴", "👍🏽", "1️⃣"),
-        *("बिल्ली", "می‌خواهم", "naïve", "[EoS]", "'tis", "-5"),
+        *("बिल्ली", "می‌خواهم", "naïve", "[EoS]", "'tis", "'s", "-5", "6'2\""),
     ],
 )
 def test_words_stay_whole(word):

@@ -86,7 +86,9 @@ async def test_saving_and_opening_a_model(name):
     async with playground(name) as ui:
         await ui.sees("context 3", "First, catch your thunder" if name == "m.npz" else "An ARPA file holds")
         assert (await stream(ui, 3))[:3] == tt.generate_texts(tt.load_model(name), 3, seed=1)
-        await ui.press("]", "j", "t", "s", "e", "x")
+        await ui.press("]", "j", "t", "s")
+        await ui.sees("diversity")
+        await ui.press("e", "x", "ctrl+s")
         await ui.sees("A saved model keeps")
         assert not ui.app.workbench.pages.dirty
 
@@ -97,3 +99,6 @@ async def test_weights(write):
         await ui.app.run_action("type_source_weights", ui.play)
         await ui.answer(None, "1,1")
         await ui.sees(".500 → .500")
+        await ui.press("e", "f7", "backspace", *"a b")
+        await ui.settled()
+        await ui.until(lambda: ui.app.built.model.corpus.vocabulary.words[2:] == ["a", "b"])

@@ -79,3 +79,16 @@ def test_a_bad_file_ends_the_playground_with_a_message(write):
         app.sees("photo.png is not text")
         app.until(lambda: app.poll() is not None)
         assert app.returncode == 1 and b"Traceback" not in app.output
+
+
+def test_a_burst_of_typing_saving_and_quitting_keeps_its_order(write):
+    path = write("a.txt", "Owls hunt.")
+    with terminal(path) as app:
+        app.sees("seen ")
+        app.type("eOld \x13\x11")
+        app.until(lambda: app.poll() is not None)
+    assert path.read_text() == "Old Owls hunt."
+    with terminal(path) as app:
+        app.sees("seen ")
+        app.type("eABC\x11")
+        app.sees("Unsaved edits")

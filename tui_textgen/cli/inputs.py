@@ -1,6 +1,7 @@
 """From a command's arguments to a corpus or a model."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,9 @@ def read_model(
     sources: Sequence[str], options: Mapping[str, Any], smoothing: Smoothing = "none"
 ) -> NgramModel:
     """`smoothing` is the command's default."""
-    counting = settings(Counting, {**options, "smoothing": options["smoothing"] or smoothing})
+    counting = settings(Counting, options)
+    if options["smoothing"] is None and options["add_k"] is None:
+        counting = replace(counting, smoothing=smoothing)
     with progress_bar() as progress:
         if saved := saved_model(sources, options):
             return load_model(saved, progress)

@@ -35,6 +35,10 @@ Decorator = Callable[[Function], Function]
 def settings(kind: type[Settings], options: Mapping[str, Any]) -> Settings:
     """The settings of one kind among a command's options; those not given keep their defaults."""
     given = {field.name: options.get(field.name) for field in fields(kind)}
+    if given.get("add_k") is not None:
+        if options["smoothing"] not in (None, "add-k"):
+            raise TextgenError("--add-k is for --smoothing add-k.")
+        given["smoothing"] = "add-k"
     return kind(**{name: value for name, value in given.items() if value is not None})
 
 

@@ -157,10 +157,27 @@ class Playground(App[None]):
             self._conversation = self.run_worker(conversation(FileTalk(self)), description="files")
 
     async def action_quit(self) -> None:
-        if self.workbench.pages.dirty:
-            self.converse(lambda talk: talk.quit())
+        self.after_typing(self._quit)
+
+    def after_typing(self, act: Callable[[], object]) -> None:
+        """A priority key overtakes those still on their way to the editor. This waits for them."""
+        if self.focused:
+            self.focused.call_later(self.call_later, act)
         else:
-            self.exit()
+            self.call_later(act)
+
+    def _quit(self) -> None:
+        saving = self._conversation if not self.screen.is_modal else None
+
+        async def once_saved() -> None:
+            if saving:
+                await saving.wait()
+            if self.workbench.pages.dirty:
+                self.converse(lambda talk: talk.quit())
+            else:
+                self.exit()
+
+        self.run_worker(once_saved(), description="quit")
 
     def action_heat(self, direction: int, fine: bool = False) -> None:
         self.sampling = replace(

@@ -53,7 +53,7 @@ def conditioned(model: NgramModel, request: Request, progress: Progress = silent
     raise TextgenError(
         f"No sentence of this model can {' and '.join(needs)}"
         f"{' after that prompt' * bool(request.prompt.ids)}. "
-        "Add --smoothing kneser-ney, lower --context, or loosen the temperature and the filters."
+        "Add --smoothing kneser-ney, lower --context, or loosen the temperature, filters and bans."
     )
 
 

@@ -12,13 +12,15 @@ from tui_textgen.engine.settings import Constraints
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.prompt import Prompt
 
-_FREER = "Lower --context, raise the temperature, add --smoothing, or use more text."
+_FREER = (
+    "Lower --context, raise the temperature, smooth more, or use more text, so that sentences cross over."
+)
 _ADVICE = {
-    "whole": ("never ended", "Raise --max-tokens, or change the temperature."),
+    "whole": ("were cut short", "Raise --max-tokens, or change the temperature."),
     "min_tokens": ("were too short", "Lower --min-tokens or --context."),
     "max_chars": ("were too long", "Raise --max-chars."),
     "novel": (
-        "were copied from the corpus, whose sentences have too few contexts in common to cross over",
+        "were copied from the corpus",
         _FREER,
     ),
     "max_overlap": ("copied too long a run", f"Raise --max-overlap. Or: {_FREER[0].lower()}{_FREER[1:]}"),

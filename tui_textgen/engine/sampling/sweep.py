@@ -21,7 +21,7 @@ _POINTS = 17
 @dataclass(frozen=True)
 class SweepPoint:
     temperature: float
-    new: float  # the share of sentences that are not copied
+    new: float  # the share of sentences that are not copied; NaN without the corpus
     diversity: float  # how many different pairs of tokens they use, in effect: 2 to the pairs' entropy
     likelihood: float  # the mean over sentences of the model's probability for each token (geometric mean)
 
@@ -39,7 +39,7 @@ def sweep(
         request = Request(replace(sampling, temperature=temperature), seed, prompt, MAX_TOKENS)
         (drawn,) = generate(model, SENTENCES, request, progress=progress)
         draws = np.diff(drawn.offsets) - len(prompt.ids) + drawn.ended
-        new = model.corpus.runs.is_novel(drawn.ids, drawn.offsets).mean() if model.corpus.has_text else 0
+        new = model.corpus.runs.is_novel(drawn.ids, drawn.offsets).mean() if model.corpus.has_text else np.nan
         yield SweepPoint(
             temperature, float(new), _diversity(drawn), float(np.exp(drawn.model_logprobs / draws).mean())
         )

@@ -17,6 +17,7 @@ from tui_textgen.engine.text.cleaning import (
     clean,
     clean_lines,
     without_boilerplate,
+    without_markdown,
     word_blocks,
 )
 from tui_textgen.engine.text.encoder import Encoded, encode
@@ -135,11 +136,11 @@ class Corpus:
         """The ids of some words that a sentence is required to have."""
         prompt = self.prompt(text.strip())
         ids = prompt.ids[:-1] if prompt.ids[1:] and not prompt.context else prompt.ids  # without a full stop
-        unknown = [
-            token for token, id_ in zip(prompt.tokens, ids, strict=False) if id_ in (UNKNOWN, self.unknown)
-        ]
+        if self.unknown != UNKNOWN and self.unknown in ids:
+            raise TextgenError(f"{UNK} stands for unknown words, and is never generated.")
+        unknown = [token for token, id_ in zip(prompt.tokens, ids, strict=False) if id_ == UNKNOWN]
         if unknown:
-            raise TextgenError(f"The corpus lacks {self._listed(unknown)}, so no sentence can have it.")
+            raise TextgenError(f"The corpus lacks {self._listed(unknown)}, so the model cannot write it.")
         if len(ids) > _LONGEST_PHRASE:
             raise TextgenError(
                 f"A required phrase may be {_LONGEST_PHRASE} tokens long, and this is {len(ids)}."
@@ -161,8 +162,8 @@ def parse_corpus(
 ) -> Corpus:
     """`language` is what the file appeared to be in; the reader's own choice overrides it."""
     parts = [without_boilerplate(part) for part in text.split(SOURCE_BREAK)]
-    layout = detect_layout(parts[0] if len(parts) == 1 else text, reading)
-    # Each source is prose or a list by its own look, but all share one kind of token.
+    layout = detect_layout(max(parts, key=len), reading)
+    # Each source is prose or a list by its own look, but all share the largest one's kind of token.
     layouts = (
         [layout]
         if len(parts) == 1
@@ -210,6 +211,7 @@ def _marked(paragraph: str, layout: Layout, language: str) -> str:
     if layout.tokens != "words":
         items = sentences(paragraph, language) if layout.split == "sentences" else [paragraph]
         return f" {ITEM_END} ".join([*items, ""])
+    paragraph = without_markdown(paragraph)
     if layout.split == "sentences":
         return " ".join([ended(sentence) for sentence in sentences(paragraph, language)])
     *inner, last = sentences(paragraph, language) if _INNER_STOP.search(paragraph) else [paragraph]

@@ -13,11 +13,12 @@ from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import Reading
 from tui_textgen.engine.text import tables
 from tui_textgen.engine.text.bundled import BUNDLED
-from tui_textgen.engine.text.cleaning import SOURCE_BREAK, without_boilerplate
+from tui_textgen.engine.text.cleaning import SOURCE_BREAK, spoken_lines, without_boilerplate
 from tui_textgen.engine.text.decoding import Decoded, NotTextError, decode
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sources import Part, SourceReader
 
+_MARKUP = (".svg", ".xml", ".html", ".htm", ".css")
 # Python's own names for these write this machine's byte order, whatever the file had.
 _BYTE_ORDERS = {
     ("utf-16", codecs.BOM_UTF16_BE): "utf-16-be",
@@ -102,8 +103,8 @@ def load_document(
         firsts.add(before := len(documents))
         for part in reader.parts(source):
             try:
-                documents.append(_document_of(part, reading))
-            except NotTextError:
+                documents.append(_document_of(part, reading, alone=len(sources) == 1))
+            except (NotTextError, tables.NoTextError):
                 if part.named:
                     raise
                 skipped.append(part.name)
@@ -125,20 +126,26 @@ def load_document(
     return document
 
 
-def _document_of(part: Part, reading: Reading) -> Document:
+def _document_of(part: Part, reading: Reading, alone: bool) -> Document:
+    if part.suffix in _MARKUP and not part.named:
+        raise NotTextError
     decoded = decode(part.name, part.data, reading.encoding)
     text = decoded.text
     document = Document(Path(part.name).name, text, decoded.encoding, decoded.language)
     if decoded.doubtful:
         doubt = f"{part.name} was read as {decoded.encoding}. If its accents look wrong, give --encoding."
         document = replace(document, notices=(doubt,))
-    asked_for = reading.column is not None and part.named and part.suffix not in (".txt", ".md")
+    asked_for = reading.column is not None and part.named and (alone or part.suffix not in (".txt", ".md"))
     if (_is_table(part.suffix) or asked_for) and not text.is_blank:
         column, cells = tables.column_text(part.name, part.suffix, str(text), reading.column)
         if not cells and part.named:
             raise TextgenError(f"The column {column} of {part.name} is empty. Choose another with --column.")
         return replace(
             document, text=Rope(cells), column=column, no_origin_because="This is one column of a table."
+        )
+    if part.suffix in (".srt", ".vtt"):
+        return replace(
+            document, text=Rope(spoken_lines(str(text))), no_origin_because="These are subtitles' words."
         )
     if part.path is None:
         kind = "is a bundled corpus" if part.name in BUNDLED else "came from an archive or a pipe"

@@ -25,6 +25,10 @@ _SAMPLE_ROWS = 200
 _MOST_CHOICES = 20
 
 
+class NoTextError(TextgenError):
+    """In a folder, such a file is passed over."""
+
+
 class ColumnError(TextgenError):
     """The user has to choose among `choices`: each a heading and an example of its cells."""
 
@@ -45,6 +49,8 @@ def column_text(name: str, suffix: str, text: str, wanted: str | None) -> tuple[
     text = text.lstrip("\ufeff")
     is_json = suffix in JSON or (suffix not in DELIMITED and text.lstrip().startswith(("{", "[")))
     columns = _json_columns(name, text) if is_json else _delimited_columns(name, suffix, text, wanted)
+    if not columns:
+        raise NoTextError(f"{name} has no column of text.")
     heading = _named(name, columns, wanted) if wanted is not None else _obvious(name, columns)
     cells = (" ".join(cell.split()) for cell in columns[heading])
     return heading, "\n\n".join(filter(None, cells))
@@ -73,7 +79,7 @@ def _obvious(name: str, columns: Columns) -> str:
     words = {heading: _words_per_cell(cells) for heading, cells in columns.items()}
     lettered = [heading for heading in columns if words[heading] > 0]
     if not lettered:
-        raise TextgenError(f"{name} has no column of text.")
+        raise NoTextError(f"{name} has no column of text.")
     titled = [heading for heading in columns if _key(heading).rpartition(".")[2] in _TEXT_HEADINGS]
     titled = [heading for heading in titled if heading in lettered] or titled
     outermost = min((heading.count(".") for heading in titled), default=0)
@@ -187,7 +193,9 @@ def _json_columns(name: str, text: str) -> Columns:
         for value in _json_values(text):
             _collect(value, "", columns)
     except json.JSONDecodeError as error:
-        raise TextgenError(f"{name} is not valid JSON: {error.msg.lower()} on line {error.lineno}.") from None
+        raise TextgenError(
+            f"{name} is not valid JSON: {error.msg.lower().removesuffix(' at')} on line {error.lineno}."
+        ) from None
     except (RecursionError, ValueError):
         raise TextgenError(f"{name} is nested too deeply, or holds too long a number, to read.") from None
     return dict(columns)

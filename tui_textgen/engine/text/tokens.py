@@ -19,9 +19,9 @@ _TOKEN = regex.compile(
     | (?<!\S)(?:[:;=][-']?[()DPpO/|*]+|<3+|\^_*\^|\[[SE]oS\])(?![^\s.,!?])   # emoticons
     | \d\ufe0f?\u20e3
     | (?:(?<!\w)(?:[@\#](?=\w)|[-+−$€£¥](?=\d)(?<![^\s(\[].)|\.(?=\d)(?<!\S\.)|’(?=\w)(?<![^\s"“(—-].)
-         |['‘](?=(?i:t|tis|twas|twere|twill|twould|twixt|tween|em|til|cause|gainst|\d\ds)\b)))?
+         |['‘](?=(?i:[stdm]|re|ve|ll|tis|twas|twere|twill|twould|twixt|tween|em|til|cause|gainst|\d\ds)\b)))?
       {_WORD}
-      (?:\.(?![^\n,;:?!/—–-])|(?<=\.\p{{L}}{{1,2}})\.(?!\.)|(?<=\d)%|(?<=\b\p{{Lu}})(?:\+\+|\#))?
+      (?:\.(?![^\n,;:?!/—–-])|(?<=\.\p{{L}}{{1,2}})\.(?!\.)|(?<=\d)%|(?<=\d['’]\d\d?)["”]|(?<=\b\p{{Lu}})(?:\+\+|\#))?
     | \.{{2,}} | -{{2,}} | \X
     """,
     regex.VERBOSE,

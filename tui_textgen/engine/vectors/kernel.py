@@ -30,7 +30,7 @@ _ERROR_AND_LOSS = np.stack([1 / (1 + np.exp(_x)), np.log1p(np.exp(-_x))], axis=1
 
 
 class Weights(NamedTuple):
-    rows: Matrix  # the input rows, then one for each thread's CBOW mean
+    rows: Matrix  # the input rows. In both matrices, each thread's own rows follow the shared ones
     targets: Matrix
     shape: Shape
 
@@ -58,6 +58,8 @@ class Scratch(NamedTuple):
     gradients: Floats
     changes: Matrix
     mean: Ints  # the number of this thread's row for the mean
+    busy: int  # nodes this near a Huffman tree's root are in so many paths that threads would queue…
+    own: int  # …so this thread works on copies, this much further on
 
 
 @inlined
@@ -201,6 +203,8 @@ def train_span(
                 max(0, n_next - rules.negative - 1), n_next
             ):  # a path's first nodes are in the cache
                 prefetch(weights.targets, following[j], weights.shape)
+            for j in range(n_next):
+                following[j] += scratch.own * (following[j] < scratch.busy)
         if centre + rules.after + 1 < length:
             prefetch(weights.rows, kept[centre + rules.after + 1], weights.shape)
         if centre < 0 or kept[centre] == BOUNDARY:

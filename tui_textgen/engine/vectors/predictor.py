@@ -25,7 +25,10 @@ class VectorModel:
         self.corpus, self.next_word, self.tokens = trainer.corpus, trainer.training.next_word, lexicon.tokens
         self.state_count = 1 + len(self.corpus.vocabulary)
         self._objective, self._paths, self._counts = trainer.training.objective, trainer.paths, lexicon.counts
-        self._inputs, self._targets = trainer.matrix(), trainer.weights.targets[:, : trainer.plan.dim].copy()
+        self._inputs, self._targets = (
+            trainer.matrix(),
+            trainer.weights.targets[: len(lexicon.words), : trainer.plan.dim].copy(),
+        )
         self._word_of_state = np.full(self.state_count, -1)
         self._word_of_state[1 + lexicon.tokens] = np.arange(len(lexicon.tokens))
 

@@ -18,7 +18,8 @@ from tui_textgen.engine.vectors.trainer import Trainer, TrainingReport, Worker, 
 SOFTMAX_WORDS = 2000
 _FINAL_RATE_SHARE = 0.004
 _SLICE_WORK = 600_000_000  # multiplications a thread does between two reports: some tens of milliseconds
-_ROWS_APART = 4  # between two threads' mean rows, so that the processor does not fetch them together
+_ROWS_APART = 2  # between two threads' rows, so that the processor does not fetch them together
+_BUSY_ROWS = 256
 
 
 class Word2Vec(Trainer):
@@ -31,8 +32,16 @@ class Word2Vec(Trainer):
                 "Raise --min-count, or choose another --objective."
             )
         shape = shape_for(plan.dim)
+        self._busy = (
+            _BUSY_ROWS
+            if plan.threads > 1 and training.objective == "hierarchical" and size > 8 * _BUSY_ROWS
+            else 0
+        )
+        self._own = [
+            size + _ROWS_APART + (self._busy + 2 * _ROWS_APART) * thread for thread in range(plan.threads + 1)
+        ]
         self.weights = Weights(
-            aligned_zeros(size + _ROWS_APART * plan.threads, shape), aligned_zeros(size, shape), shape
+            aligned_zeros(self._own[-1], shape), aligned_zeros(self._own[-1], shape), shape
         )
         self.weights.rows[:size, : plan.dim] = (
             2 * self.random.random((size, plan.dim), np.float32) - 1
@@ -68,7 +77,13 @@ class Word2Vec(Trainer):
         workers = [self._worker(thread) for thread in range(self.plan.threads)]
         with compiling(progress):
             workers[0](self.lexicon.text[:0], 0, 0, 0)
-        yield from self._epochs(self.lexicon.text, self._span, workers)
+        shared = self.weights.targets[: self._busy]
+        copies = [self.weights.targets[own : own + self._busy] for own in self._own[:-1]]
+        for report in self._epochs(self.lexicon.text, self._span, workers):
+            shared[:] = sum(copies[1:], copies[0]) / len(copies)  # the threads' copies meet at their mean
+            for copy in copies:
+                copy[:] = shared
+            yield report
 
     def scratch(self, thread: int = 0) -> Scratch:
         inputs, targets = 2 * self.rules.before + 1, self._most_targets
@@ -79,7 +94,9 @@ class Word2Vec(Trainer):
             _unshared((2, targets), np.float32),
             _unshared((inputs, targets), np.float32),
             aligned_zeros(inputs, self.weights.shape),
-            np.array([len(self.lexicon.words) + _ROWS_APART * thread + 1], np.int32),
+            np.array([self._own[thread] + self._busy], np.int32),
+            self._busy,
+            self._own[thread],
         )
 
     def _worker(self, thread: int) -> Worker:

@@ -49,7 +49,7 @@ class LabScreen(Screen[None]):
         Binding("3", "app.switch_mode('vectors')", show=False, tooltip="Go to the Vectors screen"),
         Binding("r", "talk('change_reading')", show=False, tooltip="Change how the corpus is read"),
         Binding("ctrl+o", "talk('open')", "open", tooltip="Open a file or a bundled corpus"),
-        Binding("ctrl+s", "talk('save')", "save", tooltip="Save the corpus"),
+        Binding("ctrl+s", "save", "save", priority=True, tooltip="Save the corpus"),
         Binding("ctrl+p", "app.command_palette", "palette", tooltip="Search every action"),
         Binding("question_mark", "help", "help", tooltip="Help for the focused pane"),
         Binding("f1", "help", "help", key_display="F1", tooltip="Help, even while typing"),
@@ -169,6 +169,10 @@ class LabScreen(Screen[None]):
             parse,
             bench.set_counting,
         )
+
+    def action_save(self) -> None:
+        if self.lab.workbench.may_change():
+            self.lab.after_typing(lambda: self.action_talk("save"))
 
     def action_talk(self, name: str) -> None:
         self.lab.converse(lambda talk: getattr(talk, name)())

@@ -56,6 +56,9 @@ class Views:
         # The temperature is the one setting that the sweep does not depend on.
         sampling = replace(lab.sampling, temperature=1)
         wanted = (model, sampling, feed.prompt) if model and self.sweep.display else None
+        self.sweep.message = (
+            "Drawing sentences at each temperature…" if model else "There is no model to draw from."
+        )
         if wanted == self._swept_for:
             return
         self._swept_for, self.sweep.points = wanted, ()

@@ -34,6 +34,7 @@ class TopBar(Canvas):
             )
             items = counted(len(corpus), corpus.layout.split.removesuffix("s"))
             facts = [items, counted(corpus.token_count, "token"), counted(kinds, distinct)]
+            facts = facts if corpus.has_text or not kinds else facts[-1:]
         title = clipped(safe(name), min(room, 32)), ink.strong
         choices = ([title, ("".join(f" · {fact}" for fact in facts[:n]), ink.muted)] for n in (3, 2, 1, 0))
         return [self.justified(left, first_that_fits(room, *choices), width - 1)]

@@ -37,11 +37,12 @@ sentences can loop, which counts as new.
 
     points: reactive[tuple[SweepPoint, ...]] = reactive(())
     sampling = reactive(Sampling())
+    message = reactive("")
 
     def watch_points(self) -> None:
         self.repaint()
 
-    watch_sampling = watch_points
+    watch_sampling = watch_message = watch_points
 
     def titles(self, width: int) -> tuple[str, Line]:
         return f"Sweep · {self.sampling.method}", [
@@ -50,14 +51,16 @@ sentences can loop, which counts as new.
 
     def paint(self, width: int, height: int) -> list[Line]:
         if len(self.points) < 2:
-            return self.centred("Drawing sentences at each temperature…", width, height)
-        ink, room = self.ink, (width - 2 * _GAP) // 3
+            return self.centred(self.message, width, height)
+        ink = self.ink
+        styles = dict(zip(_FORMATS, (ink.good, ink.secondary, ink.primary), strict=True))
+        if np.isnan(self.points[0].new):
+            del styles["new"]
+        room = (width + _GAP) // len(styles) - _GAP
         temperatures = np.array([point.temperature for point in self.points])
         here = np.clip([self.sampling.temperature], temperatures[0], temperatures[-1])
         lines: list[Line] = [[] for _ in range(height)]
-        for index, (name, style) in enumerate(
-            zip(_FORMATS, (ink.good, ink.secondary, ink.primary), strict=True)
-        ):
+        for index, (name, style) in enumerate(styles.items()):
             curve = Curve(temperatures, np.array([getattr(point, name) for point in self.points]), style, "")
             top, written = 1 if name == "new" else max(float(curve.values.max()), 0.01), _FORMATS[name]
             value = " " + written(float(curve.at(here)[0])), ink.strong

@@ -100,6 +100,29 @@ def lab_repaints() -> None:
         row(name, *times)
 
 
+def other_repaints() -> None:
+    header("Other repaints, 95th percentile", "Time")
+    zoom: Control = ("z", "zoom 2×"), ("x", "zoom 1×")
+    views = {
+        "Temperature, Kneser-Ney": (["--smoothing", "kneser-ney"], [], TEMPERATURE),
+        "Zooming the map while training": (["--epochs", "10000"], [("3t", "left")], zoom),
+        "Temperature, vectors as model": (
+            ["--next-word"],
+            [("3t", "trained"), ("u", "guess")],
+            TEMPERATURE,
+        ),
+    }
+    for name, (options, steps, control) in views.items():
+        with Terminal([*BOOK, *options]) as terminal:
+            terminal.wait_for("seen ")
+            for keys, shown in steps:
+                for key in keys:
+                    terminal.idle(0.3)
+                    terminal.send(key)
+                terminal.wait_for(shown)
+            row(name, repaint(terminal, control))
+
+
 def idle_and_quit() -> None:
     header("Other", "Result")
     with Terminal(BOOK) as terminal:
@@ -128,4 +151,5 @@ if __name__ == "__main__":
     start_up()
     repaints()
     lab_repaints()
+    other_repaints()
     idle_and_quit()

@@ -4,11 +4,12 @@ Name some of the parts to run just those: word2vec, sizes, glove, svd, process.
 """
 
 import shutil
+import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from common import PROGRAM, SCRATCH, data, header, row, whole_process
@@ -24,6 +25,7 @@ THREADS = available_cores()
 VARIANTS = [
     (algorithm, objective) for algorithm in ("skipgram", "cbow") for objective in ("negative", "hierarchical")
 ]
+RUNS = {("cbow", "negative"): 4}  # its scores vary from run to run by as much as the margin being checked
 SCORES = "WordSim-353, MEN, analogies"
 
 
@@ -38,8 +40,20 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - began, result
 
 
-def scores(vectors: tt.Vectors) -> str:
-    return " ".join(f"{each.score:.3f}" for each in tt.evaluate(vectors, *BENCHMARKS))
+def scores(*runs: tt.Vectors) -> str:
+    """Of several runs, the mean and the standard deviation."""
+    results = zip(
+        *([each.score for each in tt.evaluate(vectors, *BENCHMARKS)] for vectors in runs), strict=True
+    )
+    return ", ".join(
+        f"{statistics.mean(each):.3f}" + (f" ± {statistics.stdev(each):.3f}" if len(each) > 1 else "")
+        for each in results
+    )
+
+
+def repeated(times: int, run: Callable[[], tuple[float, tt.Vectors]]) -> tuple[float, str]:
+    seconds, vectors = zip(*(run() for _ in range(times)), strict=True)
+    return statistics.mean(seconds), scores(*vectors)
 
 
 def ours(**options: Any) -> tuple[float, tt.Vectors]:
@@ -69,12 +83,17 @@ def gensim(algorithm: str, objective: str, epochs: int, dim: int, threads: int) 
 def word2vec() -> None:
     header("5 epochs", "textgen-tui", "gensim", "Ratio", SCORES, "gensim's")
     for algorithm, objective in VARIANTS:
-        mine, theirs = (
-            ours(algorithm=algorithm, objective=objective, epochs=5),
-            gensim(algorithm, objective, 5, 100, THREADS),
+        runs = RUNS.get((algorithm, objective), 1)
+        mine, my_scores = repeated(runs, partial(ours, algorithm=algorithm, objective=objective, epochs=5))
+        theirs, their_scores = repeated(runs, partial(gensim, algorithm, objective, 5, 100, THREADS))
+        row(
+            f"{algorithm}, {objective}",
+            f"{mine:.1f} s",
+            f"{theirs:.0f} s",
+            f"{theirs / mine:.1f}×",
+            my_scores,
+            their_scores,
         )
-        times = f"{mine[0]:.1f} s", f"{theirs[0]:.0f} s", f"{theirs[0] / mine[0]:.1f}×"
-        row(f"{algorithm}, {objective}", *times, scores(mine[1]), scores(theirs[1]))
 
 
 def sizes() -> None:
@@ -91,8 +110,8 @@ def sizes() -> None:
 def glove() -> None:
     header("GloVe, 15 epochs, from the text file", "Time", SCORES)
     reading, _ = timed(lambda: tt.read(WORDS, tokens="spaces"))
-    seconds, vectors = ours(algorithm="glove", epochs=15)
-    row("textgen-tui", f"{reading + seconds:.1f} s", scores(vectors))
+    seconds, spread = repeated(5, partial(ours, algorithm="glove", epochs=15))
+    row("textgen-tui, mean of 5", f"{reading + seconds:.1f} s", spread)
     if not all(map(shutil.which, ("vocab_count", "cooccur", "shuffle", "glove"))):
         row("Stanford's tools", "skipped: not on PATH", "")
         return

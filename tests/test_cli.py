@@ -128,7 +128,7 @@ def test_a_closed_pipe_and_an_interrupt_end_quietly(stop):
     ("code", "heavy"),
     [
         ("from tui_textgen.cli.main import run; run(['--help'])", {"numpy", "textual"}),
-        ("import tui_textgen.ui.app", {"numba", "scipy", "torch", "chardet"}),
+        ("import tui_textgen.ui.app", {"numba", "scipy", "torch", "chardet", "regex"}),
     ],
 )
 def test_heavy_imports_wait(code, heavy):

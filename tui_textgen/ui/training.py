@@ -1,5 +1,7 @@
 """Runs of vector training, in a worker thread."""
 
+from __future__ import annotations
+
 import threading
 import time
 from dataclasses import dataclass, replace
@@ -8,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.settings import Training
-from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.ui.jobs import Job
 
 if TYPE_CHECKING:
+    from tui_textgen.engine.text.corpus import Corpus
     from tui_textgen.engine.vectors.atlas import Atlas
     from tui_textgen.engine.vectors.trainer import Trainer
     from tui_textgen.engine.vectors.vectors import Vectors
@@ -35,9 +37,9 @@ class Run:
     losses: tuple[float, ...] = ()  # of slices, evenly through the run
     words_per_second: float = 0
     seconds_left: float = 0
-    vectors: "Vectors | None" = None
-    atlas: "Atlas | None" = None
-    trainer: "Trainer | None" = None  # None for vectors from a file
+    vectors: Vectors | None = None
+    atlas: Atlas | None = None
+    trainer: Trainer | None = None  # None for vectors from a file
 
 
 def run_name(training: Training) -> str:
@@ -49,7 +51,7 @@ def run_name(training: Training) -> str:
 class Runs:
     """Keeps the app's `runs`, and its `training_run`: the one selected."""
 
-    def __init__(self, app: "Playground") -> None:
+    def __init__(self, app: Playground) -> None:
         self._app = app
         self._count = 0
         self._going = threading.Event()
@@ -99,14 +101,14 @@ class Runs:
             self._app.training_run = None
 
     def open(self, path: str, at_start: bool = False) -> None:
-        def load(job: Job) -> tuple["Vectors", "Atlas"]:
+        def load(job: Job) -> tuple[Vectors, Atlas]:
             from tui_textgen.engine.vectors.atlas import draw_atlas
             from tui_textgen.engine.vectors.vectors import load_vectors
 
             vectors = load_vectors(path)
             return vectors, draw_atlas(vectors.matrix)
 
-        def loaded(result: tuple["Vectors", "Atlas"]) -> None:
+        def loaded(result: tuple[Vectors, Atlas]) -> None:
             self._add(Path(path).name, "opened", active=False, done=1, vectors=result[0], atlas=result[1])
             self._app.switch_mode("vectors")
 

@@ -1,5 +1,7 @@
 """The text being edited, and the jobs that turn it into the model that every screen shows."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +15,6 @@ from tui_textgen.engine.ngram.transitions import Transitions
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.settings import MAX_CONTEXT, Counting, Reading
 from tui_textgen.engine.text.cleaning import book_start
-from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import Document, load_document
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sources import is_model
@@ -23,6 +24,7 @@ from tui_textgen.ui.editing.pages import Pages, paginate
 from tui_textgen.ui.jobs import Job
 
 if TYPE_CHECKING:
+    from tui_textgen.engine.text.corpus import Corpus
     from tui_textgen.engine.vectors.predictor import VectorModel
     from tui_textgen.ui.app import Playground
     from tui_textgen.ui.training import Run
@@ -40,7 +42,7 @@ class Built:
     model: NgramModel
     transitions: Transitions
     pages: Pages  # the same object for as long as the same document is open
-    predictor: "VectorModel | None" = None  # takes the model's place; the counts then only label the heatmap
+    predictor: VectorModel | None = None  # takes the model's place; the counts then only label the heatmap
     run: tuple[int, float] | None = None  # which run the predictor is from, and how far along it was
 
 
@@ -56,7 +58,7 @@ class Status:
 
 
 class Workbench:
-    def __init__(self, app: "Playground") -> None:
+    def __init__(self, app: Playground) -> None:
         self.app = app
         self.sources: tuple[str, ...] = ()
         self.reading = app.launch.reading
@@ -145,7 +147,7 @@ class Workbench:
         if 0 <= context <= MAX_CONTEXT:
             self.set_counting(replace(self.counting, context=context))
 
-    def use_vectors(self, run: "Run") -> None:
+    def use_vectors(self, run: Run) -> None:
         def build(job: Job) -> Built:
             from tui_textgen.engine.vectors.predictor import VectorModel
 
@@ -216,6 +218,8 @@ class Workbench:
         reading, language, counting = self.reading, self.document.language, self.counting
 
         def build(job: Job) -> Built:
+            from tui_textgen.engine.text.corpus import parse_corpus
+
             progress = self._progress(job)
             parsed = parse_corpus(Rope(snapshot), reading, language, progress) if corpus is None else corpus
             model = fixed or NgramModel(parsed, progress=progress, **vars(counting))

@@ -1,9 +1,11 @@
 """The n-gram language model."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -16,8 +18,10 @@ from tui_textgen.engine.ngram.tree import ROOT, Tree
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.rows import Groups, Rows
 from tui_textgen.engine.settings import Counting
-from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.vocabulary import EOS, SOS, UNKNOWN
+
+if TYPE_CHECKING:
+    from tui_textgen.engine.text.corpus import Corpus
 
 # Below this many tokens, a longer context could only copy the corpus.
 _TOY_TOKENS = 1000

@@ -9,8 +9,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.ngram.tree import ROOT
 from tui_textgen.engine.sampling.compare import likeliest
-from tui_textgen.engine.text.tokens import word_name
-from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNKNOWN
+from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNKNOWN, word_name
 
 _SMALL_VOCABULARY = 30
 _LEADING_ROWS = 100

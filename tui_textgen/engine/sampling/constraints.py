@@ -1,7 +1,10 @@
 """Telling which drawn sentences satisfy the constraints, and what to change when none does."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,8 +12,10 @@ from tui_textgen.engine.arrays import Bools, Ints
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.drawn import Drawn
 from tui_textgen.engine.settings import Constraints
-from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.prompt import Prompt
+
+if TYPE_CHECKING:
+    from tui_textgen.engine.text.corpus import Corpus
 
 _FREER = (
     "Lower --context, raise the temperature, smooth more, or use more text, so that sentences cross over."

@@ -1,13 +1,18 @@
 """Sentences that have been drawn."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tui_textgen.engine.arrays import Bools, Floats, Ints, offsets_of, spans
-from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.prompt import Prompt
+
+if TYPE_CHECKING:
+    from tui_textgen.engine.text.corpus import Corpus
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Drawn:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def chosen(self, places: Ints) -> "Drawn":
+    def chosen(self, places: Ints) -> Drawn:
         lengths = np.diff(self.offsets)[places]
         ids = self.ids.take(spans(self.offsets[places], lengths))
         columns = self.numbers[places], self.ended[places], self.logprobs[places], self.model_logprobs[places]

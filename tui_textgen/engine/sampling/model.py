@@ -1,11 +1,15 @@
 """What the sampler needs from a language model."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from tui_textgen.engine.arrays import Ints
 from tui_textgen.engine.sampling.rows import Rows
-from tui_textgen.engine.text.corpus import Corpus
+
+if TYPE_CHECKING:
+    from tui_textgen.engine.text.corpus import Corpus
 
 
 class LanguageModel(Protocol):

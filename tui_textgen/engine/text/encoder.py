@@ -22,9 +22,8 @@ from tui_textgen.engine.text.tokens import (
     QUOTE_NAMES,
     is_word,
     split_chunks,
-    word_name,
 )
-from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, Vocabulary
+from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, Vocabulary, word_name
 
 _MARKUP = (ITEM_END, ITEM_END_WITH_STOP, INNER_STOP)
 _GAP = 2  # while ids are provisional, the id of the space after a chunk

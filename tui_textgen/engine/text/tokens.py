@@ -58,10 +58,5 @@ def split_chunks(chunks: str, tokens: Tokens) -> list[str]:
     return found
 
 
-def word_name(word: str) -> str:
-    """`don’t` and `don't` are one word."""
-    return word if word.isascii() or len(word) == 1 else word.replace("’", "'").replace("ʼ", "'")
-
-
 def is_word(token: str) -> bool:
     return token.isalnum() or _LETTER_OR_DIGIT.search(token) is not None

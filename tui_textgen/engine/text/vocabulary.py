@@ -8,12 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tui_textgen.engine.arrays import Bools, Ints
-from tui_textgen.engine.text.tokens import word_name
 
 SOS, EOS = 0, 1
 MARKERS = ("[SoS]", "[EoS]")
 UNKNOWN = -1
 UNK = "<unk>"
+
+
+def word_name(word: str) -> str:
+    """`don’t` and `don't` are one word."""
+    return word if word.isascii() or len(word) == 1 else word.replace("’", "'").replace("ʼ", "'")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,7 +13,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.output import user_path
 from tui_textgen.engine.settings import check_count
 from tui_textgen.engine.text.cleaning import clean
-from tui_textgen.engine.text.tokens import word_name
+from tui_textgen.engine.text.vocabulary import word_name
 from tui_textgen.engine.vectors import formats
 
 

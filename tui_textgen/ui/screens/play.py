@@ -3,18 +3,18 @@
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.generate import Request
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.settings import Constraints, Counting, Reading, Sampling
 from tui_textgen.engine.text.prompt import NO_PROMPT
 from tui_textgen.ui.feed import Entry, Feed
 from tui_textgen.ui.keys import is_typing
 from tui_textgen.ui.screens.base import LabScreen
+from tui_textgen.ui.screens.experiments import EXPERIMENTS, set_up
+from tui_textgen.ui.screens.play_keys import PLAY_KEYS
 from tui_textgen.ui.widgets.bars import Comparison
 from tui_textgen.ui.widgets.editor import Editor
 from tui_textgen.ui.widgets.grid import Cell
@@ -32,66 +32,12 @@ _ONLY_NEARBY = (
     "These vectors predict a nearby word, not the next, so they cannot write. On the Vectors screen (3), "
     'train with "predicts: next word", or press u to return to the counts.'
 )
-_EXPERIMENTS = {
-    "plain": Sampling(),
-    "freezing at 0.1": Sampling(0.1),
-    "freezing at 2": Sampling(2),
-    "thermal at 1": Sampling(1, "thermal"),
-}
 
 
 class PlayScreen(LabScreen):
     AUTO_FOCUS = "TemperaturePane"
-    BINDINGS = [
-        # With priority, so that letters typed right after it already go to the editor.
-        Binding("e", "edit", "edit", priority=True, tooltip="Edit the corpus"),
-        Binding("space", "pause", "pause", tooltip="Pause or resume the stream"),
-        Binding("full_stop", "step", "step", tooltip="Draw one token"),
-        Binding("p", "prompt", "prompt", tooltip="Set a prompt"),
-        Binding("t", "train", "train", tooltip="Start or stop training word vectors"),
-        Binding("slash", "find", "find", tooltip="Find a word in the heatmap"),
-        Binding("z", "zoom(1)", "zoom", key_display="z x", tooltip="Zoom the heatmap in"),
-        Binding("x", "zoom(-1)", show=False, tooltip="Zoom the heatmap out"),
-        Binding("f", "follow", show=False, tooltip="Let the heatmap's cursor follow the stream, or stop it"),
-        Binding("greater_than_sign", "speed(1)", show=False, tooltip="Stream faster"),
-        Binding("less_than_sign", "speed(-1)", show=False, tooltip="Stream slower"),
-        Binding("c", "hand_over('copy')", show=False, tooltip="Copy the selected or newest sentence"),
-        Binding(
-            "w", "hand_over('save_stream')", show=False, tooltip="Write the stream's sentences to a file"
-        ),
-        Binding(
-            "k", "chain", "chain", tooltip="The sampler chain: bias, penalty, top-k, top-p, min-p, typical"
-        ),
-        Binding("i", "steer", show=False, tooltip="Steer the sentence: inspect and pick its tokens"),
-        Binding("v", "pin", show=False, tooltip="Pin these settings to compare against, or unpin them"),
-        Binding("s", "sweep", show=False, tooltip="Sweep the temperature, to find a good one"),
-        Binding(
-            "n", "talk('change_constraints')", show=False, tooltip="Require new sentences, words or lengths"
-        ),
-        Binding(
-            "l",
-            "score",
-            show=False,
-            priority=True,
-            tooltip="Score a sentence: its likelihood, token by token",
-        ),
-        Binding(
-            "j",
-            "hand_over('jump')",
-            show=False,
-            tooltip="Jump to the sentence's longest copied run in the corpus",
-        ),
-        Binding(
-            "y",
-            "hand_over('copy_command')",
-            show=False,
-            tooltip="Copy the command that generates these sentences",
-        ),
-        Binding("escape", "close_views", show=False, tooltip="Back to the four panes"),
-        Binding("ctrl+g", "go_to_page", show=False, tooltip="Go to a page of the corpus"),
-    ]
-
-    KEYLESS = {f"The article's experiment: {name}": f"experiment({name!r})" for name in _EXPERIMENTS}
+    BINDINGS = PLAY_KEYS
+    KEYLESS = {f"The article's experiment: {name}": f"experiment({name!r})" for name in EXPERIMENTS}
 
     def __init__(self) -> None:
         super().__init__()
@@ -348,21 +294,7 @@ class PlayScreen(LabScreen):
         self._show_restart()
 
     def action_experiment(self, name: str) -> None:
-        """On `pen`, beside the plain model."""
-
-        def set_up() -> None:
-            self.lab.sampling, self.lab.workbench.counting, self.prompt_text = (
-                _EXPERIMENTS[name],
-                Counting(),
-                "",
-            )
-            self.lab.constraints = Constraints()
-            self.stream.feed.pin(None if name == "plain" else Sampling())
-            self.stream.paused = False
-            self.action_close_views()
-            self.lab.workbench.open(("pen",), Reading())
-
-        self.lab.converse(lambda talk: talk.leave_for(set_up))
+        self.lab.converse(lambda talk: talk.leave_for(lambda: set_up(self, name)))
 
     def action_hand_over(self, name: str) -> None:
         from tui_textgen.ui.screens import takeaway

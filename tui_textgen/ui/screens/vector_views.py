@@ -96,7 +96,9 @@ class VectorViews:
         if run is None or run.trainer is None or not run.trainer.training.is_word2vec:
             lab.tell("Train skip-gram or CBOW first, with t. Stop it early to see larger updates.")
             return
-        trainer, place = run.trainer, self._stepped[1] if self._stepped[0] == run.number else -1
+        trainer = run.trainer
+        # A book opens with its title and contents, so begin in the middle.
+        place = self._stepped[1] if self._stepped[0] == run.number else len(trainer.lexicon.text) // 2
 
         def work(job: Job) -> "Update":
             from tui_textgen.engine.vectors.lesson import next_update

@@ -1,13 +1,18 @@
 """The line above the panes and the line below them."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.reactive import reactive
 
 from tui_textgen.engine.figures import counted
-from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.ui.keys import shown_keys
 from tui_textgen.ui.widgets.canvas import Canvas, Line, clipped, first_that_fits, safe, width_of
+
+if TYPE_CHECKING:
+    from tui_textgen.engine.text.corpus import Corpus
 
 
 class TopBar(Canvas):

@@ -1,5 +1,9 @@
 """The corpus, a page at a time."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from textual.binding import Binding
 from textual.content import Content
 from textual.document._document import EditResult
@@ -8,10 +12,12 @@ from textual.message import Message
 from textual.widgets import TextArea
 from textual.widgets.text_area import Selection
 
-from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.ui.editing.pages import PAGE, Pages, shown
 from tui_textgen.ui.widgets.canvas import Lesson, clipped, safe
 from tui_textgen.ui.workbench import Status
+
+if TYPE_CHECKING:
+    from tui_textgen.engine.text.corpus import Corpus
 
 
 class Editor(TextArea):

@@ -66,6 +66,7 @@ Press u to make the selected word2vec run the Play screen's model: P(j | k) = so
                 if each.vectors
                 else each.stage[:8]
             )
+            figures = figures if width > 28 else figures.split()[-1]
             name = clipped(f"{each.number} {safe(each.name)}", width - len(figures) - 3)
             self.button(0, len(lines), width, partial(self._select, each))
             left = [

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from tui_textgen.engine.vectors.lesson import Update
 
 _HEADINGS = {
-    "negative": "Does each belong with the window? ↑ real, ↓ noise",
-    "hierarchical": "The right turn at each fork of its Huffman path",
+    "negative": "Does it belong here? ↑ real, ↓ noise",
+    "hierarchical": "The correct turn at each fork of its path",
     "softmax": "Which word is the centre? ↑ right, ↓ wrong",
 }
 
@@ -31,6 +31,8 @@ targets' v, and each moves a little along the other:
 In skip-gram each pair is scored on its own, and later again with the roles swapped; in CBOW, the window's
 mean is. The figures are the model's probabilities before and after. They change most early in training:
 stop a run soon after it starts. The update is made on a copy, so the run stays as it was.
+
+One step lowers the loss as a whole. Five noise words can outweigh the real one, so its own figure may dip.
 """,
     )
 

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -115,7 +116,8 @@ def test_a_seed_gives_the_same_bytes_in_every_process():
 @pytest.mark.parametrize("stop", [lambda run: run.stdout.close(), lambda run: run.send_signal(signal.SIGINT)])
 def test_a_closed_pipe_and_an_interrupt_end_quietly(stop):
     command = [*COMMAND, "generate", "pen", "-n", "1000000000"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits it ignored
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=listen) as run:
         run.stdout.readline()
         stop(run)
         if not run.stdout.closed:

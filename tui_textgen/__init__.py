@@ -12,36 +12,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tui_textgen.api import *  # noqa: F403
 
-__all__ = [  # noqa: F405
-    "Corpus",
-    "NgramModel",
-    "Prediction",
-    "Rescaled",
-    "Score",
-    "Sentence",
-    "TextgenError",
-    "Vectors",
-    "embed",
-    "evaluate",
-    "generate",
-    "generate_texts",
-    "load_model",
-    "load_vectors",
-    "next_token",
-    "parse",
-    "read",
-    "rescale",
-    "save_model",
-    "score",
-]
-
 
 def __getattr__(name: str) -> Any:
     # The command line passes through this file too, and `--help` should not wait for numpy.
-    if name in __all__:
+    if name == "__all__" or (not name.startswith("_") and name in __dir__()):
         return getattr(import_module("tui_textgen.api"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list(import_module("tui_textgen.api").__all__)

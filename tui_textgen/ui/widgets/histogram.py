@@ -64,7 +64,8 @@ settle exactly on q: the Gumbel-max trick. As T rises they even out. Press g to 
             self._timer.resume()
 
     def titles(self, width: int) -> tuple[str, Line]:
-        draws = counted(int(self.counts.sum()), "Gumbel draw" if width > 20 else "draw")
+        total = int(self.counts.sum())
+        draws = counted(total, "Gumbel draw") if width > 17 else f"Gumbel × {total:,}"
         return draws, [("q → share drawn", self.ink.muted)]
 
     def paint(self, width: int, height: int) -> list[Line]:
@@ -74,7 +75,11 @@ settle exactly on q: the Gumbel-max trick. As T rises they even out. Press g to 
         per_token = self.counts / np.maximum(shown.row.multiplicity, 1) / total
         shares = [float(per_token @ counts) for _, counts in shown.items]
         bars = [
-            (label, q, math.log(share) if share else -math.inf)
+            (
+                label if len(label) <= width // 3 else label.split()[-1],
+                q,
+                math.log(share) if share else -math.inf,
+            )
             for (label, _), q, share in zip(shown.items, shown.item_logp(shown.row), shares, strict=True)
         ]
         return spaced(bar_lines(bars, width, self.ink), height)

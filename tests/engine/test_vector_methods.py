@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tui_textgen as tt
+from tui_textgen.engine.models import vector_trainer
 from tui_textgen.engine.progress import silent
 from tui_textgen.engine.settings import OBJECTIVES, Training
 from tui_textgen.engine.vectors import glove
@@ -17,7 +18,6 @@ from tui_textgen.engine.vectors.huffman import huffman_paths
 from tui_textgen.engine.vectors.kernel import one_step
 from tui_textgen.engine.vectors.lesson import next_update
 from tui_textgen.engine.vectors.lexicon import build_lexicon
-from tui_textgen.engine.vectors.methods import trainer_for
 from tui_textgen.engine.vectors.predictor import VectorModel
 from tui_textgen.engine.vectors.simd import aligned_zeros
 
@@ -32,7 +32,7 @@ def name(options):
 
 
 def trained(corpus, **options):
-    trainer = trainer_for(corpus, Training(seed=1, **options))
+    trainer = vector_trainer(corpus, Training(seed=1, **options))
     list(trainer.train())
     return trainer
 
@@ -64,7 +64,7 @@ def test_every_method_works_on_two_lines(options):
 
 @pytest.mark.parametrize("options", WORD2VEC, ids=name)
 def test_an_update_follows_the_numerical_gradient(options):
-    trainer = trainer_for(tt.parse("a b c d e f a b c a b a"), Training(dim=16, **options))
+    trainer = vector_trainer(tt.parse("a b c d e f a b c a b a"), Training(dim=16, **options))
     weights, scratch, window, rate = trainer.weights, trainer.scratch(), [1, 2, 4, 1], 0.01
     random = np.random.default_rng(1)
     weights.rows[:6], weights.targets[:6] = random.normal(0, 0.4, (2, 6, 16))

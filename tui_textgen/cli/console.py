@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from tui_textgen.engine.progress import Progress
-from tui_textgen.engine.text.cleaning import printable
+from tui_textgen.engine.text.cleaning import UNPRINTABLE, printable
 
 _PATIENCE = 0.5  # seconds of work before a progress bar is worth showing
 _BAR_WIDTH = 24
@@ -20,7 +20,9 @@ def notice(message: str) -> None:
 
 
 def json_line(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+    return UNPRINTABLE.sub(
+        lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False, allow_nan=False)
+    )
 
 
 def finite_or_null(value: float) -> float | None:

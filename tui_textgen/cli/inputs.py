@@ -8,10 +8,11 @@ from typing import Any
 from tui_textgen.cli.console import notice, progress_bar
 from tui_textgen.cli.options import saved_model, settings
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.models import load_model
 from tui_textgen.engine.ngram.model import NgramModel
-from tui_textgen.engine.ngram.saved import load_model
 from tui_textgen.engine.output import check_output, user_path
 from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.settings import Counting, Reading, Sampling, Smoothing
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import load_document
@@ -22,7 +23,7 @@ from tui_textgen.engine.text.sources import input_files, is_model
 def read_corpus(sources: Sequence[str], options: Mapping[str, Any]) -> Corpus:
     reading = settings(Reading, options)
     for source in filter(is_model, sources):
-        raise TextgenError(f"{source} is a saved model, and this command needs text.")
+        raise TextgenError(f"{source} is a model, and this command needs text.")
     with progress_bar() as progress:
         document = load_document(sources, reading, progress)
         corpus = parse_corpus(document.text, reading, document.language, progress)
@@ -33,7 +34,7 @@ def read_corpus(sources: Sequence[str], options: Mapping[str, Any]) -> Corpus:
 
 def read_model(
     sources: Sequence[str], options: Mapping[str, Any], smoothing: Smoothing = "none"
-) -> NgramModel:
+) -> LanguageModel:
     """`smoothing` is the command's default."""
     counting = settings(Counting, options)
     if options["smoothing"] is None and options["add_k"] is None:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import click
 
-from tui_textgen.cli import models, play, sentences, vectors
+from tui_textgen.cli import models, neural, play, sentences, vectors
 from tui_textgen.cli.console import notice
 from tui_textgen.engine.errors import TextgenError, reason
 
@@ -24,6 +24,10 @@ COMMANDS = {
         vectors.embed,
         vectors.similar,
         vectors.evaluate,
+        neural.train_translator,
+        neural.translate,
+        neural.train_captioner,
+        neural.caption,
     )
 }
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE

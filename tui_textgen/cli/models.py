@@ -21,6 +21,7 @@ from tui_textgen.engine.text.cleaning import printable
 def build(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) -> None:
     """Save an n-gram model, as .npz or .arpa."""
     from tui_textgen.cli.inputs import checked_output, read_model
+    from tui_textgen.engine.ngram.model import NgramModel
     from tui_textgen.engine.ngram.saved import check_suffix, save_model
     from tui_textgen.engine.sampling.generate import require_text
 
@@ -30,6 +31,7 @@ def build(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
     require_text(model)
     with progress_bar() as progress:
         save_model(model, path, progress)
+    assert isinstance(model, NgramModel)
     levels = model.tree.levels.tolist()
     if as_json:
         sizes = [end - start for start, end in pairwise(levels[1:])]
@@ -50,14 +52,15 @@ def build(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
 def score(sources: tuple[str, ...], test: str, by_sentence: bool, as_json: bool, **given: Any) -> None:
     """Measure a model's perplexity on a text."""
     from tui_textgen.cli.inputs import read_model
-    from tui_textgen.engine.ngram.scoring import score_text
+    from tui_textgen.engine.models import score_text
     from tui_textgen.engine.text.document import load_document
 
+    reading = options.settings(Reading, given)
     with progress_bar() as progress:
-        text = load_document([test], options.settings(Reading, given), progress).text
+        text = load_document([test], reading, progress).text
     model = read_model(sources, given, "kneser-ney")
     with progress_bar() as progress:
-        total = score_text(model, text, progress)
+        total = score_text(model, text, reading, progress)
     for each in total.sentences() if by_sentence else [total]:
         facts = {
             "perplexity": finite_or_null(each.perplexity),

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
+from functools import reduce
 from typing import Any, TypeVar
 
 import click
@@ -11,24 +12,29 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.figures import parse_bias, parse_number, parse_numbers
 from tui_textgen.engine.settings import (
     ALGORITHMS,
+    ARCHITECTURES,
+    BEAM,
+    IMAGE_MODEL,
     MAX_CONTEXT,
     MAX_TOKENS,
     METHODS,
     OBJECTIVES,
+    PRETRAINED_TOKENS,
     SMOOTHINGS,
     SPLITS,
     TOKENS,
     Constraints,
     Counting,
+    Learning,
     Reading,
     Sampling,
     Training,
     option_name,
 )
-from tui_textgen.engine.text.sources import is_model
+from tui_textgen.engine.text.sources import PRETRAINED, is_model
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Settings = TypeVar("Settings", Reading, Counting, Sampling, Constraints, Training)
+Settings = TypeVar("Settings", Reading, Counting, Sampling, Constraints, Training, Learning)
 Decorator = Callable[[Function], Function]
 
 
@@ -43,16 +49,18 @@ def settings(kind: type[Settings], options: Mapping[str, Any]) -> Settings:
 
 
 def saved_model(sources: Sequence[str], options: Mapping[str, Any]) -> str | None:
-    """The source, if it is a saved model and nothing given is at odds with that."""
+    """The source, if it is a saved or pretrained model and nothing given is at odds with that."""
     saved = next(filter(is_model, sources), None)
     if saved and len(sources) > 1:
-        raise TextgenError(
-            f"{saved} is a saved model, which cannot be joined with other sources. Give their texts."
-        )
-    for name in ("split", "tokens", "lower", "language", *vars(Counting())) if saved else ():
+        raise TextgenError(f"{saved} is a model, so it cannot be joined with other sources. Give it alone.")
+    pretrained = bool(saved and saved.startswith(PRETRAINED))
+    cutting = () if pretrained else ("split", "language")  # they cut the text to score
+    for name in ("tokens", "lower", *cutting, *vars(Counting())) if saved else ():
         if options.get(name) is not None and options[name] is not False:
             raise TextgenError(
-                f"A saved model keeps its own {option_name(name)}. Leave it out, or build the model again."
+                f"{option_name(name)} is for a corpus, not a pretrained model. Leave it out."
+                if pretrained
+                else f"A saved model keeps its own {option_name(name)}. Leave it out, or build it again."
             )
     return saved
 
@@ -101,6 +109,10 @@ def _group(title: str, *options: tuple[str, str, dict[str, Any]]) -> Decorator[A
     return decorate
 
 
+def _together(*groups: Decorator[Any]) -> Decorator[Any]:
+    return lambda function: reduce(lambda decorated, group: group(decorated), reversed(groups), function)
+
+
 def _count(metavar: str = "N", **details: Any) -> dict[str, Any]:
     return {"type": int, "metavar": metavar, **details}
 
@@ -118,14 +130,23 @@ FLAG = {"is_flag": True}
 sources = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 corpora = click.argument("sources", nargs=-1, required=True, metavar="CORPUS...")
 
-reading = _group(
-    "Reading",
-    ("--split", "What one item is. By default the text decides.", _choice(SPLITS)),
-    ("--tokens", "What one token is. By default the text decides.", _choice(TOKENS)),
-    ("--lower", "Learn everything in lower case.", FLAG),
-    ("--encoding", "Such as cp1252. Detected by default.", {"metavar": "NAME"}),
-    ("--language", "Such as fr, for its abbreviations. Detected by default.", {"metavar": "CODE"}),
-    ("--column", "The text column of a CSV, TSV or JSON file: its name or number.", {"metavar": "NAME"}),
+encoding = _group("Reading", ("--encoding", "Such as cp1252. Detected by default.", {"metavar": "NAME"}))
+tokenising = _together(
+    _group(
+        "Reading",
+        ("--tokens", "What one token is. By default the text decides.", _choice(TOKENS)),
+        ("--lower", "Learn everything in lower case.", FLAG),
+        ("--language", "Such as fr, for its abbreviations. Detected by default.", {"metavar": "CODE"}),
+    ),
+    encoding,
+)
+reading = _together(
+    _group("Reading", ("--split", "What one item is. By default the text decides.", _choice(SPLITS))),
+    tokenising,
+    _group(
+        "Reading",
+        ("--column", "The text column of a CSV, TSV or JSON file: its name or number.", {"metavar": "NAME"}),
+    ),
 )
 ngram = _group(
     "N-gram",
@@ -165,8 +186,8 @@ generating = _group(
     "Generating",
     (
         "--max-tokens",
-        f"Cut a sentence after this many draws. Default: {MAX_TOKENS}.",
-        _count(default=MAX_TOKENS),
+        f"Cut a sentence after this many draws. Default: {MAX_TOKENS}, or {PRETRAINED_TOKENS} for hf:.",
+        _count(),
     ),
     ("--novel", "Only sentences that are not copied from the corpus.", FLAG),
     ("--max-overlap", "Copy at most this many tokens in a row.", _count()),
@@ -188,6 +209,35 @@ training = _group(
     ("--min-count", "Leave out rarer words.", _count()),
     ("--learning-rate", "At the start. Default: 0.025 for skipgram, else 0.05.", _number()),
     ("--threads", "Default: every core, or one with --seed.", _count()),
+)
+image_model = _group(
+    "Pictures",
+    (
+        "--image-model",
+        f"The network that sees them: a name or a folder. Default: {IMAGE_MODEL}.",
+        {"metavar": "NAME"},
+    ),
+)
+pictures = _together(
+    _group(
+        "Pictures",
+        (
+            "--images",
+            "Ground words in these: a subfolder for each word, or with --captions.",
+            {"metavar": "FOLDER"},
+        ),
+        ("--captions", "The pictures' names and captions.", {"metavar": "FILE"}),
+    ),
+    image_model,
+)
+learning = _group(
+    "Neural",
+    ("--architecture", "Each adds one idea to the one before. Default: attention.", _choice(ARCHITECTURES)),
+    ("--minutes", f"Train for at most this long. Default: {Learning.minutes}.", _number("M")),
+)
+beam = _group("Options", ("--beam", f"Sentences that the search keeps. Default: {BEAM}.", _count()))
+output_folder = _group(
+    "Options", ("-o --output", "The folder to write.", {"metavar": "DIR", "required": True})
 )
 seed = _group("Options", ("--seed", "The same seed gives the same result.", _count()))
 json = _group("Options", ("--json as_json", "Print JSON.", FLAG))

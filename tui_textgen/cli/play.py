@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from difflib import get_close_matches
+from importlib import import_module
 from typing import IO, Any
 
 import click
@@ -11,9 +12,9 @@ import click
 from tui_textgen.cli import options
 from tui_textgen.cli.console import notice
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.settings import Constraints, Counting, Reading, Sampling, Training
-from tui_textgen.engine.text.bundled import BUNDLED
-from tui_textgen.engine.text.sources import MAX_BYTES, STDIN, locate
+from tui_textgen.engine.settings import Constraints, Counting, Learning, Reading, Sampling, Training
+from tui_textgen.engine.text.bundled import BUNDLED, PHRASEBOOK
+from tui_textgen.engine.text.sources import MAX_BYTES, PICTURE_SUFFIXES, PRETRAINED, STDIN, is_network, locate
 
 
 class _Playground(options.Command):
@@ -27,7 +28,9 @@ class _Playground(options.Command):
         with formatter.section("Commands"):
             formatter.write_dl([(name, command.get_short_help_str(90)) for name, command in ctx.obj.items()])
         with formatter.section("Bundled corpora"):
-            formatter.write_dl(list(BUNDLED.items()))
+            formatter.write_dl(
+                [*BUNDLED.items(), (PHRASEBOOK, "English-French pairs, for a translator (synthetic)")]
+            )
         super().format_options(ctx, formatter)
 
 
@@ -35,6 +38,9 @@ class _Playground(options.Command):
 @click.argument("sources", nargs=-1, metavar="[SOURCE...]")
 @options.seed
 @click.option("--vectors", metavar="FILE", help="Word vectors to open.")
+@click.option(
+    "--pairs", multiple=True, metavar="FILE", help="Train a translator on these; twice for two files."
+)
 @click.version_option(package_name="textgen-tui")
 @options.sampling
 @options.penalty
@@ -43,13 +49,19 @@ class _Playground(options.Command):
 @options.ngram
 @options.reading
 @options.training
+@options.pictures
+@options.learning
+@options.beam
 @click.pass_obj
 def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **given: Any) -> None:
     """See how a language model turns probabilities into text.
 
     With no command, opens the playground. A source is a text file, a table, an archive, a folder, a bundled
-    corpus, or - for standard input.
+    corpus, - for standard input, a saved model, or hf:NAME for a pretrained one. The folder of a translator,
+    or of a captioner followed by a picture, opens on the Attention screen.
     """
+    network, picture, pairs = _for_attention(sources, given["pairs"])
+    sources = ("pen",) if network or (pairs and sources in ((), pairs)) else sources
     sources = sources or (("pen",) if sys.stdin.isatty() else (STDIN,))
     for source in sources:
         _check_exists(source, list(commands))
@@ -67,6 +79,11 @@ def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **give
         sampling=options.settings(Sampling, given),
         training=options.settings(Training, given),
         vectors=given["vectors"],
+        learning=options.settings(Learning, given),
+        pairs=pairs,
+        network=network,
+        picture=picture,
+        beam=given["beam"],
         prompt=given["prompt"],
         seed=given["seed"],
         max_tokens=given["max_tokens"],
@@ -76,9 +93,27 @@ def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **give
         notice(message)
 
 
+def _for_attention(
+    sources: tuple[str, ...], pairs: tuple[str, ...]
+) -> tuple[str | None, str | None, tuple[str, ...]]:
+    """A saved network, a picture for it, and pairs to train on."""
+    networks = list(filter(is_network, sources))
+    others = [source for source in sources if source not in networks[:1]]
+    if networks and (
+        pairs or len(others) > 1 or not all(name.lower().endswith(PICTURE_SUFFIXES) for name in others)
+    ):
+        raise TextgenError(f"{networks[0]} is a saved network. Give it alone, or with one picture.")
+    for name in (*pairs, *others * bool(networks)):
+        locate(name)
+    pairs = pairs or (sources if sources == (PHRASEBOOK,) else ())
+    if networks or pairs:
+        import_module("tui_textgen.engine.neural")  # which says so if the extra is missing
+    return next(iter(networks), None), others[0] if networks and others else None, pairs
+
+
 def _check_exists(source: str, commands: list[str]) -> None:
     try:
-        if source != STDIN:
+        if source != STDIN and not source.startswith(PRETRAINED):
             locate(source)
     except TextgenError:
         if source in commands:

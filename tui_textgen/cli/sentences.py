@@ -9,7 +9,7 @@ from tui_textgen.cli import options
 from tui_textgen.cli.console import bar, finite_or_null, json_line, notice, print_table, progress_bar
 from tui_textgen.engine.figures import chain_text, counted
 from tui_textgen.engine.settings import Constraints, Sampling
-from tui_textgen.engine.text.cleaning import printable
+from tui_textgen.engine.text.cleaning import printable, printable_line
 
 
 @click.command(cls=options.Command)
@@ -23,10 +23,12 @@ from tui_textgen.engine.text.cleaning import printable
 @options.generating
 @options.ngram
 @options.reading
-def generate(sources: tuple[str, ...], count: int, max_tokens: int, as_json: bool, **given: Any) -> None:
+def generate(
+    sources: tuple[str, ...], count: int, max_tokens: int | None, as_json: bool, **given: Any
+) -> None:
     """Write sentences, one a line."""
     from tui_textgen.cli.inputs import read_model, read_prompt
-    from tui_textgen.engine.ngram.conditioning import conditioned
+    from tui_textgen.engine.models import guided
     from tui_textgen.engine.sampling.generate import Request, check_generation, generate
     from tui_textgen.engine.sampling.noise import seed_or_fresh
 
@@ -34,16 +36,23 @@ def generate(sources: tuple[str, ...], count: int, max_tokens: int, as_json: boo
     constraints = options.settings(Constraints, given)
     check_generation(count, max_tokens)
     model = read_model(sources, given)
-    request = Request(
-        sampling, seed, read_prompt(model.corpus, given["prompt"], sampling), max_tokens, constraints
+    prompt, max_tokens = (
+        read_prompt(model.corpus, given["prompt"], sampling),
+        max_tokens or model.usual_max_tokens,
     )
+    request = Request(sampling, seed, prompt, max_tokens, constraints)
     with progress_bar() as progress:
-        guided = conditioned(model, request, progress)
+        planned = guided(model, request, progress)
     truncated = 0
-    for batch in generate(guided, count, request):
-        print("\n".join([json_line(vars(each)) for each in batch.sentences()] if as_json else batch.texts()))
+    for batch in generate(planned, count, request):
+        lines = [json_line(vars(each)) for each in batch.sentences()] if as_json else batch.texts()
+        # A corpus is cleaned as it is read; a pretrained model can write anything.
+        print("\n".join(lines if as_json or model.state_count else map(printable_line, lines)))
         truncated += int((~batch.ended).sum())
-    if truncated and not as_json:
+    if truncated and prompt.limit(max_tokens) < max_tokens:
+        room = counted(prompt.limit(max_tokens), "token")
+        notice(f"The model's context window was full after {room}. Shorten the prompt to get more.")
+    elif truncated and not as_json:
         notice(f"{counted(truncated, 'sentence')} truncated at --max-tokens {max_tokens}.")
 
 
@@ -69,9 +78,9 @@ def next_token(sources: tuple[str, ...], top: int, as_json: bool, **given: Any) 
     if as_json:
         print(json_line(asdict(prediction)))
         return
-    context = " ".join(token.replace(" ", "␣") for token in prediction.context)
+    context = " ".join(map(_spelt, prediction.context))
     print(f"{f'after {context}' if context else 'with no context'} · {_described(sampling)}")
-    rows = [(each.token.replace(" ", "␣"), each.before, each.after) for each in prediction.candidates]
+    rows = [(_spelt(each.token), each.before, each.after) for each in prediction.candidates]
     _print_distribution("token", rows)
 
 
@@ -100,6 +109,10 @@ def rescale(weights: tuple[float, ...], as_json: bool, **given: Any) -> None:
         f"D(q‖p) {result.kl.original:.4f} · D(p‖uniform) {result.kl.uniform:.4f} · "
         f"D(one-hot‖p) {result.kl.one_hot:.4f} nats"
     )
+
+
+def _spelt(token: str) -> str:
+    return printable_line(token).replace(" ", "␣")
 
 
 def _described(sampling: Sampling) -> str:

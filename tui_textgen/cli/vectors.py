@@ -18,17 +18,22 @@ from tui_textgen.engine.text.cleaning import printable
 @options.seed
 @options.json
 @options.training
+@options.pictures
 @options.reading
 def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) -> None:
     """Train word vectors, and save them as .npz or word2vec's .txt, .vec or .bin."""
     from tui_textgen.cli.inputs import checked_output, read_corpus
+    from tui_textgen.engine.models import vector_trainer
     from tui_textgen.engine.vectors.formats import check_suffix
-    from tui_textgen.engine.vectors.methods import trainer_for
 
     training = options.settings(Training, given)
-    path = checked_output(output, sources)
+    path = checked_output(output, [*sources, *filter(None, [training.captions])])
     check_suffix(path)
-    trainer, report = trainer_for(read_corpus(sources, given), training), None
+    corpus, report = read_corpus(sources, given), None
+    with progress_bar() as progress:
+        trainer = vector_trainer(corpus, training, progress=progress)
+    for message in trainer.notices:
+        notice(message)
     try:
         with progress_bar() as progress:
             for report in trainer.train(progress):
@@ -46,6 +51,8 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
     vectors = trainer.vectors()
     assert vectors is not None
     vectors.save(path)
+    if vectors.sight and path.suffix.lower() != ".npz":
+        notice("This format holds the words' vectors alone. To label pictures with them, save as .npz.")
     if as_json:
         print(
             json_line(
@@ -72,10 +79,17 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
 @options.top
 @options.json
 def similar(file: str, query: tuple[str, ...], top: int, as_json: bool) -> None:
-    """List the words nearest to a word, or to a sum such as "king - man + woman"."""
+    """List the words nearest to a word, a picture, or a sum such as "king - man + woman"."""
     from tui_textgen.engine.vectors.vectors import load_vectors
 
-    neighbours = load_vectors(file).similar(" ".join(query), top)
+    vectors, asked = load_vectors(file), " ".join(query)
+    if vectors.is_picture(asked):
+        from tui_textgen.engine.models import picture_features
+
+        with progress_bar() as progress:
+            neighbours = vectors.labels(picture_features(vectors, asked, progress), top)
+    else:
+        neighbours = vectors.similar(asked, top)
     if as_json:
         print(json_line([vars(neighbour) for neighbour in neighbours]))
     else:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.settings import Sampling
@@ -98,3 +99,8 @@ def duration_text(seconds: float) -> str:
 def counted(count: int, noun: str) -> str:
     """`1 sentence`, `2,000 sentences`"""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    """`a, b, c and 4 more`"""
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -1,6 +1,7 @@
 """Every setting, with its default and its range. Imports nothing heavy, so that `--help` is quick."""
 
 import math
+import os
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal, get_args
@@ -13,7 +14,9 @@ Method = Literal["freezing", "thermal", "gumbel"]
 Smoothing = Literal["none", "add-k", "witten-bell", "kneser-ney"]
 Algorithm = Literal["skipgram", "cbow", "glove", "svd", "lsa"]
 Objective = Literal["negative", "hierarchical", "softmax"]
+Architecture = Literal["plain", "bidirectional", "attention", "stacked"]
 
+ARCHITECTURES: tuple[Architecture, ...] = get_args(Architecture)
 ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
 OBJECTIVES: tuple[Objective, ...] = get_args(Objective)
 SMOOTHINGS: tuple[Smoothing, ...] = get_args(Smoothing)
@@ -22,7 +25,10 @@ TOKENS: tuple[Tokens, ...] = get_args(Tokens)
 METHODS: tuple[Method, ...] = get_args(Method)
 MAX_CONTEXT = 9
 MAX_TOKENS = 200  # in a sentence, unless the user allows more
+PRETRAINED_TOKENS = 40  # the same for a pretrained model, which seldom stops by itself
 MOST_TOKENS = 100_000
+BEAM, WIDEST_BEAM = 5, 50
+IMAGE_MODEL = "microsoft/resnet-50"
 
 
 def check_range(name: str, value: float | None, low: float, high: float = math.inf) -> None:
@@ -175,8 +181,18 @@ class Training:
     learning_rate: float | None = None
     threads: int | None = None
     seed: int | None = None
+    images: str | None = None  # a folder of pictures, for multi-modal skip-gram
+    captions: str | None = None
+    image_model: str | None = None
 
     def __post_init__(self) -> None:
+        for name in ("images", "captions", "image_model"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, os.fspath(getattr(self, name)))
+                if self.images is None:
+                    raise TextgenError(f"{option_name(name)} needs --images, the folder of the pictures.")
+        if self.images is not None and not self.is_word2vec:
+            raise TextgenError("--images is for --algorithm skipgram and cbow.")
         check_choice("--algorithm", self.algorithm, ALGORITHMS)
         check_choice("--objective", self.objective, OBJECTIVES)
         if not self.is_word2vec and (self.next_word or self.objective != "negative"):
@@ -194,3 +210,32 @@ class Training:
     @property
     def is_word2vec(self) -> bool:
         return self.algorithm in ("skipgram", "cbow")
+
+
+@dataclass(frozen=True)
+class Learning:
+    """How a translator or a captioner is trained."""
+
+    architecture: Architecture = "attention"
+    minutes: float = 5
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("--architecture", self.architecture, ARCHITECTURES)
+        check_range("--minutes", self.minutes, 0.001, 100_000)
+        check_count("--seed", self.seed, 0)
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How a translation or a caption is found: through the chain if there is one, else by beam search."""
+
+    sampling: Sampling | None = None
+    beam: int | None = None
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        check_count("--beam", self.beam, 1, WIDEST_BEAM)
+        check_count("--seed", self.seed, 0)
+        if self.sampling and self.beam:
+            raise TextgenError("--beam searches, and a temperature or a filter samples. Give one of the two.")

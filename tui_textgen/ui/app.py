@@ -23,6 +23,7 @@ from tui_textgen.engine.sampling.noise import seed_or_fresh
 from tui_textgen.engine.settings import METHODS, Constraints, Sampling, Training
 from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.ui import dial
+from tui_textgen.ui.built import Built, Status
 from tui_textgen.ui.editing.drafts import Abandoned, abandoned_drafts
 from tui_textgen.ui.jobs import JobNews, Jobs
 from tui_textgen.ui.launch import Launch
@@ -32,7 +33,7 @@ from tui_textgen.ui.theme import DARK, LIGHT
 from tui_textgen.ui.training import Run, Runs
 from tui_textgen.ui.widgets.bars import Comparison
 from tui_textgen.ui.widgets.temperature import SamplingChosen
-from tui_textgen.ui.workbench import Built, Status, Workbench
+from tui_textgen.ui.workbench import Workbench
 
 if TYPE_CHECKING:
     from textual.command import Provider
@@ -58,11 +59,22 @@ def _vectors_screen() -> Screen[None]:
     return VectorsScreen()
 
 
+def _attention_screen() -> Screen[None]:
+    from tui_textgen.ui.attention.screen import AttentionScreen
+
+    return AttentionScreen()
+
+
 class Playground(App[None]):
     TITLE = "textgen-tui"
     CSS_PATH = "app.tcss"
     COMMANDS = {_palette}
-    MODES = {"play": PlayScreen, "rescale": _rescale_screen, "vectors": _vectors_screen}
+    MODES = {
+        "play": PlayScreen,
+        "rescale": _rescale_screen,
+        "vectors": _vectors_screen,
+        "attention": _attention_screen,
+    }
     DEFAULT_MODE = "play"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
     BINDINGS = [Binding("ctrl+q", "quit", "quit", priority=True, tooltip="Quit, from anywhere")]
@@ -107,6 +119,8 @@ class Playground(App[None]):
         self.workbench.open(self.launch.sources, self.launch.reading)
         if self.launch.vectors:
             self.trainer.open(self.launch.vectors, at_start=True)
+        if self.launch.network or self.launch.pairs:
+            self.switch_mode("attention")
         self.jobs.start("drafts", lambda _: list(abandoned_drafts()), self._offer, self.fail)
         for name in ("SIGHUP", "SIGTERM") if not self.is_headless else ():
             with suppress(AttributeError, NotImplementedError):  # Windows

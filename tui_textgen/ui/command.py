@@ -4,7 +4,7 @@ import shlex
 from dataclasses import fields
 
 from tui_textgen.engine.figures import number_text
-from tui_textgen.engine.settings import MAX_TOKENS, Constraints, Counting, Reading, Sampling, option_name
+from tui_textgen.engine.settings import Constraints, Counting, Reading, Sampling, option_name
 
 
 def generate_command(
@@ -18,8 +18,6 @@ def generate_command(
         if getattr(each, field.name) != field.default
     }
     values |= {name: value for name, value in others.items() if value not in (None, "")}
-    if values.get("max_tokens") == MAX_TOKENS:
-        del values["max_tokens"]
     words = [
         "textgen-tui",
         "generate",

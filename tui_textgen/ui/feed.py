@@ -2,7 +2,9 @@
 
 import weakref
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from tui_textgen.engine.sampling.constraints import Sieve
 from tui_textgen.engine.sampling.drawn import Sentence
@@ -56,8 +58,8 @@ def _longest_run(live: Unfolding) -> range:
 class Feed:
     """Under constraints it plays only the sentence numbers that a scout has planned for it."""
 
-    def __init__(self, seed: int, max_tokens: int) -> None:
-        self.seed, self.max_tokens = seed, max_tokens
+    def __init__(self, seed: int, max_tokens: int | None) -> None:
+        self.seed, self.chosen_max_tokens = seed, max_tokens
         self.entries: deque[Entry] = deque(maxlen=HISTORY)
         self.tally: deque[Sentence] = deque(maxlen=_TALLIED)
         self.pinned_tally: deque[Sentence] = deque(maxlen=_TALLIED)
@@ -73,6 +75,11 @@ class Feed:
         self._sieve: Sieve | None = None
         self._plain: LanguageModel | None = None
         self._twin: Unfolding | None = None
+        self._owed: Callable[[], object] | None = None  # what the user asked for before the model was ready
+
+    @property
+    def max_tokens(self) -> int:
+        return self.chosen_max_tokens or (self._plain or LanguageModel).usual_max_tokens
 
     @property
     def sentences(self) -> list[Sentence]:
@@ -82,16 +89,28 @@ class Feed:
     def under_way(self) -> Entry | None:
         return Entry.of(self.live, self._twin) if self.live and not self.waiting else None
 
+    @property
+    def unready(self) -> list[Unfolding]:
+        """The lanes whose next distribution is yet to be computed."""
+        return [lane for lane in (self.live, self._twin) if lane and not lane.is_ready]
+
+    def catch_up(self) -> bool:
+        """Do what had to wait for the model, if it now can be done."""
+        if self._owed is None or self.unready:
+            return False
+        owed, self._owed = self._owed, None
+        owed()
+        return True
+
     def restart(self, model: LanguageModel | None, prompt: Prompt = NO_PROMPT, clear: bool = False) -> None:
         """Drop the sentence under way, and go on with another model or prompt."""
         if clear:
             self.entries.clear()
             self.count = self._number = 0
-        self.prompt = prompt
+        self.prompt, self._plain = prompt, model
         self.tally.clear()
         self.pinned_tally.clear()
         self._begin(Unfolding(model, prompt, self.seed, self._number, self.max_tokens) if model else None)
-        self._plain = model
         self.expect(waits=self._planned is not None)
 
     def expect(self, waits: bool) -> None:
@@ -124,9 +143,12 @@ class Feed:
         self.pinned = sampling
         self.restart(self._plain, self.prompt)
 
-    def step(self, sampling: Sampling) -> Step | None:
+    def step(self, sampling: Sampling, by_hand: bool = False) -> Step | None:
         """Draw a token in each lane. Returns the live one's, or None while that waits for the other."""
         if self.live is None or self.waiting:
+            return None
+        if self.unready:
+            self._owed = partial(self.step, sampling) if by_hand else self._owed
             return None
         drew = not self.live.finished
         if drew:
@@ -147,12 +169,15 @@ class Feed:
 
     def pick(self, sampling: Sampling, token: int) -> None:
         assert self.live
+        if self.unready:
+            self._owed = partial(self.pick, sampling, token)
+            return
         self._begin(self.live.step(sampling, token))
         self._file_if_finished()
 
     def _begin(self, unfolding: Unfolding | None) -> None:
         self.live, self._twin = unfolding, unfolding if self.pinned else None
-        self.waiting = False
+        self.waiting, self._owed = False, None
 
     def _begin_next(self) -> None:
         assert self._plain

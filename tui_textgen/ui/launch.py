@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from tui_textgen.engine.settings import (
-    MAX_TOKENS,
     MOST_TOKENS,
+    WIDEST_BEAM,
     Constraints,
     Counting,
+    Learning,
     Reading,
     Sampling,
     Training,
@@ -24,10 +25,16 @@ class Launch:
     sampling: Sampling = field(default_factory=Sampling)
     training: Training = field(default_factory=Training)
     vectors: str | None = None
+    learning: Learning = field(default_factory=Learning)
+    pairs: tuple[str, ...] = ()  # to train a translator on
+    network: str | None = None  # a saved translator or captioner
+    picture: str | None = None
+    beam: int | None = None
     prompt: str = ""
     seed: int | None = None
-    max_tokens: int = MAX_TOKENS
+    max_tokens: int | None = None
     stdin: IO[bytes] | None = None
 
     def __post_init__(self) -> None:
         check_count("--max-tokens", self.max_tokens, 1, MOST_TOKENS)
+        check_count("--beam", self.beam, 1, WIDEST_BEAM)

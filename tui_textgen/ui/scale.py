@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tui_textgen.engine.arrays import Floats, Ints
+from tui_textgen.engine.figures import probability_text
 from tui_textgen.ui.theme import SHADES
 
 
@@ -26,5 +27,6 @@ class ProbabilityScale:
         graded = 1 + np.rint(np.exp(np.maximum(logp, -1e6) * self._power) * (SHADES - 1)).astype(np.int64)
         return np.where(logp == -np.inf, 0, graded)
 
-    def logp_at(self, share: float) -> float:
-        return math.log(share) / self._power
+    def ticks(self) -> list[str]:
+        inner = (float(f"{(third / 3) ** (1 / self._power):.1g}") for third in (1, 2))
+        return [">0", *(probability_text(math.log(p)).rstrip("0") for p in inner), "1"]

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
+from tui_textgen.engine import models
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.ngram.conditioning import conditioned
-from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.sampling.generate import Request, generate
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.ui.feed import Feed
@@ -34,9 +33,7 @@ class Scout:
             def progress(stage: str, done: float) -> None:
                 job.checkpoint()
 
-            guided = known or (
-                conditioned(model, request, progress) if isinstance(model, NgramModel) else model
-            )
+            guided = known or models.guided(model, request, progress)
             return guided, next(generate(guided, _AHEAD, request, first, progress)).numbers.tolist()
 
         def found(result: tuple[LanguageModel, list[int]]) -> None:

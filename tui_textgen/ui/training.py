@@ -68,6 +68,8 @@ class Runs:
         app = self._app
         if self.active:
             self.stop()
+        elif app.workbench.holds_prompt:
+            app.tell("Word vectors are learnt from a corpus, and this is a prompt. Open one with ctrl+o.")
         elif app.built is None or not app.workbench.settled:
             app.tell("The corpus is still being read.")
         else:
@@ -136,8 +138,8 @@ class Runs:
         self._app.warn(str(error))
 
     def _train(self, job: Job, run: Run, corpus: Corpus, training: Training, going: threading.Event) -> Run:
+        from tui_textgen.engine.models import vector_trainer
         from tui_textgen.engine.vectors.atlas import draw_atlas
-        from tui_textgen.engine.vectors.methods import trainer_for
         from tui_textgen.engine.vectors.trainer import COMPILING
 
         def preparing(stage: str, done: float) -> None:
@@ -149,7 +151,9 @@ class Runs:
             if job.due():
                 job.tell(self._show, replace(run, stage=stage.lower(), done=done))
 
-        trainer = trainer_for(corpus, training, spare_cores=1)
+        trainer = vector_trainer(corpus, training, 1, preparing)
+        for notice in trainer.notices:
+            job.tell(self._app.tell, notice)
         run, done, frame_cost, framed = replace(run, trainer=trainer), 0.0, 0.0, 0.0
         losses: list[float] = []
         for report in trainer.train(preparing):

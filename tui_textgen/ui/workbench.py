@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from textual.timer import Timer
@@ -13,48 +11,24 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.ngram.transitions import Transitions
 from tui_textgen.engine.progress import Progress
+from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.settings import MAX_CONTEXT, Counting, Reading
-from tui_textgen.engine.text.cleaning import book_start
-from tui_textgen.engine.text.document import Document, load_document
+from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.rope import Rope
-from tui_textgen.engine.text.sources import is_model
+from tui_textgen.engine.text.sources import PRETRAINED
 from tui_textgen.engine.text.tables import ColumnError
+from tui_textgen.ui.built import Built, Status
 from tui_textgen.ui.editing.keeper import DraftKeeper
-from tui_textgen.ui.editing.pages import Pages, paginate
+from tui_textgen.ui.editing.opening import Opened, open_sources, pages_of
+from tui_textgen.ui.editing.pages import Pages, shown
 from tui_textgen.ui.jobs import Job
 
 if TYPE_CHECKING:
     from tui_textgen.engine.text.corpus import Corpus
-    from tui_textgen.engine.vectors.predictor import VectorModel
     from tui_textgen.ui.app import Playground
     from tui_textgen.ui.training import Run
 
 _TYPING_PAUSE = 0.08
-_NO_TEXT = "An ARPA file holds a model's probabilities, but not the text that they came from."
-
-_Loaded = tuple[Document, Pages, NgramModel | None]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Built:
-    """The model, with all that the interface would otherwise have to compute on its own thread."""
-
-    model: NgramModel
-    transitions: Transitions
-    pages: Pages  # the same object for as long as the same document is open
-    predictor: VectorModel | None = None  # takes the model's place; the counts then only label the heatmap
-    run: tuple[int, float] | None = None  # which run the predictor is from, and how far along it was
-
-
-@dataclass(frozen=True)
-class Status:
-    """What the Corpus pane says about the text."""
-
-    document: Document
-    pages: Pages
-    dirty: bool
-    activity: str
-    read_only: bool
 
 
 class Workbench:
@@ -63,7 +37,7 @@ class Workbench:
         self.sources: tuple[str, ...] = ()
         self.reading = app.launch.reading
         self.counting = app.launch.counting
-        self.fixed: NgramModel | None = None  # a saved model, which neither text nor settings can change
+        self.fixed: LanguageModel | None = None  # a saved or pretrained model, which no edit can change
         self.document = Document("", Rope())  # without its text, which is in `pages`
         self.pages = Pages([""])
         self.keeper = DraftKeeper(self)
@@ -77,19 +51,23 @@ class Workbench:
             self.app.jobs.running("open") or self.app.jobs.running("build")
         )
 
+    @property
+    def holds_prompt(self) -> bool:
+        """The model is a pretrained one, and the text is what it goes on from."""
+        return self.fixed is not None and not isinstance(self.fixed, NgramModel)
+
     def open(self, sources: tuple[str, ...], reading: Reading) -> None:
         left = self.pages.snapshot()
 
-        def load(job: Job) -> _Loaded:
-            if is_model(sources[0]):
-                return _open_model(sources[0], self._progress(job))
-            if stdin := self.app.launch.stdin:
-                stdin.seek(0)
-            document = load_document(sources, reading, self._progress(job), stdin)
-            return document, _pages_of(document, saved=True), None
+        launch = self.app.launch
 
-        def loaded(result: _Loaded) -> None:
-            if self.pages.snapshot() != left:
+        def load(job: Job) -> Opened:
+            return open_sources(sources, reading, launch.prompt, launch.stdin, self._progress(job))
+
+        def loaded(result: Opened) -> None:
+            if sources[0].startswith(PRETRAINED) and self.pages.dirty and not self.document.name:
+                result = result[0], Pages(list(self.pages.snapshot())), result[2]  # a prompt, typed meanwhile
+            elif self.pages.snapshot() != left:
                 self.app.warn(f"{result[0].name} was not opened, as you began to edit this text meanwhile.")
                 self._publish()
                 return
@@ -116,9 +94,11 @@ class Workbench:
         self.app.jobs.cancel("open")
         self.counting = replace(self.counting, weights=())
         sources = (document.origin.path,) if document.origin else ()
-        self._show(sources, Reading(lower=self.reading.lower), document, _pages_of(document, saved))
+        self._show(sources, Reading(lower=self.reading.lower), document, pages_of(document, saved))
 
     def edited(self) -> None:
+        if self.holds_prompt:  # like any prompt, it is not a thing to save
+            self.pages.mark_saved(self.pages.snapshot())
         self._outdate()
         self.keeper.update()
         self._typing = self.app.set_timer(_TYPING_PAUSE, self._build)
@@ -130,7 +110,11 @@ class Workbench:
         self._build()
 
     def may_change(self) -> bool:
-        if self.fixed:
+        if self.holds_prompt:
+            self.app.tell(
+                "That is for a corpus. A pretrained model has its own tokens, and reads the whole prompt."
+            )
+        elif self.fixed:
             self.app.tell(
                 "A saved model keeps its own text, context and smoothing. Open its corpus to change them."
             )
@@ -142,8 +126,9 @@ class Workbench:
             self._build()
 
     def step_context(self, step: int) -> None:
-        shown = self.app.built.model.context if self.app.built else 1
-        context = step + (shown if self.counting.context is None else self.counting.context)
+        built = self.app.built
+        current = built.transitions.model.context if built and built.transitions else 1
+        context = step + (current if self.counting.context is None else self.counting.context)
         if 0 <= context <= MAX_CONTEXT:
             self.set_counting(replace(self.counting, context=context))
 
@@ -185,7 +170,7 @@ class Workbench:
         reading: Reading,
         document: Document,
         pages: Pages,
-        fixed: NgramModel | None = None,
+        fixed: LanguageModel | None = None,
     ) -> None:
         self.fixed = fixed
         self.sources, self.reading, self.document, self.pages = (
@@ -220,9 +205,18 @@ class Workbench:
         def build(job: Job) -> Built:
             from tui_textgen.engine.text.corpus import parse_corpus
 
+            if fixed and not isinstance(fixed, NgramModel):
+                try:
+                    return Built(fixed, None, pages, prompt=fixed.corpus.prompt(shown("".join(snapshot))))
+                except TextgenError as error:
+                    return Built(fixed, None, pages, problem=str(error))
             progress = self._progress(job)
             parsed = parse_corpus(Rope(snapshot), reading, language, progress) if corpus is None else corpus
-            model = fixed or NgramModel(parsed, progress=progress, **vars(counting))
+            model = (
+                fixed
+                if isinstance(fixed, NgramModel)
+                else NgramModel(parsed, progress=progress, **vars(counting))
+            )
             progress("Indexing", 1)
             parsed.prepare()
             job.checkpoint()
@@ -242,38 +236,13 @@ class Workbench:
     def _progress(self, job: Job) -> Progress:
         def report(stage: str, done: float) -> None:
             job.checkpoint()
-            if job.due():
-                job.tell(self._publish, f"{stage} {done:.0%}")
+            if job.due() or stage.startswith("Loading"):  # those report once, and then take seconds
+                job.tell(self._publish, f"{stage} {done:.0%}" if done else stage)
 
         return report
 
     def _publish(self, activity: str = "") -> None:
+        read_only = isinstance(self.fixed, NgramModel)
         self.app.status = Status(
-            self.document, self.pages, self.pages.dirty, activity, self.fixed is not None
+            self.document, self.pages, self.pages.dirty, activity, read_only, self.holds_prompt
         )
-
-
-def _open_model(source: str, progress: Progress) -> _Loaded:
-    """The editor shows the model's sentences, written out again."""
-    from tui_textgen.engine.ngram.saved import load_model
-
-    model = load_model(source, progress)
-
-    def lines() -> Iterator[str]:
-        for index, text in enumerate(model.corpus.texts()):
-            if not index % 1000:
-                progress("Reading", index / len(model.corpus))
-            yield text + "\n"
-
-    text = Rope(lines() if model.corpus.has_text else _NO_TEXT)
-    document = Document(
-        Path(source).name, text, "saved model", no_origin_because="This is a saved model's text."
-    )
-    return document, _pages_of(document, saved=True), model
-
-
-def _pages_of(document: Document, saved: bool) -> Pages:
-    """Open at the first page that is learnt."""
-    start = book_start(document.text)
-    header = paginate(Rope(document.text.excerpt(0, start))) if start else []
-    return Pages(header + paginate(document.text, start), len(header), saved)

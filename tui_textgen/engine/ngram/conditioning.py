@@ -132,19 +132,22 @@ class _Moves:
         self.chances = joined(chances, float)
 
 
-class Conditioned:
+class Conditioned(LanguageModel):
     """A language model whose state is `automaton's state · model's state count + model's state`."""
 
     def __init__(self, model: NgramModel, automaton: _Automaton, prompt: Sequence[int]) -> None:
         self._model, self._automaton, self._size = model, automaton, model.state_count
-        self.corpus, self.is_empty = model.corpus, False
-        self.state_count = len(automaton.table) * self._size
+        self.corpus = model.corpus
         self._by_group: Floats | None = None
         self._opening = 0
         for token in prompt:
             self._opening = int(automaton.after(self._opening, token))
         # Two more entries stand for a sentence that has ended: one that does not fit, and one that does.
         self._chances = np.append(np.repeat(automaton.is_settled * 1.0, self._size), [0, 1])
+
+    @property
+    def state_count(self) -> int:
+        return len(self._automaton.table) * self._size
 
     def solve(self, moves: _Moves, start: int, max_tokens: int, progress: Progress) -> bool:
         """Round n gives the chance of fitting within n tokens. Returns whether it is above zero."""

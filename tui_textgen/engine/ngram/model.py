@@ -16,6 +16,7 @@ from tui_textgen.engine.ngram.counts import count_ngrams
 from tui_textgen.engine.ngram.smoothing import Estimates, estimate
 from tui_textgen.engine.ngram.tree import ROOT, Tree
 from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Groups, Rows
 from tui_textgen.engine.settings import Counting
 from tui_textgen.engine.text.vocabulary import EOS, SOS, UNKNOWN
@@ -33,7 +34,7 @@ def default_context(corpus: Corpus) -> int:
     return 3 if corpus.layout.tokens == "chars" else 2
 
 
-class NgramModel:
+class NgramModel(LanguageModel):
     """Predicts from the last `context` tokens, or from as many of them as the corpus has seen together.
 
     Options: smoothing, add_k, weights. A state is the tree's node for the tokens remembered.
@@ -155,9 +156,6 @@ class NgramModel:
             seen = np.bincount(np.repeat(np.arange(len(states)), lengths), listed, len(states))
             rest[:, 0] = np.maximum(1 - seen, 0) / np.maximum(tree.size - lengths, 1)
         return self._rows(lengths, nodes, listed, rest, self._plain_groups)
-
-    def condition(self, states: Ints, rows: Rows) -> Rows | None:
-        return None
 
     def _rows(self, lengths: Ints, nodes: Ints, listed: Floats, rest: Floats, groups: Groups) -> Rows:
         """Without the unknown word, and renormalised."""

@@ -18,6 +18,7 @@ from tui_textgen.engine.ngram.smoothing import Estimates
 from tui_textgen.engine.ngram.tree import Tree
 from tui_textgen.engine.output import user_path
 from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.settings import Counting, Reading
 from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.engine.text.corpus import Corpus
@@ -34,8 +35,10 @@ def check_suffix(path: Path) -> None:
         raise TextgenError(f"{path} names no format for a model. End it in .npz or .arpa.")
 
 
-def save_model(model: NgramModel, name: str | os.PathLike[str], progress: Progress = silent) -> None:
+def save_model(model: LanguageModel, name: str | os.PathLike[str], progress: Progress = silent) -> None:
     """As .npz, which keeps everything, or as .arpa."""
+    if not isinstance(model, NgramModel):
+        raise TextgenError("Only an n-gram model can be saved as .npz or .arpa.")
     check_suffix(path := user_path(name))
     if path.suffix.lower() == ".arpa":
         write_arpa(model, path, progress)
@@ -64,10 +67,10 @@ def save_model(model: NgramModel, name: str | os.PathLike[str], progress: Progre
     archive.write(path, _FORMAT, details, arrays)
 
 
-def load_model(name: str | os.PathLike[str], progress: Progress = silent) -> NgramModel:
+def load_ngrams(name: str, progress: Progress = silent) -> NgramModel:
     """Open an .npz that `save_model` wrote, or any ARPA file."""
-    if not os.fspath(name).lower().endswith(".npz"):
-        return read_arpa(os.fspath(name), progress)
+    if not name.lower().endswith(".npz"):
+        return read_arpa(name, progress)
     with archive.read(user_path(name), _FORMAT) as (details, arrays):
         tree = _tree(details, arrays)
         weights: np.ndarray = (

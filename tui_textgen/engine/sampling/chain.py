@@ -52,7 +52,7 @@ class Chain:
     @property
     def notice(self) -> str | None:
         listed = ", ".join(f"“{word}”" for word in self.unknown_words)
-        return f"The corpus lacks {listed}, so that bias does nothing." if listed else None
+        return f"The model has no token {listed}, so that bias does nothing." if listed else None
 
     @property
     def needs_sentence(self) -> bool:

@@ -39,15 +39,15 @@ class Sieve:
         self._failures: Counter[str] = Counter()
         if (constraints.novel or constraints.max_overlap) and not corpus.has_text:
             raise TextgenError(
-                "An ARPA file holds no text to compare with. "
-                "For --novel and --max-overlap, save the model as .npz."
+                "This model holds no text to compare with, as no ARPA file or pretrained model does. "
+                "For --novel and --max-overlap, use a corpus or an .npz."
             )
         if (constraints.min_tokens or 0) >= max_tokens + len(prompt.ids):
             raise TextgenError(f"--min-tokens must be below --max-tokens, which is {max_tokens}.")
         if len(prompt.text) > (constraints.max_chars or len(prompt.text)):
             raise TextgenError("The prompt alone is longer than --max-chars.")
         # A token is at least a character, but for the odd quote that is dropped.
-        self.most_draws = min(max_tokens, (constraints.max_chars or max_tokens) + 10)
+        self.most_draws = min(prompt.limit(max_tokens), (constraints.max_chars or max_tokens) + 10)
         self._contains, self._ending = (
             corpus.phrase(text) for text in (constraints.contains, constraints.ends_with)
         )

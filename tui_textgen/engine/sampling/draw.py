@@ -16,10 +16,10 @@ _WITHIN_GROUP = -1  # the subkey that picks among a group's tokens; Gumbel noise
 
 
 def sampled_stages(
-    model: LanguageModel, states: Ints, chain: Chain, keys: Keys, used: Used | None
+    model: LanguageModel, states: Ints, rows: Rows, chain: Chain, keys: Keys, used: Used | None
 ) -> list[tuple[str, Rows]]:
     """From the model's rows to those that are drawn from."""
-    stages = list(chain.stages(model.rows(states), keys, used))
+    stages = list(chain.stages(rows, keys, used))
     conditioned = model.condition(states, stages[-1][1])
     return stages if conditioned is None else [*stages, (CONDITION, conditioned)]
 

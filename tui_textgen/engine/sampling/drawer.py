@@ -35,7 +35,7 @@ class Drawer:
 
     def __init__(self, model: LanguageModel, chain: Chain) -> None:
         self._model, self._chain = model, chain
-        self._shared = not chain.differs_by_sentence
+        self._shared = model.state_count > 0 and not chain.differs_by_sentence
         self._row_of_state = np.zeros(model.state_count if self._shared else 0, np.int32)  # 0: not kept
         self._kept_states: list[Ints] = []
         # Only the part that gets written takes up memory.
@@ -100,9 +100,13 @@ class Drawer:
         return Draws(*(np.concatenate(column)[order] for column in columns))
 
     def _prepare(self, states: Ints, keys: Keys, sentences: Ints | None) -> Iterator[tuple[slice, _Prepared]]:
+        rows_of = self._model.rows_in_parts(states)
+
         def prepare(batch: slice) -> _Prepared:
             used = None if sentences is None else Used.of(sentences[batch])
-            stages = sampled_stages(self._model, states[batch], self._chain, keys[batch], used)
+            stages = sampled_stages(
+                self._model, states[batch], rows_of(batch), self._chain, keys[batch], used
+            )
             return stages[0][1], stages[-1][1], tickets_of(stages[-1][1])
 
         sizes = self._model.row_lengths(states, is_noisy(self._chain.sampling))

@@ -38,7 +38,7 @@ class Request:
     constraints: Constraints = field(default_factory=Constraints)
 
 
-def check_generation(count: int, max_tokens: int) -> None:
+def check_generation(count: int, max_tokens: int | None) -> None:
     check_count("-n", count, 0)
     check_count("--max-tokens", max_tokens, 1, MOST_TOKENS)
 
@@ -59,7 +59,7 @@ def generate(
     drawer = Drawer(model, chain)
     if count > _FIRST_BATCH:
         drawer.look_ahead(model.start(request.prompt.context), _ENTRIES_WORTH_A_SENTENCE * count)
-    largest = max(1, _BATCH_TOKENS // (request.max_tokens + len(request.prompt.ids)))
+    largest = min(model.most_at_once, max(1, _BATCH_TOKENS // (request.max_tokens + len(request.prompt.ids))))
     number, done = first, 0
     failed = draws = entries = 0
     while done < count:

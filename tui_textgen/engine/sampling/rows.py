@@ -76,6 +76,18 @@ class Rows:
             np.log(logp, out=logp)
         return rows
 
+    @classmethod
+    def dense(cls, logp: Floats, zeros_stay: bool = False) -> "Rows":
+        """From (rows, vocabulary) log-probabilities. With `zeros_stay`, thermal cannot revive a zero."""
+        count, size = logp.shape
+        padded = np.empty((count, size + 1))
+        padded[:, :size], padded[:, size] = logp, -np.inf
+        padded -= np.log(np.exp(padded).sum(axis=1, keepdims=True))  # single precision adds up only nearly
+        tokens, flat = np.tile(np.arange(size + 1), count), padded.ravel()
+        removed = flat == -np.inf if zeros_stay else None
+        offsets = np.arange(count + 1) * (size + 1)
+        return cls(offsets, tokens, flat, (tokens < size) * 1.0, Groups.single(size), removed)
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

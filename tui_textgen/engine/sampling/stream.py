@@ -55,7 +55,7 @@ class Unfolding:
 
     @property
     def finished(self) -> bool:
-        return self.ended or len(self.steps) >= self.max_tokens
+        return self.ended or len(self.steps) >= self.prompt.limit(self.max_tokens)
 
     @cached_property
     def state(self) -> int:
@@ -64,11 +64,17 @@ class Unfolding:
         last = self.steps[-1]
         return int(self.model.advance(np.array([last.state]), np.array([last.taken.token]))[0])
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether its next step would take no time to speak of."""
+        return self.finished or self.model.is_ready(self.state)
+
     def stages(self, sampling: Sampling) -> list[tuple[str, Rows]]:
         """The next token's distribution, on its way through the chain."""
         chain = Chain(sampling, self.model.corpus.token_of)
         used = Used.of(self._ids[None]) if chain.needs_sentence else None
-        return sampled_stages(self.model, np.array([self.state]), chain, self._keys, used)
+        states = np.array([self.state])
+        return sampled_stages(self.model, states, self.model.rows(states), chain, self._keys, used)
 
     def options(self, sampling: Sampling, top: int) -> tuple[Option, ...]:
         stages = self.stages(sampling)

@@ -14,6 +14,7 @@ from tui_textgen.engine.text.prompt import Prompt
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 SENTENCES = 200
+FEW_SENTENCES = 8  # from a model that has to be run for every token
 MAX_TOKENS = 40
 _POINTS = 17
 
@@ -35,9 +36,10 @@ def sweep(
     model: LanguageModel, sampling: Sampling, prompt: Prompt, seed: int, progress: Progress = silent
 ) -> Iterator[SweepPoint]:
     """Every temperature uses the same random draws, so the curves are smooth with few sentences."""
+    count = SENTENCES if model.state_count else FEW_SENTENCES
     for temperature in np.geomspace(*sweep_range(sampling), _POINTS).tolist():
         request = Request(replace(sampling, temperature=temperature), seed, prompt, MAX_TOKENS)
-        (drawn,) = generate(model, SENTENCES, request, progress=progress)
+        (drawn,) = generate(model, count, request, progress=progress)
         draws = np.diff(drawn.offsets) - len(prompt.ids) + drawn.ended
         new = model.corpus.runs.is_novel(drawn.ids, drawn.offsets).mean() if model.corpus.has_text else np.nan
         yield SweepPoint(

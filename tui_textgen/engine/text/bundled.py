@@ -10,6 +10,7 @@ BUNDLED = {
     "names": "given names, spelt by character (model-written)",
     "kingdom": "a toy world for word vectors (synthetic)",
 }
+PHRASEBOOK = "phrasebook"  # English-French pairs, for the translator
 
 
 def bundled_path(name: str) -> Path:

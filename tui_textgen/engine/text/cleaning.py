@@ -22,7 +22,7 @@ _BLOCK = 1 << 18
 _HEADER_REACH = 50_000  # past the licence of the book before
 
 # Each control character has a one-cell stand-in, so that positions in the text do not move.
-_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 _EMPHASIS = re.compile(r"(?<![\w*`])(\*{1,3}|`)([^\s*`](?:[^*`]{0,300}[^\s*`])?)\1(?![\w*`])")
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^\s()]{1,500}\)")
@@ -41,7 +41,12 @@ _GUTENBERG_END = re.compile(
 
 def printable(text: str) -> str:
     """The text with a visible stand-in for each character that could command a terminal."""
-    return _UNPRINTABLE.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", text)
+    return UNPRINTABLE.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", text)
+
+
+def printable_line(text: str) -> str:
+    """The text, fit for one line of a terminal."""
+    return printable(text).replace("\n", "↵").replace("\t", " ")
 
 
 def book_start(text: Rope, after: int = 0) -> int:
@@ -88,6 +93,10 @@ def clean(text: str) -> str:
     if _has_unprintable(text):  # far quicker than the searches, which seldom find anything
         text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", _ESCAPES.sub("", text)))
     return unicodedata.normalize("NFC", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(clean(text).split())
 
 
 def clean_lines(text: str) -> list[str]:

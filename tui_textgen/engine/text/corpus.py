@@ -1,7 +1,7 @@
 """Text to a corpus: an id array, offsets and a vocabulary."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from tui_textgen.engine.text.cleaning import (
     SOURCE_BREAK,
     clean,
     clean_lines,
+    one_line,
     without_boilerplate,
     without_markdown,
     word_blocks,
@@ -104,7 +105,7 @@ class Corpus:
 
     def prompt(self, text: str) -> Prompt:
         """Tokenise the start of a sentence as the corpus was."""
-        line = " ".join(clean(text).split())
+        line = one_line(text)
         if not line:
             return NO_PROMPT
         part = Rope(line), Layout("lines", self.layout.tokens, None)
@@ -170,9 +171,35 @@ def parse_corpus(
         else [detect_layout(part, replace(reading, tokens=layout.tokens)) for part in parts]
     )
     language = (reading.language or language or "en").lower()
-    encoded, sections = _encode(list(zip(parts, layouts, strict=True)), reading.lower, language, progress)
+    return _corpus(list(zip(parts, layouts, strict=True)), layout, reading.lower, language, progress)
+
+
+def items_of(text: Rope, reading: Reading) -> Iterator[str]:
+    """The text's sentences, lines or paragraphs, for a model that has a tokeniser of its own."""
+    for part in map(without_boilerplate, text.split(SOURCE_BREAK)):
+        layout = detect_layout(part, reading)
+        lines = (line for block in part.line_blocks() for line in clean_lines(block))
+        for paragraph in paragraphs(lines, layout):
+            yield from (
+                sentences(paragraph, reading.language or "en") if layout.split == "sentences" else [paragraph]
+            )
+
+
+def corpus_of_lines(lines: Sequence[str], reading: Reading, progress: Progress = silent) -> Corpus:
+    """Exactly one item for each of these lines, which `one_line` has cleaned and found not empty."""
+    text = Rope("\n".join(lines))
+    layout = Layout("lines", detect_layout(text, reading).tokens, None)
+    corpus = _corpus([(text, layout)], layout, reading.lower, (reading.language or "en").lower(), progress)
+    assert len(corpus) == len(lines)
+    return corpus
+
+
+def _corpus(
+    parts: list[tuple[Rope, Layout]], layout: Layout, lower: bool, language: str, progress: Progress
+) -> Corpus:
+    encoded, sections = _encode(parts, lower, language, progress)
     writer = Writer(encoded.vocabulary, learn_habits(encoded, layout))
-    return Corpus(encoded.ids, encoded.vocabulary, writer, layout, reading.lower, language, sections)
+    return Corpus(encoded.ids, encoded.vocabulary, writer, layout, lower, language, sections)
 
 
 def _encode(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from tui_textgen.engine.errors import TextgenError, reason
+from tui_textgen.engine.figures import some_of
 from tui_textgen.engine.output import atomic_write
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import Reading
@@ -115,14 +116,8 @@ def load_document(
         raise TextgenError(f"{empty} is empty. A corpus needs at least one word.")
     document = documents[0] if len(documents) == 1 else _joined(sources, documents, firsts)
     if skipped:
-        listed = ", ".join(skipped[:3]) + (f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else "")
-        document = replace(
-            document,
-            notices=(
-                *document.notices,
-                f"Passed over what is not text: {listed}.",
-            ),
-        )
+        notice = f"Passed over what is not text: {some_of(skipped, 3)}."
+        document = replace(document, notices=(*document.notices, notice))
     return document
 
 

@@ -20,10 +20,13 @@ from typing import IO, Any
 from tui_textgen.engine.errors import TextgenError, reason
 from tui_textgen.engine.output import user_path
 from tui_textgen.engine.progress import Progress
-from tui_textgen.engine.text.bundled import BUNDLED, bundled_path
+from tui_textgen.engine.text.bundled import BUNDLED, PHRASEBOOK, bundled_path
 
 MAX_BYTES = 1_000_000_000
 STDIN = "-"
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp")
+PRETRAINED = "hf:"  # before a name on the Hugging Face hub, or a folder
+NETWORK_DETAILS = "textgen.json"  # in the folder of a translator or a captioner
 
 _BLOCK = 1 << 20
 _ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
@@ -51,14 +54,20 @@ class Part:
 
 
 def is_model(source: str) -> bool:
-    """Whether a source is a saved model and not text."""
-    return re.search(r"\.(npz|arpa(\.(gz|bz2|xz))?)$", source, re.IGNORECASE) is not None
+    """Whether a source is a saved or pretrained model and not text."""
+    saved = re.search(r"\.(npz|arpa(\.(gz|bz2|xz))?)$", source, re.IGNORECASE)
+    return source.startswith(PRETRAINED) or saved is not None
+
+
+def is_network(source: str) -> bool:
+    """Whether a source is a saved translator or captioner."""
+    return os.path.isfile(user_path(source) / NETWORK_DETAILS)  # noqa: PTH113
 
 
 def locate(source: str) -> Path:
     """The file or folder that a name means. A file wins over a bundled name."""
     path = user_path(source)
-    if source in BUNDLED and not os.path.isfile(path):  # noqa: PTH113
+    if source in (*BUNDLED, PHRASEBOOK) and not os.path.isfile(path):  # noqa: PTH113
         return bundled_path(source)
     if source and os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         return path
@@ -67,7 +76,7 @@ def locate(source: str) -> Path:
     raise TextgenError(f"There is no file or corpus named {source or repr(source)}. {remedy}")
 
 
-def _files_of(source: str) -> list[Path]:
+def files_of(source: str) -> list[Path]:
     """The files that a source reads, in a fixed order. Hidden ones in a folder are passed over."""
     path = locate(source)
     if not path.is_dir():
@@ -88,7 +97,8 @@ def input_files(sources: Sequence[str]) -> list[Path]:
     return [
         path
         for source in sources
-        for path in ([Path("/dev/stdin")] if source == STDIN else _files_of(source))
+        if not source.startswith(PRETRAINED)
+        for path in ([Path("/dev/stdin")] if source == STDIN else files_of(source))
     ]
 
 
@@ -111,8 +121,8 @@ class SourceReader:
                 yield from self._unpack(name, self._stdin or sys.stdin.buffer, None, named=True)
                 return
             root = locate(source)
-            bundled = source in BUNDLED and root == bundled_path(source)
-            for path in _files_of(source):
+            bundled = source in (*BUNDLED, PHRASEBOOK) and root == bundled_path(source)
+            for path in files_of(source):
                 name = source if bundled else str(path)
                 with path.open("rb") as file:
                     own = path if path.is_file() and not bundled else None

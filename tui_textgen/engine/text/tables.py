@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.text.cleaning import clean
+from tui_textgen.engine.text.cleaning import one_line
 
 DELIMITED = (".csv", ".tsv")
 JSON = (".json", ".jsonl", ".ndjson")
@@ -57,7 +57,7 @@ def column_text(name: str, suffix: str, text: str, wanted: str | None) -> tuple[
 
 
 def _key(heading: str) -> str:
-    return " ".join(clean(heading).split()).casefold()
+    return one_line(heading).casefold()
 
 
 def _named(name: str, columns: Columns, wanted: str) -> str:
@@ -97,13 +97,20 @@ def _words_per_cell(cells: list[str]) -> float:
     return sum(len(_WORD.findall(cell, 0, 2000)) for cell in sample) / max(len(sample), 1)
 
 
-def _delimited_columns(name: str, suffix: str, text: str, wanted: str | None) -> Columns:
+def delimited_rows(
+    name: str, suffix: str, text: str, keep_spaces: bool = False
+) -> tuple[list[list[str]], str | None]:
+    """The rows that are not blank, and what separates their cells."""
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     if declared := re.match(r'"?sep=(.)"?\s*?[\r\n]', text):  # Excel's first line
         text, delimiter = text[declared.end() :], declared[1]
     else:
         delimiter = _delimiter(text[:200_000], "\t,;|" if suffix == ".tsv" else ",;\t|")
-    rows = _rows(name, text, delimiter)
+    return _rows(name, text, delimiter, keep_spaces), delimiter
+
+
+def _delimited_columns(name: str, suffix: str, text: str, wanted: str | None) -> Columns:
+    rows, delimiter = delimited_rows(name, suffix, text)
     if not rows:
         raise TextgenError(f"{name} is empty.")
     # Titles and notes above the header fill fewer cells than it does.
@@ -114,7 +121,7 @@ def _delimited_columns(name: str, suffix: str, text: str, wanted: str | None) ->
     if _is_header(first, rows[top + 1 : top + _SAMPLE_ROWS], wanted):
         body = [row for row in rows[top + 1 :] if row != first]  # joined exports repeat the header
         _check_width(name, body, len(first), delimiter)
-        headings = [" ".join(clean(cell).split()) for cell in first]
+        headings = [one_line(cell) for cell in first]
     else:
         body, headings = rows, [""] * width
     columns: Columns = {}
@@ -124,11 +131,13 @@ def _delimited_columns(name: str, suffix: str, text: str, wanted: str | None) ->
     return columns
 
 
-def _rows(name: str, text: str, delimiter: str | None) -> list[list[str]]:
+def _rows(name: str, text: str, delimiter: str | None, keep_spaces: bool) -> list[list[str]]:
     separator = delimiter or "\0"
     unpadded = re.sub(rf'" +(?={re.escape(separator)}|[\r\n]|$)', '"', text)
+    if keep_spaces:  # but for those before a quoted cell
+        unpadded = re.sub(rf'(?<={re.escape(separator)}) +"(?=[^"]*"(?:[\r\n]|$))', '"', unpadded)
     reader = csv.reader(
-        io.StringIO(unpadded, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+        io.StringIO(unpadded, newline=""), delimiter=separator, skipinitialspace=not keep_spaces, strict=True
     )
     try:
         rows = list(reader)

@@ -15,6 +15,7 @@ from tui_textgen.engine.progress import silent
 from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.engine.text.decoding import decode
 from tui_textgen.engine.text.sources import SourceReader
+from tui_textgen.engine.vectors.visual import Sight
 
 _FORMAT = archive.Format("word vectors", version=1)
 _TEXT_ROW = re.compile(rb"\s*\S+[ \t]+[-+.\dnaifeE \t]{3,}(?:[\r\n]|$)", re.IGNORECASE)
@@ -26,11 +27,18 @@ def check_suffix(path: Path) -> None:
         raise TextgenError(f"{path} names no format for vectors. End it in {', '.join(_SUFFIXES)}.")
 
 
-def write(path: Path, words: list[str], matrix: Floats, losses: tuple[float, ...]) -> None:
+def write(
+    path: Path, words: list[str], matrix: Floats, losses: tuple[float, ...], sight: Sight | None
+) -> None:
     check_suffix(path)
     suffix = path.suffix.lower()
     if suffix == ".npz":
-        archive.write(path, _FORMAT, {"words": words, "losses": losses}, {"matrix": matrix})
+        details: dict[str, object] = {"words": words, "losses": losses}
+        arrays = {"matrix": matrix}
+        if sight:
+            details["image_model"] = sight.image_model
+            arrays |= {"centre": sight.centre, "projection": sight.projection}
+        archive.write(path, _FORMAT, details, arrays)
         return
     for word in words:
         if word.split() != [word]:
@@ -45,15 +53,15 @@ def write(path: Path, words: list[str], matrix: Floats, losses: tuple[float, ...
             file.write(word.encode() + values + b"\n")
 
 
-def read(path: Path) -> tuple[list[str], Floats, tuple[float, ...]]:
+def read(path: Path) -> tuple[list[str], Floats, tuple[float, ...], Sight | None]:
     """Our .npz, word2vec's text or binary, or GloVe's text, which is word2vec's without the first line."""
     if path.suffix.lower() == ".npz":
-        words, matrix, losses = _read_archive(path)
+        words, matrix, losses, sight = _read_archive(path)
     else:
-        words, matrix, losses = *_read_plain(path), ()
+        words, matrix, losses, sight = *_read_plain(path), (), None
     if not matrix.size or not np.isfinite(matrix).all():
         raise TextgenError(f"{path} holds no vectors, or numbers that are not finite.")
-    return list(map(printable, words)), matrix, losses
+    return list(map(printable, words)), matrix, losses, sight
 
 
 def _read_plain(path: Path) -> tuple[list[str], Floats]:
@@ -102,9 +110,15 @@ def _binary_rows(data: bytes, position: int, count: int, dim: int) -> tuple[list
     return words, matrix
 
 
-def _read_archive(path: Path) -> tuple[list[str], Floats, tuple[float, ...]]:
+def _read_archive(path: Path) -> tuple[list[str], Floats, tuple[float, ...], Sight | None]:
     with archive.read(path, _FORMAT) as (details, arrays):
         words, matrix = details["words"], arrays["matrix"].astype(np.float32)
         archive.expect(matrix.ndim == 2 and len(matrix) == len(words))
         archive.expect(all(isinstance(word, str) for word in words))
-        return words, matrix, tuple(map(float, details["losses"]))
+        sight = None
+        if "image_model" in details:
+            centre, projection = (arrays[name].astype(np.float32) for name in ("centre", "projection"))
+            archive.expect(projection.shape == (matrix.shape[1], *centre.shape) and centre.ndim == 1)
+            archive.expect(np.isfinite(centre).all() and np.isfinite(projection).all())
+            sight = Sight(str(details["image_model"]), centre, projection)
+        return words, matrix, tuple(map(float, details["losses"])), sight

@@ -9,21 +9,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from tui_textgen.engine.arrays import Floats, Ints
+from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Groups, Rows
 from tui_textgen.engine.text.vocabulary import SOS
 from tui_textgen.engine.vectors.lexicon import noise_probabilities
 from tui_textgen.engine.vectors.word2vec import Word2Vec
 
 
-class VectorModel:
+class VectorModel(LanguageModel):
     """A state is 1 + the last token, or 0 after an unknown word: as in an n-gram model of context 1."""
-
-    is_empty = False
 
     def __init__(self, trainer: Word2Vec) -> None:
         lexicon = trainer.lexicon
         self.corpus, self.next_word, self.tokens = trainer.corpus, trainer.training.next_word, lexicon.tokens
-        self.state_count = 1 + len(self.corpus.vocabulary)
         self._objective, self._paths, self._counts = trainer.training.objective, trainer.paths, lexicon.counts
         self._inputs, self._targets = (
             trainer.matrix(),
@@ -31,6 +29,10 @@ class VectorModel:
         )
         self._word_of_state = np.full(self.state_count, -1)
         self._word_of_state[1 + lexicon.tokens] = np.arange(len(lexicon.tokens))
+
+    @property
+    def state_count(self) -> int:
+        return 1 + len(self.corpus.vocabulary)
 
     def start(self, prompt: Sequence[int]) -> int:
         return 1 + (prompt[-1] if prompt else SOS)
@@ -43,9 +45,6 @@ class VectorModel:
 
     def row_lengths(self, states: Ints, listing_all: bool = False) -> Ints:
         return np.full(len(states), len(self.tokens) + 1)
-
-    def condition(self, states: Ints, rows: Rows) -> Rows | None:
-        return None
 
     def rows(self, states: Ints) -> Rows:
         words = self._word_of_state[states]

@@ -17,6 +17,7 @@ from tui_textgen.engine.settings import Training
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.vectors.lexicon import build_lexicon, plan_training
 from tui_textgen.engine.vectors.vectors import Vectors
+from tui_textgen.engine.vectors.visual import Sight
 
 COMPILING = "Compiling, first time only"
 _FEWEST_SLICES = 60  # in a run, for a loss curve worth drawing
@@ -42,6 +43,7 @@ class Trainer:
         self.plan = plan_training(training, self.lexicon, spare_cores)
         self.losses: list[float] = []  # each finished epoch's mean
         self.seconds = 0.0
+        self.notices: tuple[str, ...] = ()
         self.random = np.random.default_rng(training.seed)
 
     def train(self, progress: Progress = silent) -> Iterator[TrainingReport]:
@@ -54,7 +56,12 @@ class Trainer:
 
     def vectors(self) -> Vectors | None:
         matrix = self.matrix()
-        return None if matrix is None else Vectors(self.lexicon.words, matrix, tuple(self.losses))
+        return (
+            None if matrix is None else Vectors(self.lexicon.words, matrix, tuple(self.losses), self.sight())
+        )
+
+    def sight(self) -> Sight | None:
+        return None
 
     def _report(self, done: float, epoch: int, loss: float | None) -> TrainingReport:
         words = done * self.plan.epochs * int(self.lexicon.counts.sum())

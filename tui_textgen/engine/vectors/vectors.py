@@ -13,8 +13,10 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.output import user_path
 from tui_textgen.engine.settings import check_count
 from tui_textgen.engine.text.cleaning import clean
+from tui_textgen.engine.text.sources import PICTURE_SUFFIXES
 from tui_textgen.engine.text.vocabulary import word_name
 from tui_textgen.engine.vectors import formats
+from tui_textgen.engine.vectors.visual import Sight
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Vectors:
     words: list[str]
     matrix: Floats  # (words, dim)
     losses: tuple[float, ...] = ()  # each epoch's mean
+    sight: Sight | None = None  # if they were trained with pictures
 
     def __len__(self) -> int:
         return len(self.words)
@@ -48,7 +51,6 @@ class Vectors:
 
     def similar(self, query: str, top: int = 10) -> list[Neighbour]:
         """The words nearest by cosine to a word, or to a sum such as `king - man + woman`."""
-        check_count("--top", top, 0)
         terms = [(sign, self.row_of(word)) for sign, word in self.terms(query)]
         rows = [row for _, row in terms]
         target = np.array([sign for sign, _ in terms], np.float32) @ (
@@ -57,14 +59,27 @@ class Vectors:
         # einsum, as BLAS would wake a pool of threads that then spin beside the interface.
         cosines = np.einsum("ij,j", self.matrix, target) / (self.norms * (np.linalg.norm(target) or 1))
         cosines[rows] = -np.inf
-        top = min(top or len(self), len(self) - len(set(rows)))
+        return self._nearest(cosines, top)
+
+    def labels(self, features: Floats, top: int = 10) -> list[Neighbour]:
+        """The words nearest to a picture, from its features."""
+        assert self.sight
+        return self._nearest(self.sight.cosines(self.matrix, features), top)
+
+    def is_picture(self, query: str) -> bool:
+        """Whether a query is the name of a picture, and not a word."""
+        return query.lower().endswith(PICTURE_SUFFIXES) and (query not in self or user_path(query).is_file())
+
+    def _nearest(self, cosines: Floats, top: int) -> list[Neighbour]:
+        check_count("--top", top, 0)
+        top = min(top or len(self), int(np.isfinite(cosines).sum()))
         best = np.flatnonzero(cosines >= np.partition(cosines, -top)[-top])
         best = best[np.argsort(-cosines[best], kind="stable")[:top]]
         return [Neighbour(self.words[row], float(cosines[row])) for row in best]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As .npz, or in word2vec's text (.txt, .vec) or binary (.bin) format."""
-        formats.write(user_path(path), self.words, self.matrix, self.losses)
+        formats.write(user_path(path), self.words, self.matrix, self.losses, self.sight)
 
     def terms(self, query: str) -> list[tuple[int, str]]:
         """Each word of a query, with its sign."""

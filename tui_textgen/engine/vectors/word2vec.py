@@ -1,11 +1,13 @@
 """Skip-gram and CBOW, each with negative sampling, hierarchical softmax or the full softmax."""
 
+import time
 from collections.abc import Iterator
 
 import numpy as np
 
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.figures import counted
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import OBJECTIVES, Training
 from tui_textgen.engine.text.corpus import Corpus
@@ -14,6 +16,7 @@ from tui_textgen.engine.vectors.kernel import Rules, Scratch, Weights, train_spa
 from tui_textgen.engine.vectors.lexicon import alias_table, keep_probabilities, noise_probabilities
 from tui_textgen.engine.vectors.simd import aligned_zeros, shape_for
 from tui_textgen.engine.vectors.trainer import Trainer, TrainingReport, Worker, compiling
+from tui_textgen.engine.vectors.visual import Grounding, Sight, VisualTerm
 
 SOFTMAX_WORDS = 2000
 _FINAL_RATE_SHARE = 0.004
@@ -23,6 +26,8 @@ _BUSY_ROWS = 256
 
 
 class Word2Vec(Trainer):
+    visual: VisualTerm | None = None
+
     def __init__(self, corpus: Corpus, training: Training, spare_cores: int = 0) -> None:
         super().__init__(corpus, training, spare_cores)
         plan, counts, size = self.plan, self.lexicon.counts, len(self.lexicon.words)
@@ -70,6 +75,17 @@ class Word2Vec(Trainer):
             500, int(_SLICE_WORK / (inputs * self._most_targets * (self.weights.rows.shape[1] + 64)))
         )
 
+    def ground(self, grounding: Grounding) -> None:
+        """Make this multi-modal."""
+        counts, plan = self.lexicon.counts, self.plan
+        uses = counts * keep_probabilities(counts, plan.subsample) * plan.epochs
+        self.visual = VisualTerm(grounding, self.lexicon.words, uses, plan.dim, self.random)
+        grounded = f"{len(self.visual.rows):,} of {counted(len(counts), 'word')} have pictures."
+        self.notices = *grounding.notices, grounded
+
+    def sight(self) -> Sight | None:
+        return self.visual.sight() if self.visual else None
+
     def matrix(self, rows: slice = slice(None)) -> Floats:
         return self.weights.rows[: len(self.lexicon.words), : self.plan.dim][rows].copy()
 
@@ -79,7 +95,13 @@ class Word2Vec(Trainer):
             workers[0](self.lexicon.text[:0], 0, 0, 0)
         shared = self.weights.targets[: self._busy]
         copies = [self.weights.targets[own : own + self._busy] for own in self._own[:-1]]
+        done = 0.0
         for report in self._epochs(self.lexicon.text, self._span, workers):
+            if self.visual:
+                began, matrix = time.perf_counter(), self.weights.rows[:, : self.plan.dim]
+                self.visual.step(matrix, report.done - done, self._rate(done), 1 - done)
+                done = report.done
+                self.seconds += time.perf_counter() - began
             shared[:] = sum(copies[1:], copies[0]) / len(copies)  # the threads' copies meet at their mean
             for copy in copies:
                 copy[:] = shared
@@ -99,14 +121,14 @@ class Word2Vec(Trainer):
             self._own[thread],
         )
 
+    def _rate(self, done: float) -> float:
+        return self.plan.learning_rate * (1 - done * (1 - _FINAL_RATE_SHARE))
+
     def _worker(self, thread: int) -> Worker:
         scratch = self.scratch(thread)
 
-        def rate(done: float) -> float:
-            return self.plan.learning_rate * (1 - done * (1 - _FINAL_RATE_SHARE))
-
         return lambda span, start, end, seed: train_span(
-            span, self.weights, self.rules, scratch, rate(start), rate(end), seed
+            span, self.weights, self.rules, scratch, self._rate(start), self._rate(end), seed
         )
 
 

@@ -4,15 +4,16 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.output import atomic_write, check_output, user_path
 from tui_textgen.engine.settings import Reading
 from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.rope import Rope
-from tui_textgen.engine.text.sources import STDIN, input_files
+from tui_textgen.engine.text.sources import STDIN, input_files, is_network
 from tui_textgen.ui.editing.drafts import Abandoned
 from tui_textgen.ui.screens.constraints import ask_constraints
 from tui_textgen.ui.screens.dialogs import Ask, Choice, Choose
@@ -21,6 +22,7 @@ from tui_textgen.ui.screens.reading import ask_reading
 
 if TYPE_CHECKING:
     from tui_textgen.ui.app import Playground
+    from tui_textgen.ui.attention.screen import AttentionScreen
 
 
 class FileTalk:
@@ -33,6 +35,9 @@ class FileTalk:
         source = source or await self._app.push_screen_wait(OpenDialog())
         if source is not None and source.lower().endswith((".vec", ".bin")):
             self._app.trainer.open(source)
+        elif source is not None and is_network(source):
+            await self._app.switch_mode("attention")
+            cast("AttentionScreen", self._app.screen).open(source)
         elif source is not None and await self.may_leave():
             self._bench.open((source,), Reading(lower=self._bench.reading.lower))
 
@@ -95,11 +100,12 @@ class FileTalk:
         suggestion = Path(self._bench.document.name.replace(" ", "-")).stem.partition(".")[0] or "corpus"
         origin = self._bench.document.origin
         folder = Path(origin.path).parent if origin else Path()
-        return await self._ask_path(
+        return await self.ask_path(
             "Save as",
             why,
             folder / f"{suggestion}-edited.txt",
             lambda path: self._write(lambda document: document.save_as(path)),
+            partial(self._is_taken, may_be_input=True),
         )
 
     async def export(self, title: str, name: str, text: str) -> None:
@@ -110,7 +116,7 @@ class FileTalk:
                 file.write(text.encode("utf-8", "replace"))
             self._app.tell(f"Saved {path}.")
 
-        await self._ask_path(title, "", Path(name), write, protect_inputs=True)
+        await self.ask_path(title, "", Path(name), write)
 
     async def save_model(self) -> None:
         from tui_textgen.engine.ngram.saved import save_model
@@ -121,12 +127,10 @@ class FileTalk:
             self._app.tell(f"Saved {path}.")
 
         if (built := self._app.built) and not built.model.is_empty:
-            await self._ask_path(
-                "Save the model", "As .npz or .arpa.", Path("model.npz"), write, protect_inputs=True
-            )
+            await self.ask_path("Save the model", "As .npz or .arpa.", Path("model.npz"), write)
 
     async def open_vectors(self) -> None:
-        if source := await self._app.push_screen_wait(OpenDialog("Open word vectors", corpora=False)):
+        if source := await self._app.push_screen_wait(OpenDialog("Open word vectors", {})):
             self._app.trainer.open(source)
 
     async def save_vectors(self) -> None:
@@ -136,12 +140,11 @@ class FileTalk:
             self._app.tell(f"Saved {path}.")
 
         if vectors := self._app.training_run and self._app.training_run.vectors:
-            await self._ask_path(
+            await self.ask_path(
                 "Save the vectors",
                 "As .npz, .txt, .vec or .bin.",
                 Path("vectors.npz"),
                 write,
-                protect_inputs=True,
             )
         else:
             self._app.tell("There are no vectors yet. Press t to train some.")
@@ -177,26 +180,30 @@ class FileTalk:
         self._bench.mark_saved(saved, snapshot)
         self._app.tell(f"Saved {saved.name}.")
 
-    async def _ask_path(
+    async def ask_path(
         self,
         title: str,
         why: str,
         suggestion: Path,
         write: Callable[[Path], Awaitable[None]],
-        protect_inputs: bool = False,
+        is_taken: Callable[[Path], bool] | None = None,
     ) -> bool:
         """Ask until a write succeeds or the user gives up."""
         name: str | None = str(suggestion)
         while name := await self._app.push_screen_wait(Ask(title, why, name or "", str.strip)):
             path = user_path(name)
             try:
-                check_output(path, self._inputs() if protect_inputs else ())
-                if not path.exists() or await self._may_replace(path):
+                if not (is_taken or self._is_taken)(path) or await self._may_replace(path):
                     await write(path)
                     return True
             except TextgenError as error:
                 why = str(error)
         return False
+
+    def _is_taken(self, path: Path, may_be_input: bool = False) -> bool:
+        """Raises if it cannot be written at all."""
+        check_output(path, () if may_be_input else self._inputs())
+        return path.exists()
 
     async def _may_replace(self, path: Path) -> bool:
         choices = [Choice("no", "Choose another name", key="n"), Choice("yes", "Replace it", key="r")]

@@ -47,6 +47,7 @@ class LabScreen(Screen[None]):
         Binding("1", "app.switch_mode('play')", show=False, tooltip="Go to the Play screen"),
         Binding("2", "app.switch_mode('rescale')", show=False, tooltip="Go to the Rescale screen"),
         Binding("3", "app.switch_mode('vectors')", show=False, tooltip="Go to the Vectors screen"),
+        Binding("4", "app.switch_mode('attention')", show=False, tooltip="Go to the Attention screen"),
         Binding("r", "talk('change_reading')", show=False, tooltip="Change how the corpus is read"),
         Binding("ctrl+o", "talk('open')", "open", tooltip="Open a file or a bundled corpus"),
         Binding("ctrl+s", "save", "save", priority=True, tooltip="Save the corpus"),
@@ -72,7 +73,7 @@ class LabScreen(Screen[None]):
         raise NotImplementedError
 
     def on_mount(self) -> None:
-        self.follow(("status", "built"), self._show_corpus_name)
+        self.follow(("status", "built"), self.show_subject)
 
     def follow(self, names: tuple[str, ...], show: Callable[[], None]) -> None:
         """Call `show` now, and whenever one of the app's reactives of these names changes."""
@@ -80,10 +81,13 @@ class LabScreen(Screen[None]):
             self.watch(self.app, name, show, init=False)
         show()
 
-    def _show_corpus_name(self) -> None:
+    def show_subject(self) -> None:
         status, built = self.lab.status, self.lab.built
-        current = built.model.corpus if built and status and built.pages is status.pages else None
-        self.query_one(TopBar).about = status.document.name if status else "", current
+        current = built and status and built.pages is status.pages
+        self.query_one(TopBar).about = (
+            status.document.name if status else "",
+            built.facts if built and current else (),
+        )
 
     def commands(self) -> Iterator[Command]:
         for key in keys_of(self):
@@ -171,7 +175,7 @@ class LabScreen(Screen[None]):
         )
 
     def action_save(self) -> None:
-        if self.lab.workbench.may_change():
+        if self.lab.workbench.holds_prompt or self.lab.workbench.may_change():
             self.lab.after_typing(lambda: self.action_talk("save"))
 
     def action_talk(self, name: str) -> None:

@@ -1,6 +1,7 @@
 """Choosing a file, a folder or a bundled corpus."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from textual.app import ComposeResult
@@ -10,7 +11,7 @@ from textual.widgets import OptionList
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.output import user_path
 from tui_textgen.engine.text.bundled import BUNDLED
-from tui_textgen.engine.text.sources import locate
+from tui_textgen.engine.text.sources import PRETRAINED, is_network, locate
 from tui_textgen.ui.screens.dialogs import Choice, Dialog, Field
 from tui_textgen.ui.widgets.canvas import safe
 
@@ -23,10 +24,14 @@ class OpenDialog(Dialog[str]):
     HINT = "↑↓ choose · enter open · esc cancel"
     BINDINGS = [Binding("up", "move(-1)"), Binding("down", "move(1)")]
 
-    def __init__(self, title: str = "Open", corpora: bool = True) -> None:
+    def __init__(self, title: str = "Open", bundled: Mapping[str, str] = BUNDLED) -> None:
         super().__init__(title)
-        self._corpora = corpora
-        self._field = Field(placeholder="Type a path, or choose below", compact=True, select_on_focus=False)
+        self._bundled = bundled
+        self._field = Field(
+            placeholder=f"Type a path{' or hf:NAME' * (bundled is BUNDLED)}, or choose below",
+            compact=True,
+            select_on_focus=False,
+        )
         self._list = OptionList(compact=True)
         self._list.can_focus = False
         self._choices: list[Choice] = []
@@ -44,7 +49,7 @@ class OpenDialog(Dialog[str]):
 
     def _relist(self) -> None:
         if self._listed != self._field.value:
-            self._listed, self._choices = self._field.value, _completions(self._field.value, self._corpora)
+            self._listed, self._choices = self._field.value, _completions(self._field.value, self._bundled)
             self._list.set_options(choice.option() for choice in self._choices)
             self._list.highlighted = 0 if self._choices else None
 
@@ -60,26 +65,30 @@ class OpenDialog(Dialog[str]):
         self._pick(self._choices[event.option_index].value)
 
     def _pick(self, source: str) -> None:
-        if source.endswith(os.sep) and source != self._field.value and source == safe(source):
+        if (
+            source.endswith(os.sep)
+            and source != self._field.value
+            and source == safe(source)
+            and not is_network(source)
+        ):
             self._field.value = source
             self._field.cursor_position = len(source)
             return
         try:
-            locate(source)
+            if not source.startswith(PRETRAINED):
+                locate(source)
         except TextgenError as error:
             self.complain(str(error))
         else:
             self.action_answer(source)
 
 
-def _completions(typed: str, corpora: bool) -> list[Choice]:
+def _completions(typed: str, bundled: Mapping[str, str]) -> list[Choice]:
     folder, start = os.path.split(typed)
     choices = [
-        Choice(name, name.ljust(10), about)
-        for name, about in BUNDLED.items()
-        if corpora and name.startswith(typed)
+        Choice(name, name.ljust(10), about) for name, about in bundled.items() if name.startswith(typed)
     ]
-    if corpora and folder and not start and os.path.isdir(user_path(folder)):  # noqa: PTH112
+    if bundled and folder and not start and os.path.isdir(user_path(folder)):  # noqa: PTH112
         choices.append(Choice(typed, "Every text file in this folder"))
     if start in ("", ".", ".."):
         choices.append(Choice(f"{os.path.normpath(Path(folder, '..'))}{os.sep}", f"..{os.sep}"))

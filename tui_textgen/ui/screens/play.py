@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.generate import Request
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.text.prompt import NO_PROMPT
+from tui_textgen.ui.built import Built
 from tui_textgen.ui.feed import Entry, Feed
 from tui_textgen.ui.keys import is_typing
 from tui_textgen.ui.screens.base import LabScreen
@@ -17,17 +17,18 @@ from tui_textgen.ui.screens.experiments import EXPERIMENTS, set_up
 from tui_textgen.ui.screens.play_keys import PLAY_KEYS
 from tui_textgen.ui.widgets.bars import Comparison
 from tui_textgen.ui.widgets.editor import Editor
-from tui_textgen.ui.widgets.grid import Cell
 from tui_textgen.ui.widgets.neighbours import NeighboursPane
 from tui_textgen.ui.widgets.stream import StreamPane
 from tui_textgen.ui.widgets.temperature import TemperaturePane
 from tui_textgen.ui.widgets.transitions import TransitionGrid, TransitionsPane, context_label
-from tui_textgen.ui.workbench import Built
 
 if TYPE_CHECKING:
     from tui_textgen.ui.scout import Scout
+    from tui_textgen.ui.screens.thinking import Thinking
     from tui_textgen.ui.screens.views import Views
+    from tui_textgen.ui.widgets.candidates import CandidateGrid
 
+_EMPTY = "The corpus is empty. Press e and type a few sentences."
 _ONLY_NEARBY = (
     "These vectors predict a nearby word, not the next, so they cannot write. On the Vectors screen (3), "
     'train with "predicts: next word", or press u to return to the counts.'
@@ -44,20 +45,24 @@ class PlayScreen(LabScreen):
         self.editor, self.heatmap, self.knob = Editor(), TransitionsPane(), TemperaturePane()
         self.neighbours = NeighboursPane()
         self.stream = StreamPane(Feed(self.lab.seed, self.lab.launch.max_tokens))
-        self.grid: TransitionGrid | None = None
+        self.grid: TransitionGrid | CandidateGrid | None = None
         self.following = False
         self.prompt_text = self.lab.launch.prompt
         self._shown: Built | None = None
         self._on_stream = False  # the bars show the stream's next token, not the heatmap's row
         self._scout: Scout | None = None
+        self._thinking: Thinking | None = None
         self.views: Views | None = None
 
     @property
     def model(self) -> LanguageModel | None:
         """The one that writes."""
-        if self.grid and self.grid.predictor:
-            return self.grid.predictor if self.grid.predictor.next_word else None
-        return self.grid.transitions.model if self.grid else None
+        built = self._shown
+        if built is None or built.problem or built.model.is_empty:
+            return None
+        if built.predictor:
+            return built.predictor if built.predictor.next_word else None
+        return built.model
 
     def compose_panes(self) -> ComposeResult:
         yield Horizontal(Vertical(self.editor, self.neighbours, id="left"), self.heatmap, id="upper")
@@ -71,64 +76,81 @@ class PlayScreen(LabScreen):
 
     def _show_text(self) -> None:
         self.editor.show(self.lab.status, self.lab.built.model.corpus if self.lab.built else None)
+        if self.lab.built is None:
+            self.heatmap.show(
+                None, placeholder=f"{(self.lab.status and self.lab.status.activity) or 'Reading'}…"
+            )
 
     def _show_model(self) -> None:
-        built, old, old_grid = self.lab.built, self._shown, self.grid
+        built, old = self.lab.built, self._shown
         if built and (self.knob.sampling.bias != self.lab.sampling.bias or not old):
             self._name_unknown_bias(built)
         self.knob.sampling = self.stream.sampling = self.lab.sampling
-        self._shown, self.grid, cursor = built, None, None
-        if built and len(built.transitions.rows):
-            self.grid = TransitionGrid(
-                built.transitions, self.lab.sampling, self.lab.noise_seed, built.predictor
-            )
-        other_text = not (old and built and old.pages is built.pages)
-        if built and built is not old:
-            if other_text:
-                self.heatmap.reset_zoom()
-            cursor = self._cursor_in(built, None if other_text else old_grid) if self.grid else None
-        placeholder = "The corpus is empty. Press e and type a few sentences." if built else "Reading…"
-        self.heatmap.show(self.grid, cursor, placeholder)
+        self._shown, other_text = built, not (old and built and old.pages is built.pages)
+        if other_text and built is not old:
+            self._change_subject(built)
+        if not self._thinking:
+            self._show_transitions(built, moved=built is not old)
         if built is not old:
             self._restart_stream(clear=other_text, notify=other_text)
+        elif self._thinking:
+            self._thinking.show()
         self._keep_stream_supplied()
-        self._show_row()
+        self.show_row()
+
+    def _change_subject(self, built: Built | None) -> None:
+        self.heatmap.reset_zoom()
+        if self._thinking:
+            self._thinking.stop()
+        self.grid = self._thinking = None
+        if built and built.transitions is None:
+            from tui_textgen.ui.screens.thinking import Thinking
+
+            self._thinking = Thinking(self)
+        self.set_class(self._thinking is not None, "-pretrained")
+
+    def _show_transitions(self, built: Built | None, moved: bool) -> None:
+        grid = cursor = None
+        if built and built.transitions and len(built.transitions.rows):
+            grid = TransitionGrid(built.transitions, self.lab.sampling, self.lab.noise_seed, built.predictor)
+            cursor = grid.cursor_after(self.grid, self.heatmap.cursor) if moved else None
+        self.grid = grid
+        self.heatmap.show(grid, cursor, _EMPTY if built else self.heatmap.placeholder)
 
     def _name_unknown_bias(self, built: Built) -> None:
         if notice := Chain(self.lab.sampling, built.model.corpus.token_of).notice:
             self.lab.tell(notice)
 
-    def _cursor_in(self, built: Built, old: TransitionGrid | None) -> Cell:
-        """On the same words as before, if the user chose them and they are still there."""
+    def show_row(self) -> None:
         row, column = self.heatmap.cursor
-        if old is None or self.heatmap.cursor == old.transitions.first_choice():
-            return built.transitions.first_choice()
-        return (
-            built.transitions.cell_of(old.context(row), old.token(column)) or built.transitions.first_choice()
-        )
-
-    def _show_row(self) -> None:
-        self.knob.comparison = self.lab.selected_row = (
-            self.grid.row(self.heatmap.cursor[0]) if self.grid else None
-        )
-        if self.grid:
-            row, column = self.heatmap.cursor
+        comparison = self.grid.row(row) if self.grid else None
+        if comparison or not self.grid:  # while a model is at work, the last row stays
+            self.knob.comparison = self.lab.selected_row = comparison
+        if isinstance(self.grid, TransitionGrid):
             self.neighbours.words = (*self.grid.context(row)[-1:], self.grid.token(column))
         live = self.stream.feed.live
-        if self._on_stream and live and not live.finished:
+        if self._on_stream and live and not live.finished and not self._thinking:
             name, words = context_label(live.model, live.state), live.model.corpus.vocabulary.words
             self.knob.comparison = Comparison(name, live.stages(self.lab.sampling), words)
         if self.views:
             self.views.update()
 
+    def set_prompt(self, text: str) -> None:
+        self.prompt_text = text
+        self._restart_stream()
+
     def _restart_stream(self, clear: bool = False, notify: bool = True) -> None:
-        model = self.model
-        prompt = model.corpus.prompt(self.prompt_text) if model else NO_PROMPT
+        model, built, feed = self.model, self._shown, self.stream.feed
+        prompt = built.prompt or model.corpus.prompt(self.prompt_text) if model and built else NO_PROMPT
         if prompt.notice and notify:
             self.lab.tell(prompt.notice)
-        self.stream.feed.restart(model, prompt, clear)
-        if self.grid and not model:
-            self.stream.feed.problem = _ONLY_NEARBY
+        feed.restart(model, prompt, clear)
+        if built and not model:
+            feed.problem = _ONLY_NEARBY if built.predictor else built.problem
+        elif prompt.limit(feed.max_tokens) < feed.max_tokens:
+            self.lab.tell(
+                f"The model's context window has room for only {prompt.room} more. Shorten the prompt."
+            )
         self._show_restart()
 
     def _keep_stream_supplied(self) -> None:
@@ -146,6 +168,8 @@ class PlayScreen(LabScreen):
         self.stream.constraints = self.lab.constraints
         self._keep_stream_supplied()
         self.stream.set_pace()
+        if self._thinking:
+            self._thinking.show()
         if self.views:
             self.views.steer.show()
             self.views.update()
@@ -158,23 +182,21 @@ class PlayScreen(LabScreen):
 
     def on_heatmap_moved(self) -> None:
         self._on_stream = False
-        self._show_row()
+        self.stream.paused |= self._thinking is not None  # or the row would soon be gone
+        self.show_row()
 
     def on_stream_pane_drew(self, drew: StreamPane.Drew) -> None:
         self._keep_stream_supplied()
-        if self.grid and drew.step:
-            row = self.grid.transitions.rows.place_of(
-                drew.step.state % self.grid.transitions.model.state_count
-            )  # None after backing off
-            column = self.grid.transitions.columns.place_of(drew.step.taken.token)
-            cell = None if row is None or column is None else (row, column)
-            self.heatmap.light(cell)
+        if self._thinking:
+            self._thinking.show()
+        elif isinstance(self.grid, TransitionGrid) and drew.step:
+            self.heatmap.light(cell := self.grid.cell_of(drew.step))
             if cell and self.following:
                 self.heatmap.move_to(*cell)
         if self.views and self.views.steer.display and (self._on_stream or not self.stream.paused):
             self.views.steer.show()
         if self._on_stream:
-            self._show_row()
+            self.show_row()
 
     async def on_stream_pane_opened(self, opened: StreamPane.Opened) -> None:
         await self.action_steer(opened.entry)
@@ -182,20 +204,23 @@ class PlayScreen(LabScreen):
     def on_steer_pane_steered(self) -> None:
         self.stream.paused = self._on_stream = True
         self.stream.repaint()
-        self._show_row()
+        if self._thinking:
+            self._thinking.show()
+        self.show_row()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("edit", "score") or not is_typing(self)
 
     def action_edit(self) -> None:
-        self.lab.workbench.may_change()
+        if self.editor.read_only:
+            self.lab.workbench.may_change()
         if self.views:
             self.views.show(left=self.editor)
         self.set_focus(self.editor)
 
     def action_pause(self) -> None:
         self.stream.paused, self._on_stream = not self.stream.paused, False
-        self._show_row()
+        self.show_row()
 
     def action_step(self) -> None:
         self.stream.paused = self._on_stream = True
@@ -214,42 +239,10 @@ class PlayScreen(LabScreen):
         self.following = not self.following
         self.lab.tell("The cursor follows the stream." if self.following else "The cursor stays put.")
 
-    def action_prompt(self) -> None:
-        def use(text: str) -> None:
-            self.prompt_text = text
-            self._restart_stream()
+    def action_ask(self, name: str) -> None:
+        from tui_textgen.ui.screens import play_dialogs
 
-        self.ask(
-            "Prompt",
-            "Every sentence will begin with this. Leave it empty for none.",
-            self.prompt_text,
-            str,
-            use,
-        )
-
-    def action_find(self) -> None:
-        def find(text: str) -> Cell:
-            if self.grid is None:
-                raise TextgenError("The corpus is empty.")
-            return self.grid.transitions.find(text)
-
-        def use(cell: Cell) -> None:
-            self.following = False
-            if self.views and not self.views.stages.display:
-                self.views.show(right=self.heatmap)
-            self.heatmap.move_to(*cell)
-
-        self.ask("Find", "A word, the start of one, or a whole context.", "", find, use)
-
-    def action_go_to_page(self) -> None:
-        count = len(self.editor.pages)
-
-        def parse(text: str) -> int:
-            if not (text.strip().isdecimal() and len(text) < 12 and 1 <= int(text) <= count):
-                raise TextgenError(f"Give a page from 1 to {count:,}.")
-            return int(text) - 1
-
-        self.ask("Go to page", f"From 1 to {count:,}.", "", parse, self.editor.turn_to)
+        getattr(play_dialogs, name)(self)
 
     async def _views(self) -> "Views":
         if self.views is None:
@@ -272,7 +265,7 @@ class PlayScreen(LabScreen):
         views.steer.show(entry)
         views.show(right=views.steer)
         self.set_focus(views.steer)
-        self._show_row()
+        self.show_row()
 
     async def action_sweep(self) -> None:
         views = await self._views()

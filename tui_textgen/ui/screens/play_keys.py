@@ -7,9 +7,9 @@ PLAY_KEYS: list[BindingType] = [
     Binding("e", "edit", "edit", priority=True, tooltip="Edit the corpus"),
     Binding("space", "pause", "pause", tooltip="Pause or resume the stream"),
     Binding("full_stop", "step", "step", tooltip="Draw one token"),
-    Binding("p", "prompt", "prompt", tooltip="Set a prompt"),
+    Binding("p", "ask('prompt')", "prompt", tooltip="Set a prompt"),
     Binding("t", "train", "train", tooltip="Start or stop training word vectors"),
-    Binding("slash", "find", "find", tooltip="Find a word in the heatmap"),
+    Binding("slash", "ask('find')", "find", tooltip="Find a word in the heatmap"),
     Binding("z", "zoom(1)", "zoom", key_display="z x", tooltip="Zoom the heatmap in"),
     Binding("x", "zoom(-1)", show=False, tooltip="Zoom the heatmap out"),
     Binding("f", "follow", show=False, tooltip="Let the heatmap's cursor follow the stream, or stop it"),
@@ -42,5 +42,5 @@ PLAY_KEYS: list[BindingType] = [
         tooltip="Copy the command that generates these sentences",
     ),
     Binding("escape", "close_views", show=False, tooltip="Back to the four panes"),
-    Binding("ctrl+g", "go_to_page", show=False, tooltip="Go to a page of the corpus"),
+    Binding("ctrl+g", "ask('go_to_page')", show=False, tooltip="Go to a page of the corpus"),
 ]

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.text.cleaning import printable, printable_line
 from tui_textgen.ui.command import generate_command
 from tui_textgen.ui.editing.locate import search_pages
 from tui_textgen.ui.jobs import Job
@@ -13,12 +14,12 @@ if TYPE_CHECKING:
 
 def copy(screen: "PlayScreen") -> None:
     if sentence := screen.stream.chosen and screen.stream.chosen.sentence:
-        screen.app.copy_to_clipboard(sentence.text)
+        screen.app.copy_to_clipboard(printable(sentence.text))
     screen.lab.tell(f"Copied: {sentence.text[:200]}" if sentence else "No sentence is finished yet.")
 
 
 def save_stream(screen: "PlayScreen") -> None:
-    text = "".join(f"{sentence.text}\n" for sentence in screen.stream.feed.sentences)
+    text = "".join(f"{printable_line(sentence.text)}\n" for sentence in screen.stream.feed.sentences)
     if text:
         screen.lab.converse(lambda talk: talk.export("Write the stream to", "sentences.txt", text))
     else:
@@ -26,9 +27,8 @@ def save_stream(screen: "PlayScreen") -> None:
 
 
 def copy_command(screen: "PlayScreen") -> None:
-
     bench, feed = screen.lab.workbench, screen.stream.feed
-    if screen.grid and screen.grid.predictor:
+    if screen.lab.built and screen.lab.built.predictor:
         screen.lab.warn("generate writes from counts, and this stream is from vectors.")
         return
     if bench.pages.dirty or not bench.sources:
@@ -39,8 +39,8 @@ def copy_command(screen: "PlayScreen") -> None:
         *(() if bench.fixed else (bench.reading, bench.counting)),
         screen.lab.sampling,
         screen.lab.constraints,
-        prompt=screen.prompt_text,
-        max_tokens=feed.max_tokens,
+        prompt=feed.prompt.text if bench.holds_prompt else screen.prompt_text,
+        max_tokens=feed.chosen_max_tokens,
         seed=feed.seed,
         n=max(10, feed.count),
     )
@@ -50,7 +50,6 @@ def copy_command(screen: "PlayScreen") -> None:
 
 
 def jump(screen: "PlayScreen") -> None:
-
     entry, pages = screen.stream.chosen, screen.editor.pages
     if not (entry and entry.sentence and entry.copied and screen.model):
         screen.lab.tell("There is no copied run to jump to.")

@@ -33,7 +33,7 @@ class VectorsScreen(LabScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.recipe, self.runs, self.queries = RecipePane(), RunsPane(), QueryPane()
+        self.recipe, self.runs, self.queries = RecipePane(), RunsPane(), QueryPane(self.lab.jobs)
         self.views = VectorViews(self)
 
     def compose_panes(self) -> ComposeResult:

@@ -23,7 +23,7 @@ class Views:
     def __init__(self, screen: "PlayScreen") -> None:
         self._screen = screen
         self.chain, self.stages, self.sweep = ChainPane(), StagesPane(), SweepPane()
-        self.score = ScorePane()
+        self.score = ScorePane(screen.lab.jobs)
         self.steer = SteerPane(screen.stream.feed)
         self._left: list[Widget] = [screen.editor, self.chain]
         self._right: list[Widget] = [screen.heatmap, self.stages, self.steer, self.sweep, self.score]
@@ -45,10 +45,11 @@ class Views:
     def update(self) -> None:
         screen = self._screen
         self.chain.sampling = self.sweep.sampling = self.steer.sampling = screen.lab.sampling
-        self.chain.word = screen.grid.token(screen.heatmap.cursor[1]) if screen.grid else ""
+        self.chain.word = screen.grid.token_at(screen.heatmap.cursor) if screen.grid else ""
         self.stages.comparison = screen.knob.comparison
         self.steer.repaint()
-        self.score.use(screen.grid.transitions.model if screen.grid and not screen.grid.predictor else None)
+        built = screen.lab.built
+        self.score.use(built.model if built and not built.predictor else None)
         self._keep_sweep_current()
 
     def _keep_sweep_current(self) -> None:

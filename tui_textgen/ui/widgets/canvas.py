@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import ClassVar
 
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
@@ -15,23 +14,20 @@ from textual.strip import Strip
 from textual.style import Style as TextualStyle
 from textual.widget import Widget
 
-from tui_textgen.engine.text.cleaning import printable
+from tui_textgen.engine.text.cleaning import printable_line
 from tui_textgen.ui.theme import Ink, ink_for
 
 Span = tuple[str, Style]
 Line = list[Span]
 
+safe = printable_line
+
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
-def safe(text: str) -> str:
-    """The user's text, fit for one line of a terminal."""
-    return printable(text).replace("\n", "␊").replace("\t", " ")
-
-
 def token_label(token: str) -> str:
-    if token == " ":
-        return "␣"
+    if not token.strip(" \t"):
+        return "␣" * min(len(token), 80)
     label = safe(token[:80])
     return label if cell_len(label) else "◌" + label
 
@@ -101,7 +97,7 @@ class Canvas(Widget):
     """Subclasses implement `paint`, which runs at most once a frame."""
 
     ALLOW_SELECT = False
-    LESSON: ClassVar[Lesson | None] = None
+    LESSON: Lesson | None = None
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)

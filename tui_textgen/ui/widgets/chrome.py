@@ -3,43 +3,27 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from textual.reactive import reactive
 
-from tui_textgen.engine.figures import counted
 from tui_textgen.ui.keys import shown_keys
 from tui_textgen.ui.widgets.canvas import Canvas, Line, clipped, first_that_fits, safe, width_of
 
-if TYPE_CHECKING:
-    from tui_textgen.engine.text.corpus import Corpus
-
 
 class TopBar(Canvas):
-    about: reactive[tuple[str, Corpus | None]] = reactive(("", None))
+    about: reactive[tuple[str, tuple[str, ...]]] = reactive(("", ()))  # a name, and facts in order of worth
 
     def watch_about(self) -> None:
         self.repaint()
 
     def paint(self, width: int, height: int) -> list[Line]:
-        ink, (name, corpus) = self.ink, self.about
+        ink, (name, facts) = self.ink, self.about
         left: Line = [(" textgen-tui  ", ink.key)]
         for number, screen in enumerate(self.app.MODES, 1):
             tab = f" {number} {screen.capitalize()} "
             self.button(width_of(left), 0, len(tab), partial(self.app.switch_mode, screen))
             left.append((tab, ink.selected if screen == self.app.current_mode else ink.muted))
         room = width - width_of(left) - 2
-        facts = []
-        if corpus is not None:
-            distinct = "character" if corpus.layout.tokens == "chars" else "word"
-            kinds = (
-                len(corpus.vocabulary) - 2
-                if distinct == "character"
-                else int(corpus.vocabulary.is_word.sum())
-            )
-            items = counted(len(corpus), corpus.layout.split.removesuffix("s"))
-            facts = [items, counted(corpus.token_count, "token"), counted(kinds, distinct)]
-            facts = facts if corpus.has_text or not kinds else facts[-1:]
         title = clipped(safe(name), min(room, 32)), ink.strong
         choices = ([title, ("".join(f" · {fact}" for fact in facts[:n]), ink.muted)] for n in (3, 2, 1, 0))
         return [self.justified(left, first_that_fits(room, *choices), width - 1)]

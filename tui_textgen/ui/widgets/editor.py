@@ -12,9 +12,9 @@ from textual.message import Message
 from textual.widgets import TextArea
 from textual.widgets.text_area import Selection
 
+from tui_textgen.ui.built import Status
 from tui_textgen.ui.editing.pages import PAGE, Pages, shown
 from tui_textgen.ui.widgets.canvas import Lesson, clipped, safe
-from tui_textgen.ui.workbench import Status
 
 if TYPE_CHECKING:
     from tui_textgen.engine.text.corpus import Corpus
@@ -34,7 +34,7 @@ punctuation, or characters), between two markers:
 
 The border shows how this text is being read; r, outside the editor, changes it. A long text is edited a
 page at a time, and the model learns from all of it. Unsaved edits are kept in a draft, in case the terminal
-closes.
+closes. With a pretrained model, this pane holds the prompt.
 """,
     )
     BINDINGS = [
@@ -52,7 +52,7 @@ closes.
         pass
 
     def __init__(self) -> None:
-        super().__init__(placeholder="Type or paste some sentences here.", highlight_cursor_line=False)
+        super().__init__(placeholder="Type or paste some text here.", highlight_cursor_line=False)
         self.cursor_blink = self.match_cursor_bracket = False
         self.pages = Pages([""])
         self._status: Status | None = None
@@ -142,12 +142,15 @@ closes.
         status, room = self._status, self.outer_size.width - 6
         page = f" · page {self.pages.index + 1:,}/{len(self.pages):,}" if len(self.pages) > 1 else ""
         unsaved = " · edited" if status and status.dirty else ""
-        title = f"Corpus{page}{unsaved}"
+        name = "Prompt" if status and status.is_prompt else "Corpus"
+        title = f"{name}{page}{unsaved}"
         if len(title) > room:
-            title = f"Corpus{page.replace('page ', '')}{' *' if unsaved else ''}"
+            title = f"{name}{page.replace('page ', '')}{' *' if unsaved else ''}"
         facts = []
         if status and status.activity:
             facts = [status.activity + "…"]
+        elif status and status.is_prompt:
+            facts = ["e edit"]
         elif status and self._corpus:
             layout, document = self._corpus.layout, status.document
             facts = [layout.split, layout.tokens, *["lower case"] * self._corpus.lower]

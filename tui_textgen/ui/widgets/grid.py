@@ -1,9 +1,9 @@
 """What the heatmap needs of a matrix, and how a matrix is laid out in a pane."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Protocol
+from typing import ClassVar
 
 from rich.cells import cell_len
 
@@ -16,33 +16,46 @@ _NARROWEST_NUMBER = 5
 _MEASURED = 60
 
 
-class Grid(Protocol):
+class Grid(ABC):
     """Only the block on screen is ever computed, so its size does not matter."""
 
+    word_width: ClassVar[int] = 0  # of a cell, if the cells hold words and not numbers
+
     @property
+    @abstractmethod
     def shape(self) -> tuple[int, int]: ...
 
     @property
+    @abstractmethod
     def title(self) -> str: ...
 
+    @abstractmethod
     def row_label(self, row: int) -> str: ...
 
+    @abstractmethod
     def column_label(self, column: int) -> str: ...
 
-    @property
-    def values(self) -> Callable[[range, range], Floats]:
+    @abstractmethod
+    def values(self, rows: range, columns: range) -> Floats:
         """The block of these rows and columns."""
 
+    @abstractmethod
     def shades(self, values: Floats) -> Ints:
         """0 for a true zero, else from 1 to SHADES."""
 
-    def text(self, value: float) -> str: ...
+    @abstractmethod
+    def text(self, value: float, cell: Cell) -> str: ...
 
+    @abstractmethod
     def ticks(self) -> list[str]:
         """The values at the start of the ramp, a third and two thirds of the way up, and the end."""
 
+    def cell_name(self, cell: Cell) -> str:
+        return f"{self.row_label(cell[0])} → {self.column_label(cell[1])}"
+
+    @abstractmethod
     def readout(self, cell: Cell) -> list[str]:
-        """Facts about a cell, after its labels. The first are left out when room is short."""
+        """Facts about a cell, after its name. The first are left out when room is short."""
 
 
 class Zoom(IntEnum):
@@ -69,6 +82,11 @@ class Frame:
 
 def frame_for(grid: Grid, zoom: Zoom | None, width: int, height: int) -> Frame:
     """With no zoom chosen: numbers if the whole matrix then fits, else the tiled overview."""
+    if grid.word_width:
+        label_width = min(grid.word_width + 1, width // 5)
+        room = max(1, width - label_width)
+        columns = max(1, room // grid.word_width)
+        return Frame(Zoom.NUMBERS, label_width, 1, room // columns, 1, max(1, height - 2), columns)
     if zoom is None:
         numbers = frame_for(grid, Zoom.NUMBERS, width, height)
         return numbers if numbers.shows_all(grid) else frame_for(grid, Zoom.TILES, width, height)

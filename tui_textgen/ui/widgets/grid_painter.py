@@ -89,10 +89,18 @@ class GridPainter:
         block, ink = self.block, self.block.ink
         width, height = block.frame.cell_width, int(block.frame.cell_height)
         texts, fills = [], []
-        for value, shade, own in zip(self._values[index], shades, self._shades[index], strict=True):
-            text = block.grid.text(value) if own else "·"
+        cells = zip(block.columns, self._values[index], shades, self._shades[index], strict=True)
+        for column, value, shade, own in cells:
+            worded = bool(block.grid.word_width)
+            text = block.grid.text(value, (block.rows[index], column)) if own or worded else "·"
             fill = ink.glyphs[own] if ink.no_color and shade <= SHADES else " "
             style = ink.cells[own]
+            if worded:  # a gap after each, so that neighbours of one colour stay apart
+                mark = ("▌", ink.marked(shade, own)) if shade > SHADES else (fill, style)
+                taken = Style(bold=True, underline=True) if text.startswith("▸") else None
+                padding = fill * max(0, width - 2 - cell_len(text))
+                texts += [mark, (clipped(text, width - 2), style + taken), (padding, style), (" ", ink.text)]
+                continue
             if shade > SHADES:  # the cell keeps its colour, between two coloured edges
                 edge = ink.marked(shade, own)
                 inside = width - 2 if cell_len(text) <= width - 2 else width - 1
@@ -144,7 +152,7 @@ def legend(grid: Grid, ink: Ink, width: int) -> Line:
     """`· 0   >0 ████ .01 ████ .2 ████ 1`, as long as there is room for."""
     ticks = grid.ticks()
     swatch = max(1, min(4, (width - sum(map(len, ticks)) - 16) // 3))
-    line: Line = [("· zero  ", ink.muted), (ticks[0] + " ", ink.muted)]
+    line: Line = [("" if grid.word_width else "· zero  ", ink.muted), (ticks[0] + " ", ink.muted)]
     for third, tick in enumerate(ticks[1:]):
         shades = (1 + (third * swatch + step) * (SHADES - 1) // (3 * swatch - 1) for step in range(swatch))
         line += [(ink.glyphs[shade] if ink.no_color else "█", ink.swatches[shade]) for shade in shades]

@@ -55,6 +55,11 @@ class Heatmap(Pane):
             self.cursor, self.lit, self._corner = cursor, None, (0, 0)
         self.repaint()
 
+    def follow(self, grid: Grid, cursor: Cell) -> None:
+        """Show a matrix that has grown, scrolling no more than the cursor needs."""
+        self.grid, self.cursor, self.lit = grid, cursor, None
+        self.repaint()
+
     def light(self, cell: Cell | None) -> None:
         rows = self._painter.block.rows if self._painter else range(0)
         seen = any(each is not None and each[0] in rows for each in (cell, self.lit))
@@ -125,7 +130,7 @@ class Heatmap(Pane):
         if not self.grid:
             return self.empty_title, []
         key = legend(self.grid, self.ink, width)
-        if self.frame.shows_all(self.grid):
+        if self.frame.shows_all(self.grid) or self.grid.word_width:
             return self.grid.title, key
         (row, column), (rows, columns) = self.cursor, self.grid.shape
         places = (
@@ -150,9 +155,9 @@ class Heatmap(Pane):
         return [*lines, *([] for _ in range(height - 1 - len(lines))), self._readout(self.grid, width)]
 
     def _readout(self, grid: Grid, width: int) -> Line:
-        ink, (row, column) = self.ink, self.cursor
+        ink = self.ink
         *details, result = grid.readout(self.cursor)
-        name = f"{grid.row_label(row)} → {clipped(grid.column_label(column), width // 3)}"
+        name = grid.cell_name(self.cursor)
         gap = "   " if width > 56 else "  "
         facts: Line = [*((gap + detail, ink.muted) for detail in details), (gap + result, ink.strong)]
         while len(facts) > 1 and width - width_of(facts) < min(12, len(name)):

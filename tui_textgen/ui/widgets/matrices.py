@@ -10,7 +10,7 @@ from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.vectors.vectors import Vectors
 from tui_textgen.ui.theme import SHADES
 from tui_textgen.ui.widgets.canvas import Lesson, token_label
-from tui_textgen.ui.widgets.grid import Cell
+from tui_textgen.ui.widgets.grid import Cell, Grid
 from tui_textgen.ui.widgets.heatmap import Heatmap
 
 if TYPE_CHECKING:
@@ -34,11 +34,11 @@ view.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NumberGrid:
-    title: str
+class NumberGrid(Grid):
+    name: str
     rows: Sequence[str]
     columns: Sequence[str]
-    values: Callable[[range, range], Floats]
+    block: Callable[[range, range], Floats]
     low: float
     high: float
     power: float = 1  # below 1, small values get more of the ramp
@@ -46,6 +46,13 @@ class NumberGrid:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.rows), len(self.columns)
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    def values(self, rows: range, columns: range) -> Floats:
+        return self.block(rows, columns)
 
     def row_label(self, row: int) -> str:
         return token_label(self.rows[row])
@@ -57,7 +64,7 @@ class NumberGrid:
         shares = np.clip((values - self.low) / ((self.high - self.low) or 1), 0, 1) ** self.power
         return np.where(values == 0, 0, 1 + np.rint(shares * (SHADES - 1)).astype(np.int64))
 
-    def text(self, value: float) -> str:
+    def text(self, value: float, cell: Cell = (0, 0)) -> str:
         if abs(value) >= 10_000:
             return f"{value / 1000:.0f}k"
         return (

@@ -11,8 +11,11 @@ from textual.content import Content
 from textual.message import Message
 from textual.suggester import Suggester
 
+from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.models import picture_features
 from tui_textgen.engine.vectors.vectors import Neighbour, Vectors
+from tui_textgen.ui.jobs import Jobs
 from tui_textgen.ui.screens.dialogs import Field
 from tui_textgen.ui.widgets.bars import change_bar
 from tui_textgen.ui.widgets.canvas import Canvas, Lesson, Line, fitted, safe, token_label, wrapped
@@ -33,7 +36,7 @@ subtracted, and the other words are ranked by their cosine with the result.
     king - man + woman  ≈  queen
 
 That works when a difference, such as man to woman, is the same direction for many pairs of words. The kingdom
-corpus is built so that it is.
+corpus is built so that it is. Vectors that were trained with --images also take the path of a picture.
 """,
     )
     BINDINGS = [
@@ -82,11 +85,13 @@ class QueryPane(Vertical):
         asked: tuple[str, ...]
         found: tuple[str, ...]
 
-    def __init__(self) -> None:
+    def __init__(self, jobs: Jobs) -> None:
         super().__init__()
+        self._jobs = jobs
+        self._picture: tuple[object, Floats | str] = None, ""  # which one, and its features or what to say
         self._completer, self._results = _Completer(use_cache=False, case_sensitive=True), _Results()
         self.field = _QueryField(
-            placeholder="king - man + woman", compact=True, max_length=200, suggester=self._completer
+            placeholder="king - man + woman", compact=True, max_length=1000, suggester=self._completer
         )
         self.border_title = Content("Query")
 
@@ -102,12 +107,29 @@ class QueryPane(Vertical):
     def on_input_changed(self) -> None:
         self._answer()
 
+    def _features(self, vectors: Vectors, name: str) -> Floats:
+        """Raises what to say until a worker has looked at the picture."""
+        key = name, vectors.sight and vectors.sight.image_model
+
+        def found(result: Floats | TextgenError) -> None:
+            self._picture = key, str(result) if isinstance(result, TextgenError) else result
+            self._answer()
+
+        if self._picture[0] != key:
+            self._picture = key, "Looking at the picture…"
+            self._jobs.start("picture", lambda _: picture_features(vectors, name), found, found)
+        if isinstance(features := self._picture[1], str):
+            raise TextgenError(features)
+        return features
+
     def _answer(self) -> None:
         vectors, results, query = self._completer.vectors, self._results, self.field.value
         asked: tuple[str, ...] = ()
         results.neighbours, results.message = [], "Press e, and type a word or a sum."
         try:
-            if vectors is not None and query.strip():
+            if vectors is not None and vectors.is_picture(query.strip()):
+                results.neighbours = vectors.labels(self._features(vectors, query.strip()), _RESULTS)
+            elif vectors is not None and query.strip():
                 results.neighbours = vectors.similar(query, _RESULTS)
                 asked = tuple(word for _, word in vectors.terms(query))
         except TextgenError as error:

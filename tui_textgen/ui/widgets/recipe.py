@@ -129,7 +129,13 @@ Press t to train with these settings, and again to stop. Settings on "auto" suit
     def _with(self, value: Any) -> Training:
         changes = {self.chosen: value}
         if self.chosen == "algorithm" and value not in ("skipgram", "cbow"):
-            changes |= {"objective": "negative", "next_word": False}
+            changes |= {
+                "objective": "negative",
+                "next_word": False,
+                "images": None,
+                "captions": None,
+                "image_model": None,
+            }
         return replace(self.training, **changes)
 
     def _adopt(self, training: Training) -> None:

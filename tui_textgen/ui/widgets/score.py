@@ -9,11 +9,14 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Input
 
-from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.figures import counted
+from tui_textgen.engine.models import score_text
 from tui_textgen.engine.ngram.model import NgramModel
-from tui_textgen.engine.ngram.scoring import Score, TokenScore, score_text
+from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.score import Score, TokenScore
+from tui_textgen.engine.settings import Reading
 from tui_textgen.engine.text.rope import Rope
+from tui_textgen.ui.jobs import Jobs
 from tui_textgen.ui.screens.dialogs import Field
 from tui_textgen.ui.widgets.bars import change_bar, spaced
 from tui_textgen.ui.widgets.canvas import Canvas, Lesson, Line, first_that_fits, fitted, token_label
@@ -46,7 +49,7 @@ class _Surprises(Canvas):
 
     def paint(self, width: int, height: int) -> list[Line]:
         if self.score is None:
-            return self.centred("Type a sentence above. Scoring uses the counted model.", width, height)
+            return self.centred("Type a sentence above.", width, height)
         ink, tokens = self.ink, self.score.by_token()[-max(1, height - 2) :]
         margin = min(width // 3, max(5, *(cell_len(token_label(each.token)) for each in tokens)))
         room = max(1, width - margin - 16)
@@ -78,19 +81,20 @@ class _Surprises(Canvas):
 class ScorePane(Vertical):
     DEFAULT_CLASSES = "pane"
 
-    def __init__(self) -> None:
+    def __init__(self, jobs: Jobs) -> None:
         super().__init__()
+        self._jobs = jobs
         self.field = _SentenceField(
             placeholder="A sentence to score", compact=True, max_length=_LONGEST, select_on_focus=False
         )
         self._surprises = _Surprises()
-        self._model: NgramModel | None = None
+        self._model: LanguageModel | None = None
 
     def compose(self) -> ComposeResult:
         yield self.field
         yield self._surprises
 
-    def use(self, model: NgramModel | None) -> None:
+    def use(self, model: LanguageModel | None) -> None:
         if model is not self._model:
             self._model = model
             self._rescore()
@@ -99,10 +103,16 @@ class ScorePane(Vertical):
         self._rescore()
 
     def _rescore(self) -> None:
-        try:
-            self._surprises.score = score_text(self._model, Rope(self.field.value)) if self._model else None
-        except TextgenError:  # nothing is typed yet
-            self._surprises.score = None
-        smoothing = self._model and self._model.smoothing_name
-        self.border_title = Content(f"Score · {smoothing or 'no smoothing'}")
+        model, text = self._model, Rope(self.field.value)
+        smoothing = f" · {model.smoothing_name or 'no smoothing'}" if isinstance(model, NgramModel) else ""
+        self.border_title = Content(f"Score{smoothing}")
+        self._jobs.start(
+            "score",
+            lambda _: score_text(model, text, Reading("lines")) if model else None,
+            self._show,
+            lambda _: self._show(None),  # nothing is typed yet
+        )
+
+    def _show(self, score: Score | None) -> None:
+        self._surprises.score = score
         self._surprises.repaint()

@@ -62,14 +62,14 @@ def _lane(entry: Entry, width: int, ink: Ink, bullet: str, selected: bool) -> li
             verdict = [("new   ", ink.good) if sentence.novel else ("copied", ink.muted)]
         if width > 50:
             verdict.append((f"  p {probability_text(sentence.logprob):<7}", ink.muted))
-    lines = _wrap(spans, max(4, width - (21 if width > 50 else 9)))
+    lines = wrap_spans(spans, max(4, width - (21 if width > 50 else 9)))
     for index, line in enumerate(lines):
         line.insert(0, ("▎ ", ink.accent) if selected else ("  " if index else bullet + " ", ink.faint))
     lines[0] += [(" " * (width - width_of(lines[0]) - width_of(verdict)), ink.text), *verdict]
     return lines
 
 
-def _wrap(spans: list[Span], width: int) -> list[Line]:
+def wrap_spans(spans: list[Span], width: int) -> list[Line]:
     """Break at spaces, and inside a word only if it is longer than a line."""
     words: list[Line] = [[]]
     for text, style in spans:

@@ -63,7 +63,7 @@ in the stream and press enter.
         if self._entry is None or self._feed.live is None:
             return ()
         if self._position == len(self._entry.steps):
-            return self._feed.live.options(self.sampling, _CANDIDATES)
+            return self._feed.live.options(self.sampling, _CANDIDATES) if self._feed.live.is_ready else ()
         step = self._entry.steps[self._position]
         among = any(option.token == step.taken.token for option in step.alternatives)
         return step.alternatives if among else (*step.alternatives, step.taken)
@@ -114,9 +114,11 @@ in the stream and press enter.
 
     def paint(self, width: int, height: int) -> list[Line]:
         options, ink = self.options(), self.ink
-        if self._entry is None or not options:
-            return self.centred("The corpus is empty.", width, height)
+        if self._entry is None or self._feed.live is None:
+            return self.centred("There is no sentence to steer.", width, height)
         lines = self._sentence(self._entry, width, max(1, (height - 5) // 4))
+        if not options:  # the model is still at work
+            return lines
         if height > 11:
             lines.append([])
         past = self._position < len(self._entry.steps)

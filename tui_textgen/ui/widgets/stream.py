@@ -95,7 +95,7 @@ changes: """,
         return self.selected or next(reversed(self.feed.entries), None)
 
     def step(self, tokens: int = 1) -> None:
-        steps = [self.feed.step(self.sampling) for _ in range(tokens)]
+        steps = [self.feed.step(self.sampling, by_hand=self.paused) for _ in range(tokens)]
         self.post_message(self.Drew(steps[-1]))
         self.repaint_changes()
 

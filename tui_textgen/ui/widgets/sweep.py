@@ -6,7 +6,7 @@ import numpy as np
 from textual.reactive import reactive
 
 from tui_textgen.engine.figures import temperature_text
-from tui_textgen.engine.sampling.sweep import SENTENCES, SweepPoint, sweep_range
+from tui_textgen.engine.sampling.sweep import FEW_SENTENCES, SENTENCES, SweepPoint, sweep_range
 from tui_textgen.engine.settings import Sampling
 from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, first_that_fits, width_of
 from tui_textgen.ui.widgets.plot import Curve, Height, Plot
@@ -23,7 +23,8 @@ class SweepPane(Pane):
     LESSON = Lesson(
         "Sweep",
         f"""
-At each temperature {SENTENCES} sentences are drawn, with the present method, chain and prompt, and measured.
+At each temperature {SENTENCES} sentences ({FEW_SENTENCES} from a pretrained model) are drawn, with the
+present method, chain and prompt, and measured.
 
     new          the share that are not copied from the corpus
     diversity    how many pairs of tokens they use, in effect: 2^entropy

@@ -1,6 +1,5 @@
 """The rescaled transition matrix, as a grid for the heatmap."""
 
-import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -12,11 +11,12 @@ from tui_textgen.engine.ngram.transitions import Transitions
 from tui_textgen.engine.sampling.compare import still_stages
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.sampling.stream import Step
 from tui_textgen.engine.settings import Sampling
 from tui_textgen.ui.scale import ProbabilityScale
 from tui_textgen.ui.widgets.bars import Comparison, short_figure
 from tui_textgen.ui.widgets.canvas import Lesson, token_label
-from tui_textgen.ui.widgets.grid import Cell
+from tui_textgen.ui.widgets.grid import Cell, Grid
 from tui_textgen.ui.widgets.heatmap import Heatmap
 
 if TYPE_CHECKING:
@@ -26,8 +26,9 @@ _NAMES = {0: "unigram", 1: "bigram", 2: "trigram"}
 
 
 def context_label(model: LanguageModel, state: int) -> str:
-    labels = (token_label(model.corpus.vocabulary.words[token]) for token in model.context_of(state))
-    return ("" if model.corpus.layout.tokens == "chars" else " ").join(labels) or "any"
+    labels = (token_label(model.corpus.vocabulary.words[token]) for token in model.context_of(state)[-20:])
+    spaced = model.corpus.layout.tokens != "chars" and model.state_count  # subwords bring their own spaces
+    return (" " if spaced else "").join(labels).strip() or "any"
 
 
 class TransitionsPane(Heatmap):
@@ -49,14 +50,14 @@ Smoothing (the o key) takes a little from what was seen and gives it to what was
 """,
     )
     BINDINGS = [
-        Binding("slash", "screen.find", "find word", tooltip="Find a word"),
+        Binding("slash", "screen.ask('find')", "find word", tooltip="Find a word"),
         Binding("z", "screen.zoom(1)", "zoom in, out", key_display="z x", tooltip="Zoom in, out"),
         Binding("f", "screen.follow", "follow", tooltip="Let the cursor follow the stream"),
     ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TransitionGrid:
+class TransitionGrid(Grid):
     transitions: Transitions
     sampling: Sampling
     seed: int  # of the Gumbel noise
@@ -87,6 +88,24 @@ class TransitionGrid:
     def token(self, column: int) -> str:
         return self.transitions.model.corpus.vocabulary.words[int(self.transitions.columns.ids[column])]
 
+    def token_at(self, cell: Cell) -> str:
+        return self.token(cell[1])
+
+    def find(self, text: str) -> Cell:
+        return self.transitions.find(text)
+
+    def cell_of(self, step: Step) -> Cell | None:
+        """None after backing off."""
+        row = self.transitions.rows.place_of(step.state % self.transitions.model.state_count)
+        column = self.transitions.columns.place_of(step.taken.token)
+        return None if row is None or column is None else (row, column)
+
+    def cursor_after(self, old: Grid | None, cursor: Cell) -> Cell:
+        """On the same words as before, if the user chose them and they are still there."""
+        chosen = isinstance(old, TransitionGrid) and cursor != old.transitions.first_choice() and old
+        same = chosen and self.transitions.cell_of(chosen.context(cursor[0]), chosen.token(cursor[1]))
+        return same or self.transitions.first_choice()
+
     def row_label(self, row: int) -> str:
         return context_label(self.transitions.model, self._state(row))
 
@@ -103,12 +122,11 @@ class TransitionGrid:
     def shades(self, values: Floats) -> Ints:
         return self.scale.shades(values)
 
-    def text(self, value: float) -> str:
+    def text(self, value: float, cell: Cell) -> str:
         return short_figure(value)
 
     def ticks(self) -> list[str]:
-        inner = (math.log(float(f"{math.exp(self.scale.logp_at(third / 3)):.1g}")) for third in (1, 2))
-        return [">0", *(probability_text(logp).rstrip("0") for logp in inner), "1"]
+        return self.scale.ticks()
 
     def readout(self, cell: Cell) -> list[str]:
         tokens = self.transitions.columns.ids[cell[1] : cell[1] + 1]

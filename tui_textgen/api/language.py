@@ -1,15 +1,11 @@
-"""The public library. Keyword options are the command line's, with `_` for `-`."""
+"""Corpora, and sampling and scoring with language models."""
 
 import os
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.ngram.conditioning import conditioned
-from tui_textgen.engine.ngram.model import NgramModel
-from tui_textgen.engine.ngram.saved import load_model, save_model
-from tui_textgen.engine.ngram.scoring import Score, score_text
+from tui_textgen.engine.models import guided, score_text
 from tui_textgen.engine.sampling import compare
 from tui_textgen.engine.sampling import generate as generation
 from tui_textgen.engine.sampling.chain import Chain
@@ -18,38 +14,12 @@ from tui_textgen.engine.sampling.drawn import Drawn, Sentence
 from tui_textgen.engine.sampling.generate import Request
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_or_fresh
-from tui_textgen.engine.settings import MAX_TOKENS, Constraints, Reading, Sampling, Training
+from tui_textgen.engine.sampling.score import Score
+from tui_textgen.engine.settings import Constraints, Reading, Sampling
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import load_document
 from tui_textgen.engine.text.prompt import Prompt
 from tui_textgen.engine.text.rope import Rope
-from tui_textgen.engine.vectors import evaluation
-from tui_textgen.engine.vectors.evaluation import Evaluation
-from tui_textgen.engine.vectors.methods import trainer_for
-from tui_textgen.engine.vectors.vectors import Vectors, load_vectors
-
-__all__ = [
-    "Corpus",
-    "NgramModel",
-    "Prediction",
-    "Rescaled",
-    "Score",
-    "Sentence",
-    "TextgenError",
-    "Vectors",
-    "embed",
-    "evaluate",
-    "generate",
-    "generate_texts",
-    "load_model",
-    "load_vectors",
-    "next_token",
-    "parse",
-    "read",
-    "rescale",
-    "save_model",
-    "score",
-]
 
 
 def read(source: str | os.PathLike[str], *more: str | os.PathLike[str], **options: Any) -> Corpus:
@@ -70,12 +40,12 @@ def parse(text: str, **options: Any) -> Corpus:
 
 
 def generate(
-    model: NgramModel,
+    model: LanguageModel,
     n: int = 1,
     *,
     prompt: str = "",
     seed: int | None = None,
-    max_tokens: int = MAX_TOKENS,
+    max_tokens: int | None = None,
     **options: Any,
 ) -> list[Sentence]:
     """Draw `n` sentences.
@@ -88,12 +58,12 @@ def generate(
 
 
 def generate_texts(
-    model: NgramModel,
+    model: LanguageModel,
     n: int = 1,
     *,
     prompt: str = "",
     seed: int | None = None,
-    max_tokens: int = MAX_TOKENS,
+    max_tokens: int | None = None,
     **options: Any,
 ) -> list[str]:
     """The `text` of what `generate` gives, several times faster."""
@@ -101,18 +71,27 @@ def generate_texts(
 
 
 def _batches(
-    model: NgramModel, n: int, prompt: str, seed: int | None, max_tokens: int, options: dict[str, Any]
+    model: LanguageModel,
+    n: int,
+    prompt: str,
+    seed: int | None,
+    max_tokens: int | None,
+    options: dict[str, Any],
 ) -> Iterator[Drawn]:
     constraints = Constraints(**{name: options.pop(name) for name in vars(Constraints()) if name in options})
+    max_tokens = model.usual_max_tokens if max_tokens is None else max_tokens
     request = Request(
         _sampling(model, options), seed_or_fresh(seed), _prompt(model, prompt), max_tokens, constraints
     )
-    return generation.generate(conditioned(model, request), n, request)
+    return generation.generate(guided(model, request), n, request)
 
 
-def score(model: NgramModel, text: str) -> Score:
-    """Perplexity and unknown words: in total, by sentence and by token."""
-    return score_text(model, Rope(text))
+def score(model: LanguageModel, text: str, **options: Any) -> Score:
+    """Perplexity and unknown words: in total, by sentence and by token.
+
+    Options, for a pretrained model: split, language.
+    """
+    return score_text(model, Rope(text), Reading(**options))
 
 
 def next_token(
@@ -131,25 +110,6 @@ def rescale(weights: Sequence[float], *, seed: int | None = None, **options: Any
     Options: temperature, method, bias, top_k, top_p, min_p, typical, temperature_last.
     """
     return compare.rescale_weights(weights, Sampling(**options), seed_or_fresh(seed))
-
-
-def embed(corpus: Corpus, **options: Any) -> Vectors:
-    """Train word vectors.
-
-    Options: algorithm, objective, next_word, dim, window, epochs, negative, subsample, min_count,
-    learning_rate, threads, seed.
-    """
-    trainer = trainer_for(corpus, Training(**options))
-    for _ in trainer.train():
-        pass
-    vectors = trainer.vectors()
-    assert vectors is not None
-    return vectors
-
-
-def evaluate(vectors: Vectors, *benchmarks: str | os.PathLike[str]) -> list[Evaluation]:
-    """The score and the coverage on each file of word pairs or analogies."""
-    return [result for source in benchmarks for result in evaluation.evaluate(vectors, os.fspath(source))]
 
 
 def _sampling(model: LanguageModel, options: dict[str, Any]) -> Sampling:

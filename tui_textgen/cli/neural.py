@@ -1,0 +1,187 @@
+"""`train-translator`, `translate`, `train-captioner` and `caption`."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tui_textgen.cli import options
+from tui_textgen.cli.console import json_line, notice, progress_bar
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.figures import counted, duration_text
+from tui_textgen.engine.output import user_path
+from tui_textgen.engine.progress import Progress
+from tui_textgen.engine.settings import Decoding, Learning, Reading, Sampling
+from tui_textgen.engine.text.cleaning import printable_line
+
+if TYPE_CHECKING:
+    from tui_textgen.engine.neural.seq2seq.model import Seq2Seq
+    from tui_textgen.engine.neural.seq2seq.trainer import Report, Trainer
+
+_LINES_AT_ONCE = 5000
+
+
+@click.command("train-translator", cls=options.Command)
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@options.output_folder
+@click.option(
+    "--valid", multiple=True, metavar="FILE", help="Pairs to hold out; give it twice for two files."
+)
+@options.seed
+@options.json
+@options.learning
+@options.tokenising
+def train_translator(files: tuple[str, ...], valid: tuple[str, ...], **given: Any) -> None:
+    """Train a translator, on tab-separated pairs or on two aligned files.
+
+    For a first try, `phrasebook` names the bundled English-French pairs.
+    """
+    reading, learning = options.settings(Reading, given), options.settings(Learning, given)
+    from tui_textgen.engine.neural.seq2seq.runs import translator_trainer
+
+    _train(lambda progress: translator_trainer(files, valid, reading, learning, progress), "pair", given)
+
+
+@click.command("train-captioner", cls=options.Command)
+@click.argument("images", metavar="IMAGES")
+@click.argument("captions", metavar="CAPTIONS")
+@options.output_folder
+@click.option("--valid", metavar="FILE", help="The captions of pictures to hold out.")
+@options.seed
+@options.json
+@options.learning
+@options.image_model
+@options.tokenising
+def train_captioner(
+    images: str, captions: str, valid: str | None, image_model: str | None, **given: Any
+) -> None:
+    """Train a captioner, on a folder of pictures and a file of their names and captions."""
+    reading, learning = options.settings(Reading, given), options.settings(Learning, given)
+    from tui_textgen.engine.neural.seq2seq.runs import captioner_trainer
+
+    _train(
+        lambda progress: captioner_trainer(images, captions, valid, image_model, reading, learning, progress),
+        "caption",
+        given,
+    )
+
+
+@click.command(cls=options.Command)
+@click.argument("folder", metavar="DIR")
+@click.argument("texts", nargs=-1, metavar="[TEXT...]")
+@options.beam
+@options.seed
+@options.sampling
+@options.penalty
+@options.encoding
+def translate(folder: str, texts: tuple[str, ...], **given: Any) -> None:
+    """Translate each text, or each line of standard input.
+
+    By beam search, unless a temperature or a filter is given.
+    """
+    decoding = _decoding(given)
+    from tui_textgen.engine.neural.seq2seq import saved
+
+    translator, done = saved.load_translator(folder), 0
+    _name_unknown_bias(translator, decoding)
+    for lines in _inputs(texts, options.settings(Reading, given).encoding):
+        with progress_bar() as progress:
+            translations = translator.translate(lines, decoding, done, progress)
+        print("\n".join(translations), flush=True)
+        done += len(lines)
+
+
+@click.command(cls=options.Command)
+@click.argument("folder", metavar="DIR")
+@click.argument("images", nargs=-1, required=True, metavar="IMAGE...")
+@options.beam
+@options.seed
+@options.sampling
+@options.penalty
+def caption(folder: str, images: tuple[str, ...], **given: Any) -> None:
+    """Caption pictures, or folders of them: a path, a tab and a caption on each line.
+
+    By beam search, unless a temperature or a filter is given.
+    """
+    decoding = _decoding(given)
+    from tui_textgen.engine.neural.pictures import Eye
+    from tui_textgen.engine.neural.seq2seq import saved
+    from tui_textgen.engine.text.captions import pictures_named
+
+    captioner, named = saved.load_captioner(folder), pictures_named(images)
+    _name_unknown_bias(captioner, decoding)
+    with progress_bar() as progress:
+        eye = Eye(captioner.image_model, progress)
+        seen = dict(eye.look_at_all([path for _, path in named]))
+        readable = [(name, path) for name, path in named if path in seen]
+        outputs = captioner.decode(
+            [captioner.source(seen[path]) for _, path in readable], decoding, 0, progress
+        )
+    for (name, _), output in zip(readable, outputs, strict=True):
+        print(f"{printable_line(name)}\t{output.text}")
+    if eye.unreadable:
+        raise TextgenError(
+            next(iter(eye.unreadable.values())) if len(eye.unreadable) == 1 else eye.notices[0]
+        )
+
+
+def _decoding(given: Mapping[str, Any]) -> Decoding:
+    sampling = options.settings(Sampling, given)
+    sampled = given["temperature"] is not None or given["method"] or sampling != Sampling()
+    return Decoding(sampling if sampled else None, given["beam"], given["seed"])
+
+
+def _name_unknown_bias(model: "Seq2Seq", decoding: Decoding) -> None:
+    from tui_textgen.engine.sampling.chain import Chain
+
+    if message := decoding.sampling and Chain(decoding.sampling, model.target.token_of).notice:
+        notice(message)
+
+
+def _inputs(texts: tuple[str, ...], encoding: str | None) -> Iterator[list[str]]:
+    """Someone who is typing gets each answer at once."""
+    from tui_textgen.engine.progress import silent
+    from tui_textgen.engine.text.pairs import lines_of, texts_of
+    from tui_textgen.engine.text.sources import STDIN, SourceReader
+
+    if texts and texts != (STDIN,):
+        yield [line for text in texts for line in lines_of(text) or [""]]
+    elif sys.stdin.isatty():
+        notice("Type a sentence on each line; end with Ctrl+D.")
+        yield from ([line] for line in sys.stdin)
+    else:
+        lines = [
+            line for _, text in texts_of(SourceReader(silent), STDIN, encoding) for line in lines_of(text)
+        ]
+        yield from (lines[start : start + _LINES_AT_ONCE] for start in range(0, len(lines), _LINES_AT_ONCE))
+
+
+def _train(prepare: Callable[[Progress], "Trainer[Any]"], example: str, given: Mapping[str, Any]) -> None:
+    from tui_textgen.engine.neural.seq2seq.keeping import train_into
+    from tui_textgen.engine.neural.seq2seq.saved import holds_model
+
+    holds_model(folder := user_path(given["output"]))
+    with progress_bar() as progress:
+        trainer = prepare(progress)
+    course = trainer.course
+    for message in course.notices:
+        notice(message)
+    with progress_bar() as progress:
+
+        def show(report: "Report") -> None:
+            state = f"epoch {report.epoch} · loss {report.loss:.2f}"
+            state += "" if report.bleu is None else f" · {course.exam.name} {report.bleu:.1f}"
+            progress(f"{state} · {duration_text(report.seconds_left)} left", report.done)
+            if report.examined:
+                notice(f"{trainer.seconds:4.0f} s · {state}")
+
+        train_into(trainer, folder, show, notice)
+    if given["as_json"]:
+        facts = {"examples": course.size, "held_out": len(course.exam.sources) * course.exam.held_out}
+        print(json_line({**facts, "bleu": trainer.best_bleu, "seconds": trainer.seconds}))
+    else:
+        print(
+            f"{counted(course.size, example)} in {duration_text(trainer.seconds)}, "
+            f"{course.exam.name} {trainer.best_bleu:.1f}, saved to {printable_line(str(folder))}"
+        )

@@ -1,0 +1,44 @@
+"""A number for every text that has been begun: a tree whose roots are prompts."""
+
+import threading
+from array import array
+
+NO_PARENT = -1
+
+
+class Prefixes:
+    def __init__(self) -> None:
+        self.parents, self.tokens, self.depths = array("q"), array("q"), array("q")
+        self._numbers: dict[int | tuple[int, ...], int] = {}
+        self._prompts: dict[int, tuple[int, ...]] = {}
+        self._lock = threading.Lock()
+
+    def root(self, prompt: tuple[int, ...]) -> int:
+        state = self._numbered(prompt, NO_PARENT, 0)
+        self._prompts.setdefault(state, prompt)
+        return state
+
+    def child(self, state: int, token: int) -> int:
+        return self._numbered(state << 24 | token, state, token)
+
+    def ancestor(self, state: int, depth: int) -> int:
+        while self.depths[state] > depth:
+            state = self.parents[state]
+        return state
+
+    def path(self, state: int) -> list[int]:
+        """The prompt's tokens, and those after it."""
+        later = []
+        while self.parents[state] != NO_PARENT:
+            later.append(self.tokens[state])
+            state = self.parents[state]
+        return [*self._prompts[state], *reversed(later)]
+
+    def _numbered(self, key: int | tuple[int, ...], parent: int, token: int) -> int:
+        with self._lock:
+            if key not in self._numbers:
+                self._numbers[key] = len(self.parents)
+                self.parents.append(parent)
+                self.tokens.append(token)
+                self.depths.append(0 if parent == NO_PARENT else self.depths[parent] + 1)
+            return self._numbers[key]

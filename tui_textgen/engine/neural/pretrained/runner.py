@@ -1,0 +1,117 @@
+"""Running a causal network a token at a time, with its key-value cache."""
+
+import inspect
+import threading
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers.cache_utils import DynamicLayer
+
+from tui_textgen.engine.neural.pretrained.prefixes import Prefixes
+from tui_textgen.engine.neural.pretrained.subwords import Subwords
+from tui_textgen.engine.text.vocabulary import SOS
+
+_LANES = 4  # the stream, its pinned twin, a sweep, and one to spare
+
+
+@dataclass(frozen=True, eq=False)
+class _Lane:
+    """A cache that has read each of these states, which are of one depth."""
+
+    states: list[int]
+    cache: Any
+
+
+class Runner:
+    def __init__(self, network: Any, subwords: Subwords, prefixes: Prefixes) -> None:
+        self._network, self._subwords, self._prefixes = network, subwords, prefixes
+        accepted = inspect.signature(network.forward).parameters
+        self._has_cache = "cache" in accepted
+        self._usual_attention = self._attention = network.config._attn_implementation
+        self._only_last = {"logits_to_keep": 1} if "logits_to_keep" in accepted else {}
+        self._lanes: list[_Lane] = []
+        self._prompt: tuple[_Lane, Tensor] | None = None
+        self._lock = threading.Lock()
+        self.passes = 0
+
+    @torch.inference_mode()
+    def logits(self, states: list[int]) -> Tensor:
+        """For distinct states of one depth after one prompt."""
+        prefixes = self._prefixes
+        with self._lock:
+            if not prefixes.depths[states[0]]:
+                return self._read_prompt(states[0])[1]
+            if not self._has_cache:  # a few old architectures
+                return self._forward(torch.tensor([self._text(state) for state in states]), None)[0]
+            # Usually a lane holds the parents. If not, go back to where one does, and read forward again.
+            levels = [states]
+            while not (
+                lane := self._take(parents := list(dict.fromkeys(prefixes.parents[s] for s in levels[-1])))
+            ):
+                levels.append(parents)
+            for level in reversed(levels):
+                places = [lane.states.index(prefixes.parents[state]) for state in level]
+                if places != list(range(len(lane.states))):
+                    lane.cache.reorder_cache(torch.tensor(places))
+                tokens = self._subwords.theirs[[[prefixes.tokens[state]] for state in level]]
+                logits, cache = self._forward(torch.from_numpy(tokens), lane.cache)
+                lane = _Lane(level, cache)
+            self._lanes = [*self._lanes[1 - _LANES :], lane]
+            return logits
+
+    @torch.inference_mode()
+    def logits_along(self, tokens: Tensor) -> Tensor:
+        """After each of the model's own tokens: (texts, length, vocabulary)."""
+        with self._lock:
+            self._attend(self._usual_attention)
+            logits: Tensor = self._network(tokens, use_cache=False).logits
+        return logits
+
+    def _forward(self, tokens: Tensor, cache: Any) -> tuple[Tensor, Any]:
+        self.passes += 1
+        # Fused attention is leaner on a long prompt, but only the plain kind sums alike in any batch.
+        self._attend(self._usual_attention if cache is None else "eager")
+        output = self._network(tokens, cache=cache, use_cache=True, **self._only_last)
+        return output.logits[:, -1], output.get("cache")
+
+    def _attend(self, kind: str) -> None:
+        if kind != self._attention:
+            self._network.set_attn_implementation(kind)
+            self._attention = kind
+
+    def _text(self, state: int) -> list[int]:
+        """In the model's own ids. With no prompt, it begins with the start of a text."""
+        subwords, prefixes = self._subwords, self._prefixes
+        has_prompt = bool(prefixes.path(prefixes.ancestor(state, 0)))
+        opening = subwords.opening or [int(subwords.theirs[SOS])] * (not has_prompt)
+        return [*opening, *subwords.theirs[prefixes.path(state)].tolist()]
+
+    def _read_prompt(self, root: int) -> tuple[_Lane, Tensor]:
+        if self._prompt is None or self._prompt[0].states != [root]:
+            logits, cache = self._forward(torch.tensor([self._text(root)]), None)
+            self._prompt = _Lane([root], cache), logits
+        return self._prompt
+
+    def _take(self, states: list[int]) -> _Lane | None:
+        """A lane that holds these states, to use up."""
+        depth = self._prefixes.depths[states[0]]
+        if not depth:
+            return deepcopy(self._read_prompt(states[0])[0])
+        for lane in reversed(self._lanes):
+            if set(states) <= set(lane.states):
+                self._lanes.remove(lane)
+                return lane
+        for lane in reversed(self._lanes):
+            plain = all(type(layer) is DynamicLayer for layer in getattr(lane.cache, "layers", [None]))
+            if (
+                plain
+                and [self._prefixes.ancestor(state, depth) for state in lane.states[:2]] == states[:2]
+                and len(lane.states) == 1
+            ):
+                cache = deepcopy(lane.cache)
+                cache.crop(depth - self._prefixes.depths[lane.states[0]])
+                return _Lane(states, cache)
+        return None

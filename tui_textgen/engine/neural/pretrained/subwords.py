@@ -1,0 +1,140 @@
+"""A pretrained model's tokens, in the shape of a corpus that has a vocabulary and no text."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from transformers.convert_slow_tokenizer import bytes_to_unicode
+
+from tui_textgen.engine.arrays import Bools, Ints
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.text.habits import plain_habits
+from tui_textgen.engine.text.layout import Layout
+from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
+from tui_textgen.engine.text.vocabulary import MARKERS, UNKNOWN, Vocabulary
+from tui_textgen.engine.text.writer import Writer
+
+_LAYOUT = Layout("sentences", "spaces", None)
+_BROKEN = "\ufffd"  # what part of a character decodes to
+_LONGEST_TOKEN = 100  # characters; a text longer than a window of these need not be tokenised to be refused
+
+
+class Subwords(Writer):
+    """Our ids are the two markers, then the model's own tokens in order, without those that end a text."""
+
+    def __init__(self, tokenizer: Any, size: int, start: int, ends: list[int]) -> None:
+        self._tokenizer, self.ends = tokenizer, ends
+        ordinary = np.setdiff1d(np.arange(min(size, len(tokenizer))), ends)
+        self.theirs = np.concatenate([[start, ends[0]], ordinary])
+        self.ours = np.full(max(size, len(tokenizer)), UNKNOWN)
+        self.ours[self.theirs], self.ours[ends[1:]] = np.arange(len(self.theirs)), 1
+        words = [*MARKERS, *self._spellings(ordinary.tolist())]
+        vocabulary = Vocabulary(words, np.zeros(len(words), np.int64), np.arange(len(words)) > 1)
+        super().__init__(vocabulary, plain_habits(vocabulary, _LAYOUT))
+        self.exact = {word: token for token, word in reversed(list(enumerate(words)))}
+        # GPT-2 reads a prompt as it is; Llama and others put a token before it.
+        marked, bare = (self._encode("a", special) for special in (True, False))
+        self.opening: list[int] = marked[: marked.index(bare[0])] if bare else []
+
+    def encode(self, text: str) -> list[int]:
+        tokens: list[int] = self.ours[self._encode(text, False)].tolist()
+        if UNKNOWN in tokens:
+            raise TextgenError("The model's tokenizer gives tokens that the model itself lacks.")
+        return tokens
+
+    def write(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt = NO_PROMPT) -> list[str]:
+        """A model that goes on from a prompt may well write line ends, and they stay."""
+        return ["".join(self._pieces(ids[start:end], prompt)) for start, end in pairwise(offsets.tolist())]
+
+    def pieces(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt) -> list[str]:
+        spans = pairwise(offsets.tolist())
+        return [piece for start, end in spans for piece in (*self._pieces(ids[start:end], prompt), "\n")]
+
+    def _pieces(self, ids: Ints, prompt: Prompt) -> list[str]:
+        """A character that takes several tokens comes whole, with the last of them."""
+        tokens, typed = self.theirs[ids].tolist(), len(prompt.ids)
+        pieces = [prompt.text, *[""] * (typed - 1)][:typed]
+        context, written = max(0, typed - 4), typed
+        for end in range(typed + 1, len(tokens) + 1):
+            before, text = self._decode(tokens[context:written]), self._decode(tokens[context:end])
+            whole = not text.endswith(_BROKEN)
+            pieces.append(text[len(before) :] if whole else "")
+            if whole:
+                context, written = written, end
+        return pieces
+
+    def _encode(self, text: str, special: bool) -> list[int]:
+        text = text.encode("utf-8", "replace").decode()
+        tokens: list[int] = self._tokenizer.encode(text, add_special_tokens=special)
+        return tokens
+
+    def _decode(self, tokens: list[int]) -> str:
+        return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
+
+    def _spellings(self, tokens: list[int]) -> list[str]:
+        """Each with its leading space, which some tokenizers drop. Part of a character is shown as bytes."""
+        anchor = self._encode("a", False)[:1]
+        skipped, pairs = len(self._decode(anchor)), [[*anchor, token] for token in tokens]
+        if backend := getattr(self._tokenizer, "backend_tokenizer", None):
+            texts = backend.decode_batch(pairs, skip_special_tokens=False)
+        else:
+            texts = map(self._decode, pairs)
+        byte_of = {letter: byte for byte, letter in bytes_to_unicode().items()}
+
+        def as_bytes(token: int) -> str:
+            name = str(self._tokenizer.convert_ids_to_tokens(token))
+            if name.startswith("<0x") or not set(name) <= set(byte_of):
+                return name
+            return bytes(map(byte_of.__getitem__, name)).decode("utf-8", "backslashreplace")
+
+        return [
+            text[skipped:] if text[skipped:] and _BROKEN not in text else as_bytes(token)
+            for token, text in zip(tokens, texts, strict=True)
+        ]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SubwordCorpus(Corpus):
+    writer: Subwords
+    window: int | None = None  # how many tokens the model can read
+
+    @classmethod
+    def of(cls, subwords: Subwords, window: int | None) -> "SubwordCorpus":
+        return cls(np.zeros(0, np.int32), subwords.vocabulary, subwords, _LAYOUT, False, "en", (), window)
+
+    def token_of(self, word: str) -> int:
+        """`dog` is the word, with its space, if there is such a token."""
+        exact, word = self.writer.exact, word.replace("␣", " ").replace("↵", "\n")
+        return exact.get(word if word[:1].isspace() else f" {word}", exact.get(word, UNKNOWN))
+
+    def prompt(self, text: str) -> Prompt:
+        """The text exactly as it is: to these models, every space counts."""
+        ids = self.fitting(text, "The prompt", len(self.writer.opening))
+        read = max(1, len(ids) + len(self.writer.opening))
+        return Prompt(
+            text,
+            tuple(self.vocabulary.words[token] for token in ids),
+            ids,
+            ids,
+            room=self.window and self.window - read + 1,
+        )
+
+    def fitting(self, text: str, name: str, reserved: int) -> tuple[int, ...]:
+        """The text's tokens, if the model can read them all after `reserved` others."""
+        hopeless = self.window and len(text) > self.window * _LONGEST_TOKEN
+        ids = () if hopeless else tuple(self.writer.encode(text))
+        if self.window and (hopeless or len(ids) + reserved > self.window):
+            raise TextgenError(
+                f"{name} has {f'{len(ids):,}' if ids else 'too many'} tokens, and the model's context window "
+                f"holds {self.window:,}. Shorten it."
+            )
+        return ids
+
+    def phrase(self, text: str) -> tuple[int, ...]:
+        if text:
+            raise TextgenError(
+                "A pretrained model cannot be held to a word. Lead it with --prompt or --bias."
+            )
+        return ()

@@ -1,0 +1,166 @@
+"""The encoder-decoder. Each architecture adds one idea to the one before:
+
+    plain          an LSTM reads the source backwards, and its last state is all that the decoder gets
+    bidirectional  one LSTM reads forwards and one backwards
+    attention      for each word, the decoder takes a weighted sum of all the encoder's states
+    stacked        more layers on both sides, each added to the one below (as in GNMT)
+
+Shapes: B sources of one length S, T target tokens, embeddings of E, states of H.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from tui_textgen.engine.settings import Architecture
+
+
+@dataclass(frozen=True)
+class Shape:
+    architecture: Architecture
+    pictures: bool
+    sources: int  # source words, or the features of one region of a picture
+    targets: int
+    embedding: int
+    hidden: int
+    dropout: float
+
+    @property
+    def attends(self) -> bool:
+        return self.architecture in ("attention", "stacked")
+
+    @property
+    def upper_layers(self) -> int:
+        return int(self.architecture == "stacked")
+
+
+class Memory(NamedTuple):
+    """What the encoder leaves for the decoder."""
+
+    states: Tensor  # (B, S, H): one for each word or region
+    summary: Tensor  # (B, H)
+    cell: Tensor  # (B, H)
+
+    def chosen(self, rows: Tensor) -> "Memory":
+        return Memory(*(part.index_select(0, rows) for part in self))
+
+
+class Dropout(nn.Dropout):
+    """One mask for a whole sequence: drawing a new one at each position would cost as much as the LSTM."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training:
+            return input
+        return input * super().forward(input.new_ones(len(input), 1, input.shape[2]))
+
+
+def _embedding(words: int, size: int) -> nn.Embedding:
+    table = nn.Embedding(words, size)
+    nn.init.normal_(table.weight, std=size**-0.5)
+    return table
+
+
+class SentenceEncoder(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape, self.drop = shape, Dropout(shape.dropout)
+        both_ways, size = shape.architecture != "plain", shape.hidden
+        self.embed = _embedding(shape.sources, shape.embedding)
+        self.lstm = nn.LSTM(
+            shape.embedding, size // (1 + both_ways), batch_first=True, bidirectional=both_ways
+        )
+        self.upper = nn.ModuleList(nn.LSTM(size, size, batch_first=True) for _ in range(shape.upper_layers))
+        if shape.attends:
+            self.word, self.norm = nn.Linear(shape.embedding, size), nn.LayerNorm(size)
+
+    def forward(self, tokens: Tensor) -> Memory:
+        words = self.drop(self.embed(tokens) * self.shape.embedding**0.5)
+        states, (last, cell) = self.lstm(words if self.lstm.bidirectional else words.flip(1))
+        for layer in self.upper:
+            states = states + layer(self.drop(states))[0]
+        if self.shape.attends:
+            # With the word itself in each state, attention learns to look at it, and not at a neighbour.
+            states = self.drop(self.norm(states + 0.5 * self.word(words)))
+        return Memory(states, torch.cat(tuple(last), 1), torch.cat(tuple(cell), 1))
+
+
+class PictureEncoder(nn.Module):
+    """A picture's regions, as a frozen CNN saw them, take the place of a sentence's words."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.drop_features, self.drop = Dropout(shape.dropout), Dropout(shape.dropout)
+        self.region, self.norm = nn.Linear(shape.sources, shape.hidden), nn.LayerNorm(shape.hidden)
+        self.start = nn.Linear(shape.hidden, 2 * shape.hidden)
+
+    def forward(self, features: Tensor) -> Memory:
+        features = self.drop_features(
+            features.to(torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32)
+        )
+        states = self.drop(self.norm(functional.gelu(self.region(features))))
+        summary, cell = self.start(states.mean(1)).chunk(2, 1)
+        return Memory(states, summary.tanh(), cell)
+
+
+class Decoder(nn.Module):
+    """Attention comes after the first LSTM, not inside it, so a whole sentence runs in one call."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape, self.drop, size = shape, Dropout(shape.dropout), shape.hidden
+        self.embed = _embedding(shape.targets, shape.embedding)
+        self.lstm = nn.LSTM(shape.embedding, size, batch_first=True)
+        self.upper = nn.ModuleList(nn.LSTM(size, size, batch_first=True) for _ in range(shape.upper_layers))
+        if shape.attends:
+            self.query = nn.Linear(size, size)
+        self.mix, self.out = nn.Linear(2 * size, size), nn.Linear(size, shape.embedding)
+        self.norm = nn.LayerNorm(shape.embedding)
+        self.bias = nn.Parameter(torch.zeros(shape.targets))
+
+    def start(self, memory: Memory) -> Tensor:
+        """Each layer's state and cell: (layers, 2, B, H)."""
+        first = torch.stack([memory.summary, memory.cell])
+        return torch.stack([first, *(torch.zeros_like(first) for _ in self.upper)])
+
+    def forward(self, tokens: Tensor, memory: Memory, state: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
+        """What predicts each next token (B, T, E), where it looked (B, T, S), and the state after the last.
+
+        There may be several rows of tokens for each source, one after another, as in a beam.
+        """
+        words = self.drop(self.embed(tokens) * self.shape.embedding**0.5)
+        written, after = self.lstm(words, tuple(state[0, :, None]))
+        states, weights = [torch.cat(after)], None
+        by_source = written.reshape(len(memory.states), -1, self.shape.hidden)
+        if self.shape.attends:
+            scores = self.query(by_source) @ memory.states.mT / self.shape.hidden**0.5
+            weights = scores.softmax(2)
+            context, weights = weights @ memory.states, weights.view(*tokens.shape, -1)
+        else:
+            context = memory.summary[:, None].expand_as(by_source)
+        mixed = self.mix(torch.cat([self.drop(written), context.reshape(written.shape)], 2))
+        for layer, own in zip(self.upper, state[1:], strict=True):
+            added, after = layer(self.drop(mixed), tuple(own[:, None]))
+            mixed = mixed + added
+            states.append(torch.cat(after))
+        return self.norm(self.out(self.drop(functional.gelu(mixed)))), weights, torch.stack(states)
+
+    def scores(self, outputs: Tensor, table: Tensor | None = None) -> Tensor:
+        """The embeddings serve for the way out too. `table` is a copy of them in another precision."""
+        return functional.linear(outputs, self.embed.weight if table is None else table, self.bias)
+
+
+class Network(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+        self.encoder = PictureEncoder(shape) if shape.pictures else SentenceEncoder(shape)
+        self.decoder = Decoder(shape)
+
+    def forward(self, sources: Tensor, tokens: Tensor, source_of: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The decoder's outputs and attention along known sentences; `source_of` says whose each is."""
+        memory = self.encoder(sources).chosen(source_of)
+        outputs, weights, _ = self.decoder(tokens, memory, self.decoder.start(memory))
+        return outputs, weights

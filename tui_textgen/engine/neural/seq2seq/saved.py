@@ -1,0 +1,162 @@
+"""A translator or a captioner on disk: a folder with its weights in safetensors, and the rest in JSON."""
+
+import hashlib
+import json
+import os
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.torch
+import torch
+
+from tui_textgen.engine.archive import expect
+from tui_textgen.engine.errors import TextgenError, reason
+from tui_textgen.engine.neural.seq2seq.captioner import Captioner
+from tui_textgen.engine.neural.seq2seq.model import Seq2Seq
+from tui_textgen.engine.neural.seq2seq.network import Network, Shape
+from tui_textgen.engine.neural.seq2seq.translator import Translator
+from tui_textgen.engine.neural.seq2seq.words import Words
+from tui_textgen.engine.output import atomic_write, check_output, user_path
+from tui_textgen.engine.settings import ARCHITECTURES, Reading
+from tui_textgen.engine.text.cleaning import printable
+from tui_textgen.engine.text.habits import NO_MARK, Habits
+from tui_textgen.engine.text.sources import NETWORK_DETAILS
+from tui_textgen.engine.text.vocabulary import EOS, UNK, Vocabulary
+from tui_textgen.engine.text.writer import Writer
+
+WEIGHTS = "model.safetensors"
+_VERSION = 1
+_FLAGS = ("hugs_left", "hugs_right", "stop_after")
+_DAMAGE = (safetensors.SafetensorError, LookupError, ValueError, TypeError, AttributeError, RuntimeError)
+
+
+def holds_model(folder: Path) -> bool:
+    """Also fails now, before the long work, if a model could not be saved there."""
+    if not os.path.lexists(folder):
+        check_output(folder)
+        return False
+    if not folder.is_dir():
+        raise TextgenError(f"{folder} is a file, and a model needs a folder. Choose another name.")
+    if (folder / WEIGHTS).exists() and not (folder / NETWORK_DETAILS).exists():
+        raise TextgenError(f"{folder} holds some other program's model. Choose another folder.")
+    check_output(folder / WEIGHTS)
+    return (folder / WEIGHTS).exists()
+
+
+def save_network(model: Seq2Seq, name: str | os.PathLike[str]) -> None:
+    holds_model(folder := user_path(name))
+    details = {
+        "kind": type(model).__name__.lower(),
+        "version": _VERSION,
+        "shape": asdict(model.network.shape),
+    }
+    for field in fields(model)[1:]:
+        value = getattr(model, field.name)
+        details[field.name] = _described(value) if isinstance(value, Words) else value
+    weights = safetensors.torch.save(model.network.state_dict(), {"details": _digest(details)})
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise TextgenError(f"Cannot write {folder}: {reason(error)}. Choose another place.") from error
+    # Nested, so that neither takes its place until both are written.
+    with atomic_write(folder / WEIGHTS) as first, atomic_write(folder / NETWORK_DETAILS) as second:
+        first.write(weights)
+        first.flush()
+        second.write(json.dumps(details, ensure_ascii=False).encode())
+
+
+def load_network(name: str | os.PathLike[str]) -> Translator | Captioner:
+    folder = user_path(name)
+    if not os.path.isfile(folder / NETWORK_DETAILS):  # noqa: PTH113
+        raise TextgenError(
+            f"{folder} is not a folder that train-translator or train-captioner wrote: "
+            f"it has no {NETWORK_DETAILS}."
+        )
+    try:
+        details = json.loads((folder / NETWORK_DETAILS).read_bytes())
+        if details["version"] > _VERSION:
+            raise TextgenError(f"{folder} was saved by a newer textgen-tui. Upgrade to open it.")
+        network, target = _network(folder, details), _words(details["target"])
+        shape = network.shape
+        expect(len(target) == shape.targets and shape.pictures == (details["kind"] == "captioner"))
+        if shape.pictures:
+            expect(isinstance(details["image_model"], str) and 0 < details["most_tokens"] < 1000)
+            return Captioner(network, target, details["image_model"], int(details["most_tokens"]))
+        source = _words(details["source"])
+        expect(len(source) == shape.sources and 0 < details["stretch"] <= 200)
+        return Translator(network, target, source, details["stretch"])
+    except TextgenError:
+        raise
+    except _DAMAGE as error:
+        raise TextgenError(
+            f"The model in {folder} is truncated or damaged. Copy or train it again."
+        ) from error
+    except OSError as error:
+        raise TextgenError(f"Cannot read the model in {folder}: {reason(error)}.") from error
+
+
+def load_translator(name: str | os.PathLike[str]) -> Translator:
+    if not isinstance(model := load_network(name), Translator):
+        raise TextgenError(f"{name} holds a captioner. Use it with caption.")
+    return model
+
+
+def load_captioner(name: str | os.PathLike[str]) -> Captioner:
+    if not isinstance(model := load_network(name), Captioner):
+        raise TextgenError(f"{name} holds a translator. Use it with translate.")
+    return model
+
+
+def _digest(details: dict[str, Any]) -> str:
+    """Ties the weights to their words, so that files from two runs are never taken for one model."""
+    return hashlib.sha256(json.dumps(details, sort_keys=True).encode()).hexdigest()
+
+
+def _network(folder: Path, details: dict[str, Any]) -> Network:
+    with safetensors.safe_open(folder / WEIGHTS, "pt") as file:
+        expect(file.metadata()["details"] == _digest(details))
+        weights = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
+    expect(
+        all(weight.dtype == torch.float32 and bool(weight.isfinite().all()) for weight in weights.values())
+    )
+    shape = Shape(**details["shape"])
+    # So that the sizes that the file claims cost no more memory than the file itself.
+    claimed = (shape.sources + shape.targets) * min(shape.embedding, shape.hidden) + shape.hidden**2
+    expect(shape.architecture in ARCHITECTURES and min(shape.sources, shape.embedding, shape.hidden) > 0)
+    expect(
+        max(claimed, shape.embedding * shape.targets) <= sum(weight.numel() for weight in weights.values())
+    )
+    network = Network(shape)
+    network.load_state_dict(weights)
+    return network.eval().requires_grad_(False)
+
+
+def _described(words: Words) -> dict[str, Any]:
+    habits, reading = words.writer.habits, words.reading
+    flags = {"is_word": words.writer.vocabulary.is_word, **{name: getattr(habits, name) for name in _FLAGS}}
+    return {
+        "words": words.words,
+        "reading": {"tokens": reading.tokens, "lower": reading.lower, "language": reading.language},
+        "quotes": habits.quotes,
+        "marks": habits.marks.tolist(),
+        **{name: table.astype(int).tolist() for name, table in flags.items()},
+    }
+
+
+def _words(details: dict[str, Any]) -> Words:
+    words, quotes = details["words"], dict(details["quotes"])
+    spelt = "".join([*words, *quotes.values()])
+    expect(printable(spelt) == spelt and "\n" not in spelt and all(words) and all(quotes.values()))
+    expect(
+        len(words) > EOS + 2 and words[-1] == UNK and all(0 <= mark <= NO_MARK for mark in details["marks"])
+    )
+    marks = np.array(details["marks"], np.uint8).reshape(len(words) + 1)
+    left, right, stops = (np.array(details[name], bool).reshape(len(words) + 1) for name in _FLAGS)
+    vocabulary = Vocabulary(
+        words, np.zeros(len(words), int), np.array(details["is_word"], bool).reshape(len(words))
+    )
+    habits = Habits(quotes, marks, left, right, stops, np.zeros(0, np.int64))
+    return Words(Writer(vocabulary, habits), Reading("lines", **details["reading"]))

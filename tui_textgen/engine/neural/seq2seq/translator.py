@@ -1,0 +1,66 @@
+"""A network that reads a sentence and writes its translation."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import torch
+
+from tui_textgen.engine.neural.seq2seq.model import Output, Seq2Seq, Source
+from tui_textgen.engine.neural.seq2seq.words import Words
+from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.settings import Decoding
+from tui_textgen.engine.text.cleaning import one_line
+from tui_textgen.engine.text.corpus import corpus_of_lines
+from tui_textgen.engine.text.sentences import sentences
+from tui_textgen.engine.text.vocabulary import EOS, MARKERS
+
+LONGEST = 200  # tokens in a sentence
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Translator(Seq2Seq):
+    source: Words
+    stretch: float  # target tokens for each source token, on average
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.source):,} → {len(self.target):,} words"
+        return f"<Translator, {self.network.shape.architecture}, {sizes}>"
+
+    def sources(self, lines: Sequence[str]) -> list[list[Source]]:
+        """Each line as the network takes it: in one part, unless it is too long. No line may be empty."""
+        corpus, found = corpus_of_lines(lines, self.source.spelt_reading), []
+        for line, ids, spelt in zip(lines, self.source.items(corpus), corpus.items(), strict=True):
+            parts = []
+            for start in range(0, len(spelt), LONGEST):
+                own = np.append(ids[1:-1][start : start + LONGEST], EOS)
+                labels = [*spelt[start : start + LONGEST], MARKERS[EOS]]
+                unknown = tuple(np.flatnonzero(own == self.source.unknown).tolist())
+                room = math.ceil(2 * self.stretch * len(own)) + 5
+                parts.append(Source(torch.from_numpy(own), room, labels, unknown, line))
+            found.append(parts)
+        return found
+
+    def outputs(
+        self, texts: Sequence[str], decoding: Decoding, first: int = 0, progress: Progress = silent
+    ) -> list[list[Output]]:
+        """For each text, the translation of each of its sentences."""
+        reading = self.source.reading
+        split = [
+            sentences(line, reading.language or "en")
+            if line and reading.tokens == "words"
+            else [line] * bool(line)
+            for line in map(one_line, texts)
+        ]
+        parts = iter(self.sources([sentence for line in split for sentence in line]))
+        by_text = [[part for sentence in islice(parts, len(line)) for part in sentence] for line in split]
+        outputs = iter(self.decode([part for text in by_text for part in text], decoding, first, progress))
+        return [list(islice(outputs, len(text))) for text in by_text]
+
+    def translate(
+        self, texts: Sequence[str], decoding: Decoding, first: int = 0, progress: Progress = silent
+    ) -> list[str]:
+        outputs = self.outputs(texts, decoding, first, progress)
+        return [" ".join(output.text for output in text) for text in outputs]

@@ -1,0 +1,107 @@
+"""Sentences and their translations: one file of pairs, or two files that agree line by line."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.figures import counted
+from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.text.cleaning import one_line
+from tui_textgen.engine.text.decoding import NotTextError, decode
+from tui_textgen.engine.text.sources import Part, SourceReader
+from tui_textgen.engine.text.tables import delimited_rows
+
+# Not `splitlines`: a form feed or U+2028 inside a sentence would shift every line after it.
+_LINE_END = re.compile(r"\r*\n|\r")
+_SPREADSHEET_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_HEADING = re.compile(
+    r"(?i)(source|target|src|tgt|trg|input|output|original|translation|text|sentence|english|french|german"
+    r"|spanish|italian|portuguese|dutch|russian|chinese|japanese|korean|arabic|hindi|eng?|fra?|deu?|es|spa)"
+    r"([ _-](text|words|sentences?|words/sentences))?"
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Pairs:
+    sources: list[str]
+    targets: list[str]
+    notices: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+
+def lines_of(text: str) -> list[str]:
+    return _LINE_END.split(text)[: -1 if text.endswith(("\n", "\r")) or not text else None]
+
+
+def read_pairs(files: Sequence[str], encoding: str | None = None, progress: Progress = silent) -> Pairs:
+    if len(files) not in (1, 2):
+        raise TextgenError(f"Give one file of pairs, or a source file and a target file, not {len(files)}.")
+    reader = SourceReader(progress)
+    texts = [list(texts_of(reader, file, encoding)) for file in files]
+    if len(files) == 2:
+        rows = _aligned(files, [[line for _, text in side for line in lines_of(text)] for side in texts])
+    else:
+        tables = (_table(part, text) for part, text in texts[0])
+        rows = [row for table in tables if 2 * sum(map(all, table)) > len(table) for row in table]
+    whole = list(filter(all, rows))
+    if not whole:
+        raise TextgenError(
+            f"There are no pairs in {' and '.join(files)}. Each line needs a sentence, a tab and its "
+            "translation. Or give two files: the sentences, and their translations line by line."
+        )
+    halves = ["".join(row) for row in rows if any(row) and not all(row)]
+    notices = [f"Passed over {counted(len(halves), 'line')} with only one side, such as “{half[:60]}”."
+               for half in halves[:1]]  # fmt: skip
+    return Pairs([source for source, _ in whole], [target for _, target in whole], tuple(notices))
+
+
+def texts_of(reader: SourceReader, file: str, encoding: str | None) -> Iterator[tuple[Part, str]]:
+    for part in reader.parts(file):
+        try:
+            yield part, str(decode(part.name, part.data, encoding).text)
+        except NotTextError:
+            if part.named:
+                raise
+
+
+def _aligned(files: Sequence[str], sides: list[list[str]]) -> list[tuple[str, str]]:
+    sources, targets = ([one_line(line) for line in lines] for lines in sides)
+    if len(sources) != len(targets):
+        for lines in (sources, targets):
+            while lines and not lines[-1]:
+                lines.pop()
+    if len(sources) != len(targets):
+        raise TextgenError(
+            f"{files[0]} has {counted(len(sources), 'line')}, but {files[1]} has {len(targets):,}. "
+            "Each line of one must translate the same line of the other."
+        )
+    return list(zip(sources, targets, strict=True))
+
+
+def _table(part: Part, text: str) -> list[tuple[str, str]]:
+    """The first two columns of words. Tatoeba puts numbers before them, and credits after."""
+    cells = delimited_rows(part.name, ".csv", text)[0] if part.suffix == ".csv" else tabbed_rows(text)
+    rows = [row for row in ([one_line(cell) for cell in row] for row in cells) if any(row)]
+    sample = rows[1:200] or rows
+    width = max(map(len, sample), default=0)
+    worded = [
+        column
+        for column in range(width)
+        if not all(row[column].isdecimal() or not row[column] for row in sample if column < len(row))
+    ]
+    first, second = worded[:2] if len(worded) > 1 else (0, 1)
+    pairs = [("".join(row[first : first + 1]), "".join(row[second : second + 1])) for row in rows]
+    return pairs[1:] if len(pairs) > 1 and all(map(_HEADING.fullmatch, pairs[0])) else pairs
+
+
+def tabbed_rows(text: str) -> list[list[str]]:
+    """A row for each line, whatever quotation marks its sentences have."""
+    return [list(map(_unquoted, re.split("\t+", line))) for line in lines_of(text)]
+
+
+def _unquoted(cell: str) -> str:
+    quoted = cell.startswith('"') and _SPREADSHEET_QUOTED.fullmatch(cell.rstrip())
+    return quoted[1].replace('""', '"') if quoted else cell

@@ -1,0 +1,69 @@
+"""Attention as a heatmap: a row for each word written, a column for each word read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Floats
+from tui_textgen.ui.widgets.canvas import Lesson
+from tui_textgen.ui.widgets.grid import Cell
+from tui_textgen.ui.widgets.heatmap import Heatmap
+from tui_textgen.ui.widgets.matrices import NumberGrid
+
+if TYPE_CHECKING:
+    from tui_textgen.engine.neural.seq2seq.model import Output
+
+_FAINTEST = 0.005  # a weight below this rounds to zero
+
+
+class AlignmentPane(Heatmap):
+    LESSON = Lesson(
+        "Attention",
+        """
+Before it writes a word (a row), the decoder scores every source word (a column) against what it has written
+so far. It then takes the sum of their states, in those proportions:
+
+    weight = softmax(query · state / √size)
+    context = Σ weight · state
+
+Each row sums to 1. Nobody tells the network which word translates which: the weights start out even, and
+sharpen because looking at the right word lowers the loss. Where French puts the adjective after its noun, the
+bright cells cross over.
+""",
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Weights(NumberGrid):
+    def text(self, value: float, cell: Cell = (0, 0)) -> str:
+        return f"{value:.2f}".removeprefix("0") if value else "·"
+
+    def ticks(self) -> list[str]:
+        return [".01", ".2", ".5", "1"]
+
+    def readout(self, cell: Cell) -> list[str]:
+        return [f"weight {self.values(range(cell[0], cell[0] + 1), range(cell[1], cell[1] + 1))[0, 0]:.2f}"]
+
+    def cell_name(self, cell: Cell) -> str:
+        return f"{self.row_label(cell[0])} looks at {self.column_label(cell[1])}"
+
+
+def alignment_grid(outputs: Sequence["Output"], shown: int) -> NumberGrid:
+    """Steps from `shown` on keep their place but are blank, so that nothing moves as the words arrive."""
+    tokens = [token for output in outputs for token in output.tokens]
+    labels = [label for output in outputs for label in output.source.labels]
+    weights, row, column = np.zeros((len(tokens), len(labels))), 0, 0
+    for output in outputs:
+        assert output.attention is not None
+        steps, words = output.attention.shape
+        weights[row : row + steps, column : column + words] = output.attention
+        row, column = row + steps, column + words
+    weights[weights < _FAINTEST] = weights[shown:] = 0
+
+    def values(rows: range, columns: range) -> Floats:
+        return weights[rows.start : rows.stop, columns.start : columns.stop]
+
+    names = [token if step < shown else "\u2800" * len(token) for step, token in enumerate(tokens)]
+    return _Weights("Attention · written × read", names, labels, values, 0, 1, 0.65)

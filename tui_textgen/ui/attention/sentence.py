@@ -1,0 +1,86 @@
+"""A field for the source, and the model's words arriving under it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.content import Content
+
+from tui_textgen.ui.scale import ProbabilityScale
+from tui_textgen.ui.screens.dialogs import Field
+from tui_textgen.ui.widgets.canvas import Canvas, Lesson, Line, Span, safe, wrapped
+from tui_textgen.ui.widgets.sentences import wrap_spans
+
+_LONGEST = 500  # characters
+
+
+class _SourceField(Field):
+    LESSON = Lesson(
+        "Translation",
+        """
+Type a sentence, or for a captioner the path of a picture. Each word of the answer has the colour of its
+probability. Beam search keeps the few best beginnings at each step, and ends with the best whole sentence:
+
+    best = the highest mean of log q(word | source, words so far)
+
+Turn the temperature to draw the words instead, as the Play screen does; g draws again, and b goes back to the
+beam. A word that the translator has never seen is carried over to the step that looked at it most.
+""",
+    )
+    BINDINGS = [
+        Binding("escape,enter", "screen.leave_field", "done", key_display="esc", tooltip="Leave the field")
+    ]
+
+
+class _Words(Canvas):
+    pieces: Sequence[tuple[str, float | None]] = ()
+    vocabulary_size, under_way, message = 2, False, ""
+
+    def paint(self, width: int, height: int) -> list[Line]:
+        ink = self.ink
+        if self.message:
+            return wrapped(safe(self.message), width, ink.muted)
+        shades = ProbabilityScale(self.vocabulary_size).shades(
+            np.array([logp or 0.0 for _, logp in self.pieces])
+        )
+        spans: list[Span] = [
+            (safe(text), ink.words[shade]) for (text, _), shade in zip(self.pieces, shades, strict=True)
+        ]
+        return wrap_spans(spans + [("▌", ink.accent)] * self.under_way, width)[-height:]
+
+
+class SentencePane(Vertical):
+    DEFAULT_CLASSES = "pane"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.field = _SourceField(compact=True, max_length=_LONGEST)
+        self._words = _Words()
+
+    def compose(self) -> ComposeResult:
+        yield self.field
+        yield self._words
+
+    def label(self, title: str, placeholder: str, method: str) -> None:
+        if (title, method) != (self.border_title, self.border_subtitle):
+            self.border_title, self.border_subtitle, self.field.placeholder = (
+                Content(title),
+                Content(method),
+                placeholder,
+            )
+
+    def show(self, pieces: Sequence[tuple[str, float | None]], vocabulary_size: int, under_way: bool) -> None:
+        words = self._words
+        words.pieces, words.vocabulary_size, words.under_way, words.message = (
+            pieces,
+            vocabulary_size,
+            under_way,
+            "",
+        )
+        words.repaint()
+
+    def say(self, message: str) -> None:
+        self._words.pieces, self._words.under_way, self._words.message = (), False, message
+        self._words.repaint()

@@ -37,7 +37,8 @@ class Cost:
     megabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+        time = f"{self.seconds * 1000:.0f} ms" if self.seconds < 0.1 else f"{self.seconds:.2f} s"
+        return f"{time}, {self.megabytes:,.0f} MB"
 
 
 def whole_process(command: list[str | Path], stdin: Path | None = None) -> Cost:

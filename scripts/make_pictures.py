@@ -10,8 +10,8 @@ from tui_textgen.ui.app import Playground
 from tui_textgen.ui.launch import Launch
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
-# The corpus, then keys; a number is that many tokens of the stream.
-PICTURES: dict[str, tuple[str, list[str | int]]] = {
+# The source, then keys; a whole number is that many tokens of the stream, and a float that many seconds.
+PICTURES: dict[str, tuple[str, list[str | float]]] = {
     "freezing": ("pen", ["right", "right", "right", 48]),
     "thermal": ("pen", ["v", "m", 70]),
     "rescale": ("pen", ["right", "right", "right", "2"]),
@@ -19,10 +19,12 @@ PICTURES: dict[str, tuple[str, list[str | int]]] = {
     "steer": ("cookbook", ["left_square_bracket", 60, "i"]),
     "vectors": ("kingdom", ["3", "t", "e", *"king-man+woman"]),
     "sweep": ("names", ["s", 90]),
+    "attention": ("pen", ["4", "t", 25.0]),
+    "pretrained": ("hf:distilbert/distilgpt2", [".", 0.3] * 12),
 }
 
 
-async def picture(name: str, corpus: str, steps: list[str | int]) -> None:
+async def picture(name: str, corpus: str, steps: list[str | float]) -> None:
     app = Playground(Launch((corpus,), seed=1))
     async with app.run_test(size=(110, 32)) as pilot:
         play = app.screen
@@ -32,6 +34,8 @@ async def picture(name: str, corpus: str, steps: list[str | int]) -> None:
         for step in steps:
             if isinstance(step, int):
                 play.stream.step(step)
+            elif isinstance(step, float):
+                await pilot.pause(step)
             else:
                 await pilot.press(step)
             await pilot.pause(0.2)

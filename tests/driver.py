@@ -8,6 +8,7 @@ from textual.keys import _character_to_key, key_to_character
 
 from tui_textgen.engine.settings import Counting
 from tui_textgen.ui.app import Playground
+from tui_textgen.ui.keys import is_typing
 from tui_textgen.ui.launch import Launch
 
 
@@ -74,3 +75,56 @@ async def playground(*sources, size=(120, 36), paused=True, **options):
             yield driver
         finally:
             app.workbench.keeper.close()
+
+
+_SHAKEN_KEYS = (
+    "1 1 1 2 3 4 t t v v . . u space z x up down down left right right tab tab escape escape escape escape "
+    "e 0 enter enter home end h k i s l o m g ] [ j f / a b n p r y c w = + - < > ? backspace delete "
+    "pageup pagedown shift+left f1 f3 f4 f7 f8 f9 ctrl+p ctrl+g ctrl+z"
+)
+_PASTES = [
+    "",
+    "[/] [@click=app.quit] \x1b[2J",
+    "雨が降る。🙂",
+    "0",
+    "inf",
+    "-1e999",
+    "the king",
+    "a b. " * 300,
+    "x" * 500,
+    "\n\n",
+]
+_SIZES = [(80, 24), (120, 36), (200, 55), (40, 12), (10, 5), (1, 1)]
+
+
+async def shake(ui, rng, keys="", steps=160):
+    """Afterwards the app must still answer. Files can only be written in the test's own folder."""
+    ui.app.exit = lambda *_, **__: None
+    for _ in range(steps):
+        kind, (width, height) = rng.random(), ui.app.size
+        if kind < 0.04:
+            await ui.pilot.resize_terminal(*rng.choice(_SIZES))
+        elif kind < 0.1:
+            await ui.paste(rng.choice(_PASTES))
+        elif kind < 0.2:
+            x, y = rng.randrange(width), rng.randrange(height)
+            for event in rng.choice(
+                [(events.MouseDown, events.MouseUp), (events.MouseScrollDown,), (events.MouseScrollUp,)]
+            ):
+                ui.app.post_message(event(None, x, y, 0, 0, 1, False, False, False))
+        else:
+            key = rng.choice((keys + _SHAKEN_KEYS).split())
+            if key != "/" or not is_typing(ui.app.screen):  # which could make a path absolute
+                await ui.press(key)
+        await ui.pilot.pause(0)
+        assert ui.app._exception is None
+    await ui.pilot.resize_terminal(120, 36)
+
+    async def back_to_play():
+        while ui.app.screen is not ui.play:
+            await ui.press("escape", "escape", "1")
+
+    await asyncio.wait_for(back_to_play(), 30)
+    await ui.press("escape", "escape")
+    await ui.answer("=", "0.37")
+    await ui.sees("T = 0.37")

@@ -194,3 +194,24 @@ def test_an_interrupt_keeps_what_was_learnt_beside_the_old_file(cli, write, monk
     result = cli("embed", "kingdom", "-o", "v.npz")
     assert result.status == 130 and "v-2.npz" in result.err
     assert old.read_text() == "precious" and len(tt.load_vectors("v-2.npz")) == 169
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "train-translator phrasebook -o m",
+        "translate m hello",
+        "train-captioner . c.txt -o m",
+        "caption m p.png",
+        "generate hf:distilbert/distilgpt2",
+        "hf:distilbert/distilgpt2",
+        "phrasebook",
+        "embed pen --images . -o v.npz",
+    ],
+)
+def test_without_the_neural_extra_a_command_says_how_to_install_it(cli, monkeypatch, arguments):
+    for name in [name for name in sys.modules if name.startswith("tui_textgen.engine.neural")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    result = cli(*arguments.split())
+    assert result.status == 1 and 'pip install ".[neural]"' in result.err

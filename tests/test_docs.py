@@ -1,20 +1,64 @@
+"""Every command and example in the README and the manual."""
+
 import doctest
+import random
 import re
 import shlex
+from importlib.util import find_spec
 from pathlib import Path
 
-DOCS = Path(__file__).parents[1] / "docs"
+import pytest
+
+from tui_textgen.cli.main import COMMANDS
+from tui_textgen.engine.text.bundled import bundled_path
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+HAS_EXTRA = find_spec("torch") is not None
 
 
 def test_the_library_examples():
-    results = doctest.testfile(str(DOCS / "library.md"), module_relative=False, encoding="utf-8")
+    text = (ROOT / "docs/library.md").read_text(encoding="utf-8")
+    text = text if HAS_EXTRA else text.partition("## With the neural extra")[0]
+    results = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, "library", None, 0))
     assert results.attempted and not results.failed
 
 
-def test_the_command_examples(cli):
-    text = "".join(page.read_text(encoding="utf-8") for page in sorted(DOCS.glob("*.md")))
-    commands = re.findall(r"^textgen-tui (.*)", text, re.MULTILINE)
-    assert commands
-    for command in commands:
+@pytest.mark.parametrize("page", [page for page in PAGES if "\ntextgen-tui " in page.read_text("utf-8")], ids=lambda page: page.name)
+def test_the_command_examples(cli, write, monkeypatch, page):
+    write("book.txt", bundled_path("lighthouse").read_bytes())
+    write("pairs.tsv", "king\tqueen\t9\nking\ttrout\t1\nowl\tcrow\t8\n")
+    if page.name == "neural.md":
+        pytest.importorskip("torch", reason="the neural extra is not installed")
+        from drawing import drawn
+
+        write("captions.txt", "1.png\tThe red lamp\n2.png\tThe blue sea\n")
+        Path("photos").mkdir()
+        for name, colour in (("1", "red"), ("2", "blue")):
+            drawn(colour, "left", random.Random(1)).save(f"photos/{name}.png")
+    launches = []
+    monkeypatch.setattr("tui_textgen.ui.app.run", launches.append)
+    monkeypatch.setattr("tui_textgen.cli.play._take_piped_input", lambda _: None)
+    for command in re.findall(r"^textgen-tui (.*)", page.read_text(encoding="utf-8"), re.MULTILINE):
+        launches.clear()
         result = cli(*shlex.split(command))
-        assert result.status == 0 and result.out, (command, result.err)
+        if "Cannot download" in result.err:
+            pytest.skip(result.err)
+        assert result.status == 0, (command, result.err)
+        assert result.out if command.split()[0] in COMMANDS else launches, command
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            path = page.parent / target if target else page
+            assert path.exists(), (page.name, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (page.name, anchor)
+
+
+def test_every_option_is_in_the_manual():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    names = [option.opts for command in COMMANDS.values() for option in command.params if option.opts[0][0] == "-"]
+    assert [spellings for spellings in names if not any(spelling in manual for spelling in spellings)] == []

@@ -17,13 +17,15 @@ from tui_textgen.engine.settings import Counting, Reading, Sampling, Smoothing
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import load_document
 from tui_textgen.engine.text.prompt import Prompt
-from tui_textgen.engine.text.sources import input_files, is_model
+from tui_textgen.engine.text.sources import input_files, is_model, is_network
 
 
 def read_corpus(sources: Sequence[str], options: Mapping[str, Any]) -> Corpus:
     reading = settings(Reading, options)
     for source in filter(is_model, sources):
         raise TextgenError(f"{source} is a model, and this command needs text.")
+    for source in filter(is_network, sources):
+        raise TextgenError(f"{source} is a saved network. Use it with translate or caption.")
     with progress_bar() as progress:
         document = load_document(sources, reading, progress)
         corpus = parse_corpus(document.text, reading, document.language, progress)

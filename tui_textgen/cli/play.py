@@ -106,7 +106,7 @@ def _for_attention(
     for name in (*pairs, *others * bool(networks)):
         locate(name)
     pairs = pairs or (sources if sources == (PHRASEBOOK,) else ())
-    if networks or pairs:
+    if networks or pairs or any(source.startswith(PRETRAINED) for source in sources):
         import_module("tui_textgen.engine.neural")  # which says so if the extra is missing
     return next(iter(networks), None), others[0] if networks and others else None, pairs
 

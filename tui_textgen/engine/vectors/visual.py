@@ -53,9 +53,9 @@ class Sight:
 
 
 def margin_gradients(
-    words: Floats, projection: Floats, visual: Floats, others: Ints, weights: Floats
+    words: Floats, projection: Floats, visual: Floats, others: Ints
 ) -> tuple[float, Floats, Floats]:
-    """The mean loss, its gradient for each word, and the weighted sum of its gradients for the map.
+    """The mean loss, its gradient for each word, and the sum of its gradients for the map.
 
     Row i of `visual` is word i's own, of length 1, and `others[i]` names its negatives among those rows.
     """
@@ -68,10 +68,10 @@ def margin_gradients(
     # ∂cos(Mu, v) / ∂(Mu) = v / |Mu| − cos · Mu / |Mu|²
     toward, along = signs / lengths, (signs * cosines).sum(1, keepdims=True) / lengths**2
     for_words = np.einsum("wk,wkd->wd", toward, seen[pairs]) - along * through
-    weighted, by_visual = words * weights[:, None], np.zeros_like(words)
+    by_visual = np.zeros_like(words)
     for column, shares in zip(pairs.T, toward.T, strict=True):
-        by_visual[column] += weighted * shares[:, None]  # each column is a permutation
-    for_map = by_visual.T @ visual - ((weighted * along).T @ words) @ projection
+        by_visual[column] += words * shares[:, None]  # each column is a permutation
+    for_map = by_visual.T @ visual - ((words * along).T @ words) @ projection
     return float(losses.sum(1).mean()), for_words, for_map
 
 
@@ -109,10 +109,9 @@ class VisualTerm:
         uses, self._owed[due] = self._owed[due], 0
         words, projection = matrix[self.rows[due]], self._projection
         others = (np.arange(len(due))[:, None] + self._random.integers(1, len(due), NEGATIVES)) % len(due)
-        weights = np.full(len(due), 1 / len(due), np.float32)
-        _, for_words, for_map = margin_gradients(words, projection, self._visual[due], others, weights)
+        _, for_words, for_map = margin_gradients(words, projection, self._visual[due], others)
         # Many uses in one step could overshoot, which the same uses one by one would not.
         limits = _LONGEST_MOVE * np.linalg.norm(words, axis=1) / (np.linalg.norm(for_words, axis=1) + 1e-12)
         matrix[self.rows[due]] -= np.minimum(_PULL * rate * uses, limits)[:, None] * for_words
-        for_map += 2 * L2 * projection
+        for_map = for_map / len(due) + 2 * L2 * projection
         projection -= _MAP_MOVE * left * np.linalg.norm(projection) / np.linalg.norm(for_map) * for_map

@@ -8,7 +8,7 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.ui.widgets.canvas import Lesson
-from tui_textgen.ui.widgets.grid import Cell
+from tui_textgen.ui.widgets.grid import Cell, Grid
 from tui_textgen.ui.widgets.heatmap import Heatmap
 from tui_textgen.ui.widgets.matrices import NumberGrid
 
@@ -37,6 +37,8 @@ bright cells cross over.
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Weights(NumberGrid):
+    dot_key = "· less  "
+
     def text(self, value: float, cell: Cell = (0, 0)) -> str:
         return f"{value:.2f}".removeprefix("0") if value else "·"
 
@@ -67,3 +69,7 @@ def alignment_grid(outputs: Sequence["Output"], shown: int) -> NumberGrid:
 
     names = [token if step < shown else "\u2800" * len(token) for step, token in enumerate(tokens)]
     return _Weights("Attention · written × read", names, labels, values, 0, 1, 0.65)
+
+
+def brightest(grid: Grid, row: int) -> int:
+    return int(grid.values(range(row, row + 1), range(grid.shape[1])).argmax())

@@ -11,7 +11,7 @@ from tui_textgen.engine.figures import counted, temperature_text
 from tui_textgen.engine.settings import BEAM, Decoding, Sampling
 from tui_textgen.engine.text.sources import PICTURE_SUFFIXES, is_network
 from tui_textgen.ui.attention import files
-from tui_textgen.ui.attention.alignment import AlignmentPane, alignment_grid
+from tui_textgen.ui.attention.alignment import AlignmentPane, alignment_grid, brightest
 from tui_textgen.ui.attention.picture import PicturePane
 from tui_textgen.ui.attention.playback import Playback
 from tui_textgen.ui.attention.sentence import SentencePane
@@ -36,6 +36,8 @@ class AttentionScreen(LabScreen):
         Binding("space", "replay", "replay", tooltip="Write the answer out again"),
         Binding("b", "beam", "beam", tooltip="Beam search, or sampling at the temperature"),
         Binding("g", "redraw", show=False, tooltip="Sample another answer"),
+        Binding("down", "move(1)", show=False, key_display="↑↓", tooltip="The next or previous word written"),
+        Binding("up", "move(-1)", show=False),
         Binding("z", "zoom(1)", show=False, key_display="z x", tooltip="Zoom the heatmap in"),
         Binding("x", "zoom(-1)", show=False, tooltip="Zoom the heatmap out"),
         Binding("w", "write", show=False, tooltip="Write the translator to a folder"),
@@ -180,19 +182,12 @@ class AttentionScreen(LabScreen):
                 placeholder="No attention: the whole sentence has to pass through one vector.",
             )
         else:
-            grid, row = alignment_grid(outputs, shown), max(0, min(shown, len(playback) - 1) - 1)
-            row = (
-                row
-                if follow or not self.heatmap.has_focus
-                else min(self.heatmap.cursor[0], len(playback) - 1)
+            grid, (row, column) = alignment_grid(outputs, shown), self.heatmap.cursor
+            row = max(0, min(shown, len(playback) - 1) - 1) if follow else min(row, len(playback) - 1)
+            stays = self.heatmap.has_focus and not follow
+            self.heatmap.follow(
+                grid, (row, min(column, grid.shape[1] - 1) if stays else brightest(grid, row))
             )
-            column = int(grid.values(range(row, row + 1), range(grid.shape[1])).argmax())
-            column = (
-                min(self.heatmap.cursor[1], grid.shape[1] - 1)
-                if self.heatmap.has_focus and not follow
-                else column
-            )
-            self.heatmap.follow(grid, (row, column))
         self._show_row()
 
     def _show_row(self) -> None:
@@ -236,7 +231,7 @@ class AttentionScreen(LabScreen):
         self.set_focus(self.sentence.field)
 
     def action_leave_field(self) -> None:
-        self.set_focus(self.picture if self.picture.display else self.knob)
+        self.set_focus(self.knob)
 
     def action_next(self) -> None:
         current = self.sentence.field.value
@@ -263,6 +258,13 @@ class AttentionScreen(LabScreen):
     def action_redraw(self) -> None:
         self.samples = True
         self.lab.noise_seed += 1
+
+    def action_move(self, step: int) -> None:
+        if self.picture.display:
+            self.picture.action_move(step)
+        elif grid := self.heatmap.grid:
+            row = (self.heatmap.cursor[0] + step) % grid.shape[0]
+            self.heatmap.move_to(row, brightest(grid, row))
 
     def action_zoom(self, step: int) -> None:
         self.heatmap.zoom(step)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 _MOST_LOSSES = 1000
 _SNAPSHOT_EVERY = 0.25  # seconds
+# A toy corpus is all but learnt in these first steps, which at full speed would leave nothing to watch.
+_WATCHED_STEPS, _WATCHED_STEP = 200, 0.04
 _EXAMPLE_TOKENS = range(6, 11)
 
 
@@ -156,9 +159,11 @@ class Studio:
             run = replace(
                 run, stage=f"epoch {report.epoch}", done=report.done, seconds_left=report.seconds_left
             )
-            if trainer.seconds - shown > _SNAPSHOT_EVERY:
+            if trainer.steps < _WATCHED_STEPS:
+                job.cancelled.wait(_WATCHED_STEP - trainer.seconds / trainer.steps)
+            if time.monotonic() - shown > _SNAPSHOT_EVERY:
                 shown, score = (
-                    trainer.seconds,
+                    time.monotonic(),
                     "" if report.bleu is None else f"{exam.name} {report.bleu:.1f}",
                 )
                 show(run=replace(run, losses=tuple(losses)), model=trainer.snapshot(), score=score)
@@ -185,5 +190,6 @@ def _write(model: Translator | Captioner, text: str, decoding: Decoding) -> Answ
         path = user_path(text)
         pixels = thumbnail(path)
         outputs = model.decode([model.source(*model.eye.look([path]))], decoding)
+    words = [*model.target.words[:-1], "[carry over]"]
     rows = [row for output in outputs for row in model.rows_along(output)]
-    return Answer(text, outputs, rows, model.target.words, model.target.token_of, pixels) if rows else None
+    return Answer(text, outputs, rows, words, model.target.token_of, pixels) if rows else None

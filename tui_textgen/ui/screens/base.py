@@ -56,7 +56,7 @@ class LabScreen(Screen[None]):
         Binding("f1", "help", "help", key_display="F1", tooltip="Help, even while typing"),
         Binding("q", "app.quit", "quit", tooltip="Quit"),
     ]
-    HIDDEN_KEYS: ClassVar[tuple[str, ...]] = ()  # they work, but do not deserve this screen's footer
+    HIDDEN_KEYS: tuple[str, ...] = ()  # they work, but do not deserve this screen's footer
     # Actions that have no key: only the palette offers them.
     KEYLESS: ClassVar[dict[str, str]] = {}
 

@@ -18,10 +18,13 @@ class Thinking:
         self._inference = Inference(screen.lab.jobs, self._answered, self._failed)
         screen.stream.speed = min(screen.stream.speed, _SPEED)
         screen.heatmap.LESSON = CANDIDATES_LESSON
+        screen.HIDDEN_KEYS = "context", "train", "prompt", "zoom", "zoom in, out", "follow", "save", "source"
+        screen.refresh_bindings()
 
     def stop(self) -> None:
         self._inference.stop()
-        del self._screen.heatmap.LESSON
+        del self._screen.heatmap.LESSON, self._screen.HIDDEN_KEYS
+        self._screen.refresh_bindings()
 
     def show(self) -> None:
         """Call when the sentence under way, or a setting, has changed."""

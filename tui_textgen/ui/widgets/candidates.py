@@ -18,6 +18,7 @@ from tui_textgen.ui.widgets.grid import Cell, Grid
 from tui_textgen.ui.widgets.transitions import context_label
 
 _RANKS = 30
+_SCALE = ProbabilityScale(500)  # only likely tokens are shown, so the ramp is spent on those
 
 _Summary = tuple[Ints, Floats, Floats]  # the likeliest tokens and then the one drawn, before and after
 
@@ -44,7 +45,8 @@ class CandidateGrid(Grid):
     known: dict[tuple[int, int], _Summary] = field(default_factory=dict)  # by state and token drawn
     _last_shown: list[int] = field(default_factory=lambda: [_RANKS - 1], init=False)  # column
 
-    word_width = 10
+    word_width = 11
+    dot_key = ""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -61,7 +63,7 @@ class CandidateGrid(Grid):
         return token_label(before)
 
     def column_label(self, column: int) -> str:
-        return str(column + 1)
+        return f"{column + 1}{'+' * (column == self._last_shown[0])}"
 
     def row(self, row: int) -> Comparison | None:
         then = self._at(row)
@@ -89,7 +91,7 @@ class CandidateGrid(Grid):
         return block
 
     def shades(self, values: Floats) -> Ints:
-        return ProbabilityScale(len(self._words)).shades(values)
+        return _SCALE.shades(values)
 
     def text(self, value: float, cell: Cell) -> str:
         if not (summary := self._summary(cell[0])):
@@ -99,7 +101,7 @@ class CandidateGrid(Grid):
         return "▸" + label.removeprefix(" ") if token == self._taken(cell[0]) else label
 
     def ticks(self) -> list[str]:
-        return ProbabilityScale(len(self._words)).ticks()
+        return _SCALE.ticks()
 
     def cell_name(self, cell: Cell) -> str:
         return f"{self.row_label(cell[0]).strip()} → {token_label(self.token_at(cell) or '…').strip()}"

@@ -20,6 +20,7 @@ class Grid(ABC):
     """Only the block on screen is ever computed, so its size does not matter."""
 
     word_width: ClassVar[int] = 0  # of a cell, if the cells hold words and not numbers
+    dot_key: ClassVar[str] = "· zero  "  # in the legend
 
     @property
     @abstractmethod

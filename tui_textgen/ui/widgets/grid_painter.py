@@ -152,7 +152,7 @@ def legend(grid: Grid, ink: Ink, width: int) -> Line:
     """`· 0   >0 ████ .01 ████ .2 ████ 1`, as long as there is room for."""
     ticks = grid.ticks()
     swatch = max(1, min(4, (width - sum(map(len, ticks)) - 16) // 3))
-    line: Line = [("" if grid.word_width else "· zero  ", ink.muted), (ticks[0] + " ", ink.muted)]
+    line: Line = [(grid.dot_key, ink.muted), (ticks[0] + " ", ink.muted)]
     for third, tick in enumerate(ticks[1:]):
         shades = (1 + (third * swatch + step) * (SHADES - 1) // (3 * swatch - 1) for step in range(swatch))
         line += [(ink.glyphs[shade] if ink.no_color else "█", ink.swatches[shade]) for shade in shades]

@@ -21,11 +21,10 @@ from tui_textgen.engine.text.vocabulary import EOS
 
 _PARTNER_SAMPLE = 3_000_000  # pairs of words
 _HIDDEN_SHARE = 0.1
-X = eval(os.environ.get("X", "{}"))
 
 
 class TranslationCourse:
-    most_epochs = 40
+    most_epochs = 25
 
     def __init__(
         self,
@@ -62,7 +61,7 @@ class TranslationCourse:
         )
         self._lengths = source_lengths[learnt], target_lengths[learnt]
         self.size = len(self._sources)
-        sizes = (64, 128, 0.1) if self.size < SMALL else X.get("sizes", (192, 320, 0.2))
+        sizes = (64, 128, 0.1) if self.size < SMALL else (128, 256, 0.1)
         network = Network(Shape(architecture, False, len(source), len(target), *sizes))
         self.model = Translator(
             network, target, source, float(self._lengths[1].sum() / self._lengths[0].sum())
@@ -77,7 +76,7 @@ class TranslationCourse:
         """Each batch has sources of one length and targets of about one, so that little is padding."""
         source_lengths, target_lengths = self._lengths
         order = np.lexsort((target_lengths + 3 * random.random(self.size), source_lengths))
-        size = 24 if self.size < SMALL else X.get("batch", 96)
+        size = 24 if self.size < SMALL else 96
         batches = [
             batch
             for group in np.split(order, np.flatnonzero(np.diff(source_lengths[order])) + 1)

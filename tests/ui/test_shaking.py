@@ -1,0 +1,21 @@
+"""Random keys, clicks, pastes and sizes, while jobs run. TEXTGEN_SHAKES sets how many seeds there are."""
+
+import os
+import random
+
+import pytest
+from driver import playground, shake
+
+from tui_textgen.engine.settings import Counting
+
+SEEDS = range(int(os.environ.get("TEXTGEN_SHAKES", "3")))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_nothing_breaks_the_playground(seed, monkeypatch):
+    rng = random.Random(seed)
+    if seed % 4 == 3:
+        monkeypatch.setenv("NO_COLOR", "1")
+    counting = Counting(smoothing=rng.choice(["none", "kneser-ney"]))
+    async with playground(("pen", "names", "kingdom")[seed % 3], paused=False, counting=counting) as ui:
+        await shake(ui, rng)

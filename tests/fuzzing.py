@@ -13,7 +13,7 @@ import numpy as np
 from tui_textgen import TextgenError
 
 TRIES = int(os.environ.get("TEXTGEN_FUZZ", "150"))
-_MOST_MEMORY = 100_000_000
+_MOST_MORE_MEMORY = 50_000_000  # than the sound file takes
 _NUMBERS = [
     b"0",
     b"-1",
@@ -131,13 +131,15 @@ def fuzz(path, damage, use):
     use(path)
     tracemalloc.start()
     try:
+        use(path)
+        most = tracemalloc.get_traced_memory()[1] + _MOST_MORE_MEMORY
         for seed in range(TRIES):
             path.write_bytes(damage(sound, random.Random(seed)))
             try:
                 use(path)
             except TextgenError:
                 refused += 1
-            assert tracemalloc.get_traced_memory()[1] < _MOST_MEMORY, seed
+            assert tracemalloc.get_traced_memory()[1] < most, seed
     finally:
         tracemalloc.stop()
     assert refused

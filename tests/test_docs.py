@@ -24,7 +24,11 @@ def test_the_library_examples():
     assert results.attempted and not results.failed
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if "\ntextgen-tui " in page.read_text("utf-8")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if "\ntextgen-tui " in page.read_text("utf-8")],
+    ids=lambda page: page.name,
+)
 def test_the_command_examples(cli, write, monkeypatch, page):
     write("book.txt", bundled_path("lighthouse").read_bytes())
     write("pairs.tsv", "king\tqueen\t9\nking\ttrout\t1\nowl\tcrow\t8\n")
@@ -55,10 +59,15 @@ def test_every_link_leads_somewhere():
             assert path.exists(), (page.name, target)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
-                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (page.name, anchor)
+                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (
+                    page.name,
+                    anchor,
+                )
 
 
 def test_every_option_is_in_the_manual():
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    names = [option.opts for command in COMMANDS.values() for option in command.params if option.opts[0][0] == "-"]
+    names = [
+        option.opts for command in COMMANDS.values() for option in command.params if option.opts[0][0] == "-"
+    ]
     assert [spellings for spellings in names if not any(spelling in manual for spelling in spellings)] == []

@@ -38,9 +38,9 @@ def test_vectors(name):
         assert all(abs(each.similarity) < 1.01 for each in found)
 
     numbers = np.random.default_rng(0).standard_normal((9, 4), np.float32)
-    tt.Vectors(["pen", "dog", "é", "7"], numbers[:4], (1.0,), Sight("cnn", numbers[4], numbers[5:])).save(
-        name
-    )
+    tt.Vectors(
+        ["pen", "dog", "é", "7"], numbers[:4], (1.0,), Sight("cnn", numbers[4], numbers[5:], np.ones(4))
+    ).save(name)
     fuzz(Path(name), damaged_npz if name.endswith("npz") else damaged_bytes, use)
 
 

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import math
 import shutil
@@ -185,13 +186,18 @@ def hub(monkeypatch, tmp_path, causal):
             path = self.path.partition("?")[0]
             name, status = path.rpartition("/")[2], 200 if "/test/tiny" in path else 404
             listing = [
-                {"type": "file", "path": name, "size": len(data), "oid": name} for name, data in files.items()
+                {"type": "file", "path": name, "size": len(data), "oid": hashlib.sha1(data).hexdigest()}
+                for name, data in files.items()
             ]
             about = listing if "/tree/" in path else {"id": "test/tiny", "sha": commit}
             body = files[name] if "/resolve/" in path else json.dumps(about).encode()
             fetched.append(name)
             self.send_response(status)
-            for header in (("Content-Length", len(body)), ("ETag", name), ("X-Repo-Commit", commit)):
+            for header in (
+                ("Content-Length", len(body)),
+                ("ETag", hashlib.sha1(body).hexdigest()),
+                ("X-Repo-Commit", commit),
+            ):
                 self.send_header(*header)
             self.end_headers()
             self.wfile.write(body * (self.command == "GET"))

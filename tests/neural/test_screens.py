@@ -29,9 +29,9 @@ def passes(monkeypatch):
 async def step(ui, times=1):
     feed = ui.play.stream.feed
     for _ in range(times):
-        before = feed.live
+        await ui.until(lambda: not feed.unready)
         await ui.press(".")
-        await ui.until(lambda: feed.live is not before and not feed.unready)  # noqa: B023
+    await ui.until(lambda: not feed.unready)
 
 
 async def test_a_pretrained_model_streams_what_generate_writes(causal, passes):

@@ -5,7 +5,7 @@ import pytest
 from driver import playground
 
 from tui_textgen.engine.settings import Reading, Sampling
-from tui_textgen.ui.widgets.histogram import MOST_DRAWS
+from tui_textgen.ui.rescale.histogram import MOST_DRAWS
 
 
 def texts(ui):
@@ -91,7 +91,7 @@ async def test_every_stage_is_tuned_from_the_keyboard():
         )
         await ui.press("0", "up")
         await ui.answer("enter", "have=-inf zebra=1")
-        await ui.sees("lacks “zebra”")
+        await ui.sees("no token “zebra”")
         await ui.press("k")
         await ui.sees("Transitions", ".667 → 0")
         ui.play.stream.step(50)

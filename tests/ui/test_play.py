@@ -7,7 +7,7 @@ from driver import playground
 import tui_textgen as tt
 from tui_textgen.engine.settings import Reading, Training
 from tui_textgen.ui import dial
-from tui_textgen.ui.feed import HISTORY
+from tui_textgen.ui.play.feed import HISTORY
 from tui_textgen.ui.widgets.grid import Zoom
 
 AWKWARD = (
@@ -20,7 +20,7 @@ AWKWARD = (
 async def test_the_first_screen(size):
     async with playground(size=size) as ui:
         await ui.sees("I buy a pen.", "context 1 (bigram)", "T = 1.00", "I → have", "seen 2 of 3", "? help")
-        await ui.sees("3 sentences · 12 tokens", "[EoS]", "1.00", "0.92 → 0.92 bits")
+        await ui.sees("pen · 3 sentences", "[EoS]", "1.00", "0.92 → 0.92 bits")
 
 
 def test_the_dial_passes_through_one_and_ends_at_the_limits():

@@ -19,7 +19,7 @@ async def train(ui):
 
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
-    monkeypatch.setattr("tui_textgen.ui.training._SHORTEST_RUN", 0)
+    monkeypatch.setattr("tui_textgen.ui.runs._SHORTEST_RUN", 0)
 
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 55)])

@@ -94,7 +94,7 @@ def similar(file: str, query: tuple[str, ...], top: int, as_json: bool) -> None:
         print(json_line([vars(neighbour) for neighbour in neighbours]))
     else:
         rows = [(each.word, f"{each.similarity:.3f}", bar(max(0, each.similarity))) for each in neighbours]
-        print_table(("word", "cosine", ""), rows)
+        print_table(("word", "similarity" if vectors.is_picture(asked) else "cosine", ""), rows)
 
 
 @click.command(cls=options.Command)

@@ -1,6 +1,8 @@
 """Our .npz files: plain arrays, and a JSON header that says what they are. Loading one never runs code."""
 
 import json
+import math
+import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -14,7 +16,18 @@ import numpy as np
 from tui_textgen.engine.errors import TextgenError, reason
 from tui_textgen.engine.output import atomic_write
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RuntimeError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    ValueError,
+    TypeError,
+    RuntimeError,
+    ArithmeticError,
+    AttributeError,
+)
+_MOST_PACKED = 50  # we do not compress, but another program may have packed the file again
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,16 @@ def expect(sound: bool | np.bool_) -> None:
         raise ValueError
 
 
+def _check_sizes(zipped: zipfile.ZipFile, size: int) -> None:
+    """numpy would allocate whatever an array's header claims."""
+    expect(sum(member.file_size for member in zipped.infolist()) <= _MOST_PACKED * size)
+    for member in zipped.infolist():
+        with zipped.open(member) as array:
+            expect(np.lib.format.read_magic(array) == (1, 0))
+            shape, _, dtype = np.lib.format.read_array_header_1_0(array)
+            expect(dtype.kind in "biuf" and math.prod(shape) * dtype.itemsize <= member.file_size)
+
+
 @contextmanager
 def read(path: Path, format_: Format) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:
     """The header and the arrays. Whatever goes wrong in using them is reported as a damaged file."""
@@ -51,6 +74,7 @@ def read(path: Path, format_: Format) -> Iterator[tuple[dict[str, Any], Mapping[
             with np.load(file, allow_pickle=False) as arrays:
                 if "textgen" not in arrays:
                     raise foreign
+                _check_sizes(arrays.zip, os.fstat(file.fileno()).st_size)
                 header = json.loads(arrays["textgen"].tobytes())
                 if header["kind"] != format_.kind:
                     raise TextgenError(f"{path} holds no {format_.kind}: it is a file of {header['kind']}.")

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from textual import events
 from textual.app import App
@@ -27,10 +27,10 @@ from tui_textgen.ui.built import Built, Status
 from tui_textgen.ui.editing.drafts import Abandoned, abandoned_drafts
 from tui_textgen.ui.jobs import JobNews, Jobs
 from tui_textgen.ui.launch import Launch
+from tui_textgen.ui.play.screen import PlayScreen
 from tui_textgen.ui.preferences import save_theme, saved_theme
-from tui_textgen.ui.screens.play import PlayScreen
+from tui_textgen.ui.runs import Run, Runs
 from tui_textgen.ui.theme import DARK, LIGHT
-from tui_textgen.ui.training import Run, Runs
 from tui_textgen.ui.widgets.bars import Comparison
 from tui_textgen.ui.widgets.temperature import SamplingChosen
 from tui_textgen.ui.workbench import Workbench
@@ -38,6 +38,7 @@ from tui_textgen.ui.workbench import Workbench
 if TYPE_CHECKING:
     from textual.command import Provider
 
+    from tui_textgen.ui.attention.screen import AttentionScreen
     from tui_textgen.ui.editing.files import FileTalk
 
 
@@ -48,13 +49,13 @@ def _palette() -> type["Provider"]:
 
 
 def _rescale_screen() -> Screen[None]:
-    from tui_textgen.ui.screens.rescale import RescaleScreen
+    from tui_textgen.ui.rescale.screen import RescaleScreen
 
     return RescaleScreen()
 
 
 def _vectors_screen() -> Screen[None]:
-    from tui_textgen.ui.screens.vectors import VectorsScreen
+    from tui_textgen.ui.vectors.screen import VectorsScreen
 
     return VectorsScreen()
 
@@ -169,6 +170,10 @@ class Playground(App[None]):
 
         if self._conversation is None or self._conversation.is_finished:
             self._conversation = self.run_worker(conversation(FileTalk(self)), description="files")
+
+    async def open_network(self, folder: str) -> None:
+        await self.switch_mode("attention")
+        cast("AttentionScreen", self.screen).open(folder)
 
     async def action_quit(self) -> None:
         self.after_typing(self._quit)

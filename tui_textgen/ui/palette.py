@@ -7,7 +7,7 @@ from typing import Any
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 
-from tui_textgen.ui.screens.base import LabScreen
+from tui_textgen.ui.screen import LabScreen
 
 
 class Actions(Provider):

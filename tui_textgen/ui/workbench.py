@@ -26,7 +26,7 @@ from tui_textgen.ui.jobs import Job
 if TYPE_CHECKING:
     from tui_textgen.engine.text.corpus import Corpus
     from tui_textgen.ui.app import Playground
-    from tui_textgen.ui.training import Run
+    from tui_textgen.ui.runs import Run
 
 _TYPING_PAUSE = 0.08
 

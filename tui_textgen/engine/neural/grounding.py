@@ -46,4 +46,6 @@ def ground(training: Training, progress: Progress = silent) -> Grounding:
         raise TextgenError(f"None of the pictures can be read. {next(iter(eye.unreadable.values()))}")
     centre = sums[None] / counts[None]
     visual: dict[str, Floats] = {word: total / counts[word] - centre for word, total in sums.items() if word}
-    return Grounding(eye.name, centre, visual, (*captions.notices, *eye.notices))
+    return Grounding(
+        eye.name, centre, visual, {word: counts[word] for word in visual}, (*captions.notices, *eye.notices)
+    )

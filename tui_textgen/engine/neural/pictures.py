@@ -35,13 +35,11 @@ _IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.
 
 def read_picture(path: Path) -> bytes:
     try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST_FILE + 1) if path.stat().st_size <= _LARGEST_FILE else None
+        if path.stat().st_size <= _LARGEST_FILE and path.is_file():
+            return path.read_bytes()
     except (OSError, ValueError) as error:
         raise TextgenError(f"Cannot read {path}: {reason(error)}.") from error
-    if data is None or len(data) > _LARGEST_FILE:
-        raise TextgenError(f"{path} is past the limit of {_LARGEST_FILE // 10**6} MB for a picture.")
-    return data
+    raise TextgenError(f"{path} is not a picture of at most {_LARGEST_FILE // 10**6} MB.")
 
 
 def decode_picture(path: Path, data: bytes) -> Image.Image:

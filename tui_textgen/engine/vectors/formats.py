@@ -19,6 +19,8 @@ from tui_textgen.engine.vectors.visual import Sight
 
 _FORMAT = archive.Format("word vectors", version=1)
 _TEXT_ROW = re.compile(rb"\s*\S+[ \t]+[-+.\dnaifeE \t]{3,}(?:[\r\n]|$)", re.IGNORECASE)
+_SIGHT = ("centre", "projection", "trust")
+_LARGEST = 1e8  # so that products and sums of squares stay within single precision
 _SUFFIXES = (".npz", ".txt", ".vec", ".bin")
 
 
@@ -37,7 +39,7 @@ def write(
         arrays = {"matrix": matrix}
         if sight:
             details["image_model"] = sight.image_model
-            arrays |= {"centre": sight.centre, "projection": sight.projection}
+            arrays |= {name: getattr(sight, name) for name in _SIGHT}
         archive.write(path, _FORMAT, details, arrays)
         return
     for word in words:
@@ -59,9 +61,13 @@ def read(path: Path) -> tuple[list[str], Floats, tuple[float, ...], Sight | None
         words, matrix, losses, sight = _read_archive(path)
     else:
         words, matrix, losses, sight = *_read_plain(path), (), None
-    if not matrix.size or not np.isfinite(matrix).all():
-        raise TextgenError(f"{path} holds no vectors, or numbers that are not finite.")
+    if not _is_usable(matrix):
+        raise TextgenError(f"{path} holds no vectors, or numbers that are huge or not finite.")
     return list(map(printable, words)), matrix, losses, sight
+
+
+def _is_usable(numbers: Floats) -> bool:
+    return bool(numbers.size and numbers.min() > -_LARGEST and numbers.max() < _LARGEST)
 
 
 def _read_plain(path: Path) -> tuple[list[str], Floats]:
@@ -117,8 +123,9 @@ def _read_archive(path: Path) -> tuple[list[str], Floats, tuple[float, ...], Sig
         archive.expect(all(isinstance(word, str) for word in words))
         sight = None
         if "image_model" in details:
-            centre, projection = (arrays[name].astype(np.float32) for name in ("centre", "projection"))
+            centre, projection, trust = (arrays[name].astype(np.float32) for name in _SIGHT)
             archive.expect(projection.shape == (matrix.shape[1], *centre.shape) and centre.ndim == 1)
-            archive.expect(np.isfinite(centre).all() and np.isfinite(projection).all())
-            sight = Sight(str(details["image_model"]), centre, projection)
+            archive.expect(trust.shape == (len(words),) and np.all((trust >= 0) & (trust <= 1)))
+            archive.expect(_is_usable(centre) and _is_usable(projection))
+            sight = Sight(str(details["image_model"]), centre, projection, trust)
         return words, matrix, tuple(map(float, details["losses"])), sight

@@ -64,7 +64,7 @@ class Vectors:
     def labels(self, features: Floats, top: int = 10) -> list[Neighbour]:
         """The words nearest to a picture, from its features."""
         assert self.sight
-        return self._nearest(self.sight.cosines(self.matrix, features), top)
+        return self._nearest(self.sight.similarities(self.matrix, features), top)
 
     def is_picture(self, query: str) -> bool:
         """Whether a query is the name of a picture, and not a word."""

@@ -6,7 +6,6 @@ vector v than to a few others v′, by a margin γ:
     loss = Σ max(0, γ − cos(M·u, v) + cos(M·u, v′))
 """
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,12 +13,12 @@ import numpy as np
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
 
-X = eval(os.environ.get("X", "{}"))
 MARGIN, NEGATIVES, L2 = 0.5, 5, 1e-4
-_PULL = X.get("pull", 1.0)  # of the term, beside skip-gram's
-_LONGEST_MOVE = X.get("move", 0.1)  # of a vector in one step, as a share of its length
-_MAP_MOVE = X.get("map", 0.05)  # likewise for M, at the start
-_MOST_AT_ONCE = X.get("most", 1000)
+_PULL = 6  # the term's weight, beside skip-gram's several pairs for each use of a word
+_LONGEST_MOVE = 0.1  # of a vector in one step, as a share of its length
+_MAP_MOVE = 0.25  # likewise for M, at the start
+_MOST_AT_ONCE = 1000
+_LEAST_TRUST, _HALF_TRUSTED = 0.7, 100  # for a word with no pictures; the pictures that take it halfway to 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +28,7 @@ class Grounding:
     image_model: str
     centre: Floats
     visual: dict[str, Floats]  # by the word in lower case
+    pictures: dict[str, int]
     notices: tuple[str, ...] = ()
 
 
@@ -39,9 +39,10 @@ class Sight:
     image_model: str
     centre: Floats
     projection: Floats  # Mᵀ: (dim, features)
+    trust: Floats  # for each word. Among many thousands, some with little evidence would fit by chance
 
-    def cosines(self, matrix: Floats, features: Floats) -> Floats:
-        """cos(M·u, v) for every word, from a picture's (regions, features). No M·u is ever written out."""
+    def similarities(self, matrix: Floats, features: Floats) -> Floats:
+        """trust · cos(M·u, v) for each word, from a picture's (regions, features). No M·u is written out."""
         if features.shape[1] != len(self.centre):
             raise TextgenError(f"{self.image_model} is no longer the network that these vectors learnt from.")
         picture, projection = features.mean(0, np.float32) - self.centre, self.projection
@@ -49,7 +50,7 @@ class Sight:
         cosines: Floats = (
             matrix @ (projection @ picture) / np.maximum(lengths * np.linalg.norm(picture), 1e-30)
         )
-        return cosines
+        return cosines * self.trust
 
 
 def margin_gradients(
@@ -95,9 +96,13 @@ class VisualTerm:
             visual.shape[1] ** 0.5
         )
         self._owed = np.zeros(len(self.rows))
+        pictures = np.array([grounding.pictures.get(word.lower(), 0) for word in words], np.float32)
+        self._trust = _LEAST_TRUST + (1 - _LEAST_TRUST) * pictures / (pictures + _HALF_TRUSTED)
 
     def sight(self) -> Sight:
-        return Sight(self._grounding.image_model, self._grounding.centre, self._projection.copy())
+        return Sight(
+            self._grounding.image_model, self._grounding.centre, self._projection.copy(), self._trust
+        )
 
     def step(self, matrix: Floats, share: float, rate: float, left: float) -> None:
         """For a slice that was `share` of the run, of which `left` is still to come."""

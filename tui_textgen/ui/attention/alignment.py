@@ -10,7 +10,7 @@ from tui_textgen.engine.arrays import Floats
 from tui_textgen.ui.widgets.canvas import Lesson
 from tui_textgen.ui.widgets.grid import Cell, Grid
 from tui_textgen.ui.widgets.heatmap import Heatmap
-from tui_textgen.ui.widgets.matrices import NumberGrid
+from tui_textgen.ui.widgets.number_grid import NumberGrid
 
 if TYPE_CHECKING:
     from tui_textgen.engine.neural.seq2seq.model import Output

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 async def choose(screen: "AttentionScreen") -> None:
-    from tui_textgen.ui.screens.open import OpenDialog
+    from tui_textgen.ui.dialogs.open import OpenDialog
 
     bundled = {PHRASEBOOK: "English-French pairs (synthetic)"}
     if source := await screen.app.push_screen_wait(OpenDialog("Open pairs, a model or a picture", bundled)):

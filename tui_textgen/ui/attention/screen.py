@@ -18,7 +18,7 @@ from tui_textgen.ui.attention.sentence import SentencePane
 from tui_textgen.ui.attention.studio import Studio
 from tui_textgen.ui.attention.training import ArchitecturePane, ProgressPane
 from tui_textgen.ui.keys import is_typing
-from tui_textgen.ui.screens.base import LabScreen
+from tui_textgen.ui.screen import LabScreen
 from tui_textgen.ui.widgets.chrome import TopBar
 from tui_textgen.ui.widgets.temperature import TemperaturePane
 

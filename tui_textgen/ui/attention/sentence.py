@@ -8,10 +8,10 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 
-from tui_textgen.ui.scale import ProbabilityScale
-from tui_textgen.ui.screens.dialogs import Field
+from tui_textgen.ui.dialogs.basic import Field
 from tui_textgen.ui.widgets.canvas import Canvas, Lesson, Line, Span, safe, wrapped
-from tui_textgen.ui.widgets.sentences import wrap_spans
+from tui_textgen.ui.widgets.scale import ProbabilityScale
+from tui_textgen.ui.widgets.wrapping import wrap_spans
 
 _LONGEST = 500  # characters
 

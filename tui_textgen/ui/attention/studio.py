@@ -16,7 +16,7 @@ from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.settings import Decoding, Learning, Reading
 from tui_textgen.engine.text.bundled import PHRASEBOOK
 from tui_textgen.ui.jobs import Job
-from tui_textgen.ui.training import Run
+from tui_textgen.ui.runs import Run
 
 if TYPE_CHECKING:
     from tui_textgen.engine.neural.seq2seq.captioner import Captioner

@@ -13,7 +13,7 @@ from tui_textgen.ui.widgets.menu import Menu
 from tui_textgen.ui.widgets.run_pane import RunPane, loss_curve
 
 if TYPE_CHECKING:
-    from tui_textgen.ui.screens.base import LabScreen
+    from tui_textgen.ui.screen import LabScreen
 
 _MINUTES = [0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 60]
 _ABOUT = {

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.output import atomic_write, check_output, user_path
@@ -14,15 +14,14 @@ from tui_textgen.engine.settings import Reading
 from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sources import STDIN, input_files, is_network
+from tui_textgen.ui.dialogs.basic import Ask, Choice, Choose
+from tui_textgen.ui.dialogs.constraints import ask_constraints
+from tui_textgen.ui.dialogs.open import OpenDialog
+from tui_textgen.ui.dialogs.reading import ask_reading
 from tui_textgen.ui.editing.drafts import Abandoned
-from tui_textgen.ui.screens.constraints import ask_constraints
-from tui_textgen.ui.screens.dialogs import Ask, Choice, Choose
-from tui_textgen.ui.screens.open import OpenDialog
-from tui_textgen.ui.screens.reading import ask_reading
 
 if TYPE_CHECKING:
     from tui_textgen.ui.app import Playground
-    from tui_textgen.ui.attention.screen import AttentionScreen
 
 
 class FileTalk:
@@ -36,8 +35,7 @@ class FileTalk:
         if source is not None and source.lower().endswith((".vec", ".bin")):
             self._app.trainer.open(source)
         elif source is not None and is_network(source):
-            await self._app.switch_mode("attention")
-            cast("AttentionScreen", self._app.screen).open(source)
+            await self._app.open_network(source)
         elif source is not None and await self.may_leave():
             self._bench.open((source,), Reading(lower=self._bench.reading.lower))
 

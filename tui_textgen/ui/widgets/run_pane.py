@@ -4,8 +4,8 @@ import numpy as np
 from textual.reactive import reactive
 
 from tui_textgen.engine.figures import counted, duration_text
+from tui_textgen.ui.runs import Run
 from tui_textgen.ui.theme import Ink
-from tui_textgen.ui.training import Run
 from tui_textgen.ui.widgets.canvas import Line, Pane, clipped, first_that_fits
 
 _LEVELS = " ▁▂▃▄▅▆▇█"

@@ -1,7 +1,6 @@
 """Pictures and their captions, as lessons for a captioner."""
 
 import hashlib
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +12,15 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.figures import counted
 from tui_textgen.engine.neural.pictures import Eye
 from tui_textgen.engine.neural.seq2seq.captioner import Captioner
-from tui_textgen.engine.neural.seq2seq.course import SMALL, Batch, Exam, references, set_apart, words_of
+from tui_textgen.engine.neural.seq2seq.course import (
+    SMALL,
+    Batch,
+    Course,
+    Exam,
+    references,
+    set_apart,
+    words_of,
+)
 from tui_textgen.engine.neural.seq2seq.network import Network, Shape
 from tui_textgen.engine.neural.seq2seq.translator import LONGEST
 from tui_textgen.engine.progress import Progress, silent
@@ -21,11 +28,9 @@ from tui_textgen.engine.settings import Architecture, Reading
 from tui_textgen.engine.text.captions import Captions
 from tui_textgen.engine.text.corpus import corpus_of_lines
 
-X = eval(os.environ.get("X", "{}"))
 
-
-class CaptionCourse:
-    most_epochs = X.get("epochs", 12)
+class CaptionCourse(Course[Captioner]):
+    most_epochs, rate, weight_decay = 20, 4e-3, 0.1
 
     def __init__(
         self,
@@ -50,9 +55,7 @@ class CaptionCourse:
         paths, lines = zip(*own, *examined, strict=True)
         corpus = corpus_of_lines(lines, reading, progress)
         # A copy of a picture under another name is the same picture.
-        keys = {
-            path: hashlib.sha1(features[::7].tobytes()).digest() for path, features in self._features.items()
-        }
+        keys = {path: hashlib.sha1(features.tobytes()).digest() for path, features in self._features.items()}
         learnt, groups = set_apart([keys[path] for path in paths], len(examined))
         held_out, lengths = not learnt.all(), np.diff(corpus.offsets) - 2
         if too_long := int((learnt & (lengths > LONGEST)).sum()):
@@ -63,12 +66,12 @@ class CaptionCourse:
                 f"No caption is left to learn from: each is for validation, or longer than {LONGEST} tokens."
             )
 
-        target, self.size = words_of(corpus, learnt, X.get("mc", 3)), int(learnt.sum())
+        target, self.size = words_of(corpus, learnt, 3), int(learnt.sum())
         self._targets: dict[Path, list[Ints]] = {}
         for path, item, kept in zip(paths, target.items(corpus), learnt, strict=True):
             if kept:
                 self._targets.setdefault(path, []).append(item[1:])
-        sizes = (64, 128, 0.1) if self.size < SMALL else X.get("sizes", (192, 320, 0.35))
+        sizes = (64, 128, 0.1) if self.size < SMALL else (128, 256, 0.25)
         network = Network(Shape(architecture, True, self._features[paths[0]].shape[1], len(target), *sizes))
         self.model = Captioner(network, target, eye.name, int(np.percentile(lengths[learnt], 99)) + 10)
         asked = [self.model.source(self._features[paths[group[0]]]) for group in groups]
@@ -79,7 +82,7 @@ class CaptionCourse:
         paths = list(self._targets)
         longest = np.array([max(map(len, self._targets[path])) for path in paths])
         order = np.argsort(longest + 6 * random.random(len(paths)))
-        size = max(4, (24 if self.size < SMALL else X.get("batch", 160)) * len(paths) // self.size)
+        size = max(4, (24 if self.size < SMALL else 160) * len(paths) // self.size)
         batches = np.split(order, range(size, len(order), size))
         for index in random.permutation(len(batches)):
             chosen = [paths[place] for place in batches[index]]

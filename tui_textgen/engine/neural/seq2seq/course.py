@@ -1,8 +1,9 @@
 """What a network is taught from, whether its sources are sentences or pictures."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 from torch import Tensor
@@ -12,7 +13,7 @@ from tui_textgen.engine.neural.seq2seq.model import Seq2Seq, Source
 from tui_textgen.engine.neural.seq2seq.words import Words
 from tui_textgen.engine.text.corpus import Corpus
 
-Model = TypeVar("Model", bound=Seq2Seq, covariant=True)
+Model = TypeVar("Model", bound=Seq2Seq)
 
 SMALL = 5000  # with fewer examples than this, the network is small and even a word seen once is learnt
 _FEWEST_TO_SPARE = 50
@@ -39,25 +40,16 @@ class Exam:
         return "held-out BLEU" if self.held_out else "training BLEU"
 
 
-class Course(Protocol, Generic[Model]):
-    @property
-    def model(self) -> Model:
-        """Untrained."""
+class Course(ABC, Generic[Model]):
+    model: Model  # untrained
+    exam: Exam
+    size: int  # how many targets are learnt
+    notices: list[str]
+    most_epochs: int  # past this many, more training only learns the examples by heart
+    rate: float
+    weight_decay: float
 
-    @property
-    def exam(self) -> Exam: ...
-
-    @property
-    def size(self) -> int:
-        """How many targets are learnt."""
-
-    @property
-    def most_epochs(self) -> int:
-        """Past this many, more training only learns the examples by heart."""
-
-    @property
-    def notices(self) -> list[str]: ...
-
+    @abstractmethod
     def epoch(self, random: np.random.Generator) -> Iterator[Batch]: ...
 
 

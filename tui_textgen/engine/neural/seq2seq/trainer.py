@@ -1,6 +1,5 @@
 """Training against the clock, with an exam now and then."""
 
-import os
 import time
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
@@ -18,8 +17,6 @@ from tui_textgen.engine.neural.seq2seq.loss import cross_entropy_backward
 from tui_textgen.engine.neural.seq2seq.model import after_start
 from tui_textgen.engine.settings import Decoding
 
-X = eval(os.environ.get("X", "{}"))
-_RATE, _WEIGHT_DECAY = X.get("lr", 3e-3), X.get("wd", 0.1)
 _WARM_UP = 60  # steps
 _FEWEST_STEPS = 400  # however few the examples, if there is time
 _AVERAGE_EVERY, _AVERAGED_SHARE = 4, 0.1
@@ -47,7 +44,7 @@ class Trainer(Generic[Model]):
         self._learner = course.model.network.train()
         self._average = deepcopy(self._learner).eval().requires_grad_(False)
         self._optimiser = torch.optim.AdamW(
-            self._learner.parameters(), betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True
+            self._learner.parameters(), betas=(0.9, 0.98), weight_decay=course.weight_decay, fused=True
         )
         self.steps, self.seconds = 0, 0.0
         self.best: Model | None = None
@@ -64,7 +61,7 @@ class Trainer(Generic[Model]):
         clock = time.monotonic()
         for epoch in count(1):
             for batch in self.course.epoch(self._random):
-                rate = _RATE * min((self.steps + 1) / _WARM_UP, 1 - done)
+                rate = self.course.rate * min((self.steps + 1) / _WARM_UP, 1 - done)
                 loss += (self._step(batch, rate) - loss) / min(self.steps, 30)
                 seen += len(batch.targets)
                 self.seconds += time.monotonic() - clock

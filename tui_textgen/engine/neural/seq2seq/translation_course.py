@@ -1,6 +1,5 @@
 """Pairs of sentences, as lessons for a translator."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,7 +9,15 @@ import torch
 from tui_textgen.engine.arrays import Ints
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.figures import counted
-from tui_textgen.engine.neural.seq2seq.course import SMALL, Batch, Exam, references, set_apart, words_of
+from tui_textgen.engine.neural.seq2seq.course import (
+    SMALL,
+    Batch,
+    Course,
+    Exam,
+    references,
+    set_apart,
+    words_of,
+)
 from tui_textgen.engine.neural.seq2seq.network import Network, Shape
 from tui_textgen.engine.neural.seq2seq.translator import LONGEST, Translator
 from tui_textgen.engine.progress import Progress, silent
@@ -23,8 +30,8 @@ _PARTNER_SAMPLE = 3_000_000  # pairs of words
 _HIDDEN_SHARE = 0.1
 
 
-class TranslationCourse:
-    most_epochs = 25
+class TranslationCourse(Course[Translator]):
+    most_epochs, rate, weight_decay = 25, 5e-3, 0.15
 
     def __init__(
         self,

@@ -1,0 +1,54 @@
+"""The focused pane's idea and formula, then the keys."""
+
+from collections.abc import Iterable
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from tui_textgen.ui.dialogs.basic import Dialog
+from tui_textgen.ui.keys import keys_of
+from tui_textgen.ui.screen import LabScreen
+from tui_textgen.ui.widgets.canvas import Lesson
+
+_GENERAL = Lesson("textgen-tui", "Press Tab to choose a pane, then ? to learn what it shows.")
+
+
+class HelpScreen(Dialog[None]):
+    HINT = "↑↓ scroll · esc close"
+    BINDINGS = [Binding("question_mark,q,f1,enter", "answer(None)")]
+
+    def __init__(self, screen: LabScreen) -> None:
+        self._lesson: Lesson = getattr(screen.focused, "LESSON", None) or _GENERAL
+        super().__init__(self._lesson.title)
+        self._own = (
+            [(key.display, key.explanation) for key in keys_of(screen.focused)] if screen.focused else []
+        )
+        self._shared = [(command.keys, command.title) for command in screen.commands() if command.keys]
+        self._shared += [
+            ("tab", "Next pane"),
+            ("F8 F9", "Cooler, hotter, even while typing"),
+            ("^p", "Search every action"),
+        ]
+
+    def compose_body(self) -> ComposeResult:
+        lines = []
+        for part in self._lesson.text.strip("\n").split("\n\n"):
+            formula = part.startswith(" ")
+            lines += [
+                Content(),
+                Content.styled(part, "$text-accent") if formula else Content(part.replace("\n", " ")),
+            ]
+        if self._own:
+            lines += _key_lines("In this pane", self._own)
+        lines += _key_lines("On this screen", self._shared)
+        yield VerticalScroll(Static(Content("\n").join([*lines, Content()])))
+
+
+def _key_lines(heading: str, keys: Iterable[tuple[str, str]]) -> list[Content]:
+    rows = (
+        Content.assemble((f"{key:>10}  ", "bold $text-primary"), explanation) for key, explanation in keys
+    )
+    return [Content(), Content.styled(heading, "bold"), *rows]

@@ -1,0 +1,1 @@
+"""The Play screen: a corpus, its heatmap, the temperature and the stream."""

@@ -1,0 +1,142 @@
+"""A pretrained model has no table of contexts, so its heatmap has a row for each step of the sentence."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Floats, Ints
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.figures import probability_text
+from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.stream import Unfolding
+from tui_textgen.engine.settings import Sampling
+from tui_textgen.ui.play.panes.transitions import context_label
+from tui_textgen.ui.widgets.bars import Comparison
+from tui_textgen.ui.widgets.canvas import Lesson, token_label
+from tui_textgen.ui.widgets.grid import Cell, Grid
+from tui_textgen.ui.widgets.scale import ProbabilityScale
+
+_RANKS = 30
+_SCALE = ProbabilityScale(500)  # only likely tokens are shown, so the ramp is spent on those
+
+_Summary = tuple[Ints, Floats, Floats]  # the likeliest tokens and then the one drawn, before and after
+
+CANDIDATES_LESSON = Lesson(
+    "Candidates",
+    """
+A large language model has no table to show: it computes a new row for each context, from all the text so far.
+Each line here is one step of the sentence, labelled with the token before it. Across it are the tokens that
+the model found likeliest, coloured by their probability after the temperature and the chain.
+
+    q(next | text) = softmax(network(text))
+
+The token that was drawn is marked ▸; if it was far down the list, it stands in the last column. The rows are
+kept, so turning the temperature recolours them without running the model. The cursor pauses the stream.
+""",
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CandidateGrid(Grid):
+    live: Unfolding
+    sampling: Sampling
+    want: Callable[[LanguageModel, int], None]  # asks for a row that is not at hand
+    known: dict[tuple[int, int], _Summary] = field(default_factory=dict)  # by state and token drawn
+    _last_shown: list[int] = field(default_factory=lambda: [_RANKS - 1], init=False)  # column
+
+    word_width = 11
+    dot_key = ""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.live.steps) + (not self.live.finished), min(_RANKS, len(self._words) - 1)
+
+    @property
+    def title(self) -> str:
+        return "Candidates · likeliest first"
+
+    def row_label(self, row: int) -> str:
+        before = (
+            (self.live.prompt.tokens or ("[SoS]",))[-1] if row == 0 else self.live.steps[row - 1].taken.word
+        )
+        return token_label(before)
+
+    def column_label(self, column: int) -> str:
+        return f"{column + 1}{'+' * (column == self._last_shown[0])}"
+
+    def row(self, row: int) -> Comparison | None:
+        then = self._at(row)
+        if not then.is_ready:
+            self.want(then.model, then.state)
+            return None
+        return Comparison(context_label(then.model, then.state), then.stages(self.sampling), self._words)
+
+    def token_at(self, cell: Cell) -> str:
+        summary = self._summary(cell[0])
+        return self._words[summary[0][self._place(cell, summary[0])]] if summary else ""
+
+    def find(self, text: str) -> Cell:
+        for row, step in reversed(list(enumerate(self.live.steps))):
+            if text.strip().casefold() in step.taken.word.casefold():
+                return row, 0
+        raise TextgenError(f"This sentence has no token with “{text}”.")
+
+    def values(self, rows: range, columns: range) -> Floats:
+        block = np.full((len(rows), len(columns)), -np.inf)
+        self._last_shown[:] = [columns[-1]]
+        for line, row in zip(block, rows, strict=True):
+            if summary := self._summary(row):
+                line[:] = summary[2][[self._place((row, column), summary[0]) for column in columns]]
+        return block
+
+    def shades(self, values: Floats) -> Ints:
+        return _SCALE.shades(values)
+
+    def text(self, value: float, cell: Cell) -> str:
+        if not (summary := self._summary(cell[0])):
+            return "…" if cell[1] == 0 else ""
+        token = summary[0][self._place(cell, summary[0])]
+        label = token_label(self._words[token])
+        return "▸" + label.removeprefix(" ") if token == self._taken(cell[0]) else label
+
+    def ticks(self) -> list[str]:
+        return _SCALE.ticks()
+
+    def cell_name(self, cell: Cell) -> str:
+        return f"{self.row_label(cell[0]).strip()} → {token_label(self.token_at(cell) or '…').strip()}"
+
+    def readout(self, cell: Cell) -> list[str]:
+        if not (summary := self._summary(cell[0])):
+            return ["thinking"]
+        before, after = (probability_text(logp[self._place(cell, summary[0])], 3) for logp in summary[1:])
+        return [f"step {cell[0] + 1}", f"{before} → {after}"]
+
+    @property
+    def _words(self) -> list[str]:
+        return self.live.model.corpus.vocabulary.words
+
+    def _at(self, row: int) -> Unfolding:
+        return replace(self.live, steps=self.live.steps[:row])
+
+    def _taken(self, row: int) -> int:
+        return self.live.steps[row].taken.token if row < len(self.live.steps) else -1
+
+    def _place(self, cell: Cell, tokens: Ints) -> int:
+        """The last column in sight shows the token drawn, if no column up to there does."""
+        row, column = cell
+        stands_in = column == self._last_shown[0] and self._taken(row) not in (
+            -1,
+            *tokens[: column + 1].tolist(),
+        )
+        return -1 if stands_in else column
+
+    def _summary(self, row: int) -> _Summary | None:
+        key = self.live.steps[row].state if row < len(self.live.steps) else self.live.state, self._taken(row)
+        if key not in self.known and (comparison := self.row(row)):
+            before, after = comparison.before, comparison.after
+            # Rows of a pretrained model list every token, so a token is its own entry.
+            best = np.argpartition(before.logp, -self.shape[1])[-self.shape[1] :]
+            tokens = np.append(best[np.argsort(-before.logp[best])], max(0, key[1]))
+            self.known[key] = tokens, before.logp[tokens], after.logp[tokens]
+        return self.known.get(key)

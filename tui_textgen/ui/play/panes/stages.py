@@ -1,0 +1,108 @@
+"""One row of the model, stage by stage through the chain."""
+
+from itertools import pairwise
+
+import numpy as np
+from rich.cells import cell_len
+from textual.reactive import reactive
+
+from tui_textgen.engine.figures import STAGE_NAMES
+from tui_textgen.engine.sampling.chain import MODEL
+from tui_textgen.engine.sampling.compare import likeliest
+from tui_textgen.ui.widgets.bars import Comparison, short_figure
+from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, Span, clipped, fitted
+from tui_textgen.ui.widgets.scale import ProbabilityScale
+
+_SHORT_NAMES = {
+    MODEL: "q",
+    "repeat_penalty": "rep",
+    "temperature": "T",
+    "top_k": "k",
+    "top_p": "p",
+    "min_p": "min",
+    "typical": "typ",
+}
+_SUMMARY_LINES = 2
+
+
+class StagesPane(Pane):
+    LESSON = Lesson(
+        "Stages",
+        """
+Read from left to right: the model's own probabilities, then what each stage of the chain made of them. ✕
+marks the stage that removed a token; what it had is shared among the rest.
+
+    p(token) = q(token) / Σ q(survivors)
+
+Below the likeliest tokens come the first that each filter removed. The row is the one under the heatmap's
+cursor. Step the stream with the . key to see its next token instead, with the repeat penalty.
+""",
+    )
+
+    comparison: reactive[Comparison | None] = reactive(None)
+
+    def watch_comparison(self) -> None:
+        self.repaint()
+
+    def titles(self, width: int) -> tuple[str, Line]:
+        after = (
+            f" · after {clipped(self.comparison.name, width - 16, keep_end=True)}" if self.comparison else ""
+        )
+        return f"Stages{after}", [("✕", self.ink.warning), (" removed here   · zero", self.ink.muted)]
+
+    def paint(self, width: int, height: int) -> list[Line]:
+        comparison, ink = self.comparison, self.ink
+        if comparison is None:
+            return self.centred("The corpus is empty.", width, height)
+        tokens = self._tokens(comparison, max(1, height - 1 - _SUMMARY_LINES))
+        labels = [comparison.label(token) for token in tokens]
+        margin = min(max(6, *map(cell_len, labels)), width // 5) + 1
+        cell = max(5, min(16, (width - margin) // len(comparison.stages)))
+        values = np.stack([rows.at(np.array(tokens))[0] for _, rows in comparison.stages], axis=1)
+        shades = ProbabilityScale(comparison.before.size).shades(values).tolist()
+
+        def heading(stage: str) -> str:
+            name = STAGE_NAMES.get(stage, stage)
+            return name if len(name) < cell else _SHORT_NAMES.get(stage, name)
+
+        def summary(name: str, texts: list[str]) -> Line:
+            return [
+                (fitted(name, margin - 1, ">") + " ", ink.muted),
+                *((fitted(t, cell, "^"), ink.muted) for t in texts),
+            ]
+
+        def figure(row: int, column: int) -> Span:
+            if shade := shades[row][column]:
+                return fitted(short_figure(values[row, column]), cell, "^"), ink.cells[shade]
+            removed = column and shades[row][column - 1]
+            return (fitted("✕", cell, "^"), ink.warning) if removed else (fitted("·", cell, "^"), ink.faint)
+
+        def count(rows_left: float) -> str:
+            text = f"{rows_left:,.0f}"
+            return text if len(text) < cell else f"{rows_left / 1000:.0f}k"
+
+        body = [
+            [
+                (fitted(label, margin - 1, ">") + " ", ink.text),
+                *(figure(row, stage) for stage in range(values.shape[1])),
+            ]
+            for row, label in enumerate(labels)
+        ]
+        return [
+            summary("", [heading(stage) for stage, _ in comparison.stages]),
+            *body,
+            summary("tokens", [count(rows.possible()[0]) for _, rows in comparison.stages]),
+            summary("bits", [f"{rows.entropy()[0]:.2f}"[: cell - 1] for _, rows in comparison.stages]),
+        ]
+
+    def _tokens(self, comparison: Comparison, room: int) -> list[int]:
+        """The likeliest at the end and at the start, and the likeliest that each stage removed."""
+        lists = [likeliest(comparison.before, comparison.after, room)[0].tolist()]
+        for (_, before), (_, after) in pairwise(comparison.stages):
+            lost = before.with_logp(np.where(np.isfinite(after.logp), -np.inf, before.logp))
+            lists.append(likeliest(lost, lost, room)[0].tolist())
+        turns = (each[turn] for turn in range(room) for each in lists if turn < len(each))
+        chosen = np.array(list(dict.fromkeys(turns))[:room])
+        order = np.lexsort((-comparison.after.at(chosen)[0], -comparison.before.at(chosen)[0]))
+        tokens: list[int] = chosen[order].tolist()
+        return tokens

@@ -1,0 +1,1 @@
+"""The Rescale screen: one distribution under every method."""

@@ -1,0 +1,1 @@
+"""The Vectors screen: training word vectors, and questioning them."""

@@ -107,7 +107,7 @@ def neural() -> None:
     places = {"text": str(SCRATCH / "lines.txt"), "test": str(SCRATCH / "0.png"), "made": str(SCRATCH)}
     english = [line.partition("\t")[0] for line in bundled_path("phrasebook").read_text().splitlines()]
     Path(places["text"]).write_text("\n".join(english))
-    for number in range(64):
+    for number in range(67):  # the last three are new to each interface's captioner
         Image.effect_noise((640, 480), 20 + number).save(SCRATCH / f"{number}.png")
     (SCRATCH / "captions.tsv").write_text(
         "".join(f"{number}.png\tGrey noise {number % 2}\n" for number in range(64))
@@ -152,9 +152,9 @@ def neural() -> None:
     )
     row(
         "Opening a captioner, and a caption",
-        on_screen([f"{SCRATCH}/captioner", places["test"]], "(picture)", []),
-        command("caption {made}/captioner {test}"),
-        in_library(places, "", "tt.caption(tt.load_captioner(made + '/captioner'), test)"),
+        on_screen([f"{SCRATCH}/captioner", f"{SCRATCH}/64.png"], "(picture)", []),
+        command("caption {made}/captioner {made}/65.png"),
+        in_library(places, "", "tt.caption(tt.load_captioner(made + '/captioner'), made + '/66.png')"),
     )
     row(
         "Opening distilgpt2",

@@ -186,3 +186,13 @@ def test_against_transformers():
         options = {"top_k": k, "top_p": top_p, "min_p": min_p, "typical": typical, "temperature_last": last}
         ours = through(rows_of_weights(row), used, temperature=temperature, repeat_penalty=penalty, **options)
         assert dense(ours)[0] == pytest.approx(scores.softmax(-1)[0].numpy(), abs=1e-9)
+
+
+@pytest.mark.parametrize("options", [{"top_k": 1}, {"top_k": 700}, {"top_p": 0.5}, {"top_p": 0.999}])
+def test_filters_on_a_row_long_enough_to_skip_its_tail(options):
+    weights = np.random.default_rng(0).lognormal(0, 4, 5000)
+    order = np.argsort(-weights)
+    kept = options.get("top_k") or 1 + np.searchsorted(
+        np.cumsum(weights[order]), options["top_p"] * weights.sum()
+    )
+    assert set(np.flatnonzero(tt.rescale(weights, **options).after)) == set(order[:kept])

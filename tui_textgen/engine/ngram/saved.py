@@ -79,6 +79,7 @@ def load_ngrams(name: str, progress: Progress = silent) -> NgramModel:
         estimates = Estimates.of_counts(tree, weights)
         if "backoffs" in arrays:
             backoffs = _array(arrays, "backoffs", np.float64, tree.contexts, 0)
+            expect(0 <= details["unknown"] < np.inf)
             estimates = Estimates.of_probabilities(weights, backoffs, float(details["unknown"]))
         else:
             expect(weights.min() > 0)
@@ -113,6 +114,22 @@ def _tree(details: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Tree:
     for shorter, start, end in zip(levels[1:], levels[2:], levels[3:], strict=False):
         own = suffixes[start:end]
         expect(start == end or (shorter <= own.min() and own.max() < start))
+        # A suffix has the same last token, and is a child of its parent's suffix.
+        edges, parents = children[shorter : start + 1], suffixes[shorter:start]
+        expect(np.array_equal(tokens.take(own), tokens[start:end]))
+        some = np.flatnonzero(edges[1:] > edges[:-1])
+        firsts, lasts, parents = (
+            edges.take(some) - start,
+            edges.take(some + 1) - start - 1,
+            parents.take(some),
+        )
+        expect(
+            np.all(own.take(firsts) >= children.take(parents))
+            and np.all(own.take(lasts) < children.take(parents + 1))
+        )
+        rising = own[1:] > own[:-1]
+        rising[lasts[:-1]] = True
+        expect(rising.all())
     return Tree(tokens, _array(arrays, "counts", np.int32, levels[-1]), suffixes, np.array(levels), children)
 
 
@@ -131,7 +148,11 @@ def _corpus(details: dict[str, Any], arrays: Mapping[str, np.ndarray], tree: Tre
     marks = _array(arrays, "marks", np.uint8, size + 1, 0, NO_MARK)
     habits = Habits(quotes, marks, left, right, stops, _array(arrays, "stop_exceptions", np.int64, None))
     ids = _array(arrays, "ids", np.int32, None, 0, size - 1)
-    expect(np.count_nonzero(ids == SOS) == vocabulary.counts[SOS] and (not len(ids) or ids[-1] == EOS))
+    markers = np.flatnonzero(ids <= EOS)
+    starts, ends = markers[::2], markers[1::2]
+    expect(len(starts) == len(ends) == vocabulary.counts[SOS] and np.all(ends > starts + 1))
+    expect(np.all(ids[starts] == SOS) and np.all(ids[ends] == EOS))
+    expect(np.array_equal(np.append(starts, len(ids)), np.append(0, ends + 1)))
     layout = Layout(reading.split, reading.tokens, None)
     return Corpus(
         ids,

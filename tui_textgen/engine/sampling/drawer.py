@@ -1,7 +1,8 @@
 """Drawing the next token of many sentences at once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,12 +15,13 @@ from tui_textgen.engine.sampling.rows import Groups, Rows
 from tui_textgen.engine.text.vocabulary import EOS
 from tui_textgen.engine.threads import parallel_map
 
+Result = TypeVar("Result")
+
 _ENTRY_BATCH = 1 << 16
 # Every row holds 2^42 tickets and at least two entries, so the tickets of this many fit in 63 bits.
 _KEPT_ENTRIES = 1 << 21
 _NOT_KNOWN = -1
-
-_Prepared = tuple[Rows, Rows, Ints]  # the model's rows, those drawn from, and their tickets
+_NO_NOISE = np.zeros(1, np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +32,57 @@ class Draws:
     states: Ints  # after the token
 
 
+def drawer_for(model: LanguageModel, chain: Chain) -> "Drawer":
+    repeats = model.state_count > 0 and not chain.differs_by_sentence
+    return (KeepingDrawer if repeats else Drawer)(model, chain)
+
+
 class Drawer:
-    """Keeps the rows that it has put through the chain, since the same states come up again and again."""
+    """Puts each sentence's own row through the chain."""
 
     def __init__(self, model: LanguageModel, chain: Chain) -> None:
         self._model, self._chain = model, chain
-        self._shared = model.state_count > 0 and not chain.differs_by_sentence
-        self._row_of_state = np.zeros(model.state_count if self._shared else 0, np.int32)  # 0: not kept
+        self.entries_prepared = 0
+
+    def look_ahead(self, start: int, budget: int) -> None:
+        """Before a large job, do whatever pays when done early."""
+
+    def draw(self, states: Ints, keys: Keys, sentences: Ints | None) -> Draws:
+        """One token after each state. `keys` holds each draw's randomness, and `sentences` the ids so far."""
+
+        def drawn(batch: slice, before: Rows, after: Rows) -> tuple[Ints, Floats, Floats]:
+            entries, tokens = draw(after, np.arange(len(after)), keys[batch])
+            return tokens, after.logp[entries], before.logp[entries]
+
+        tokens, logp, model_logp = map(
+            np.concatenate, zip(*self._prepare(states, keys, sentences, drawn), strict=True)
+        )
+        return Draws(tokens, logp, model_logp, self._model.advance(states, tokens))
+
+    def _prepare(
+        self, states: Ints, keys: Keys, sentences: Ints | None, use: Callable[[slice, Rows, Rows], Result]
+    ) -> Iterator[Result]:
+        """On several threads, `use` gets a batch's rows from the model, and those to draw from."""
+        rows_of = self._model.rows_in_parts(states)
+
+        def prepare(batch: slice) -> Result:
+            used = None if sentences is None else Used.of(sentences[batch])
+            stages = sampled_stages(
+                self._model, states[batch], rows_of(batch), self._chain, keys[batch], used
+            )
+            return use(batch, stages[0][1], stages[-1][1])
+
+        sizes = self._model.row_lengths(states, is_noisy(self._chain.sampling))
+        self.entries_prepared += int(sizes.sum())
+        return parallel_map(prepare, batches(sizes, _ENTRY_BATCH))
+
+
+class KeepingDrawer(Drawer):
+    """Keeps the rows that it has put through the chain, since the same states come up again and again."""
+
+    def __init__(self, model: LanguageModel, chain: Chain) -> None:
+        super().__init__(model, chain)
+        self._row_of_state = np.zeros(model.state_count, np.int32)  # 0: not kept
         self._kept_states: list[Ints] = []
         # Only the part that gets written takes up memory.
         room = _KEPT_ENTRIES + 2 * _ENTRY_BATCH + 4 * len(model.corpus.vocabulary)
@@ -46,20 +92,19 @@ class Drawer:
         self._logp, self._model_logp, self._multiplicity = (np.empty(room) for _ in range(3))
         self._groups = Groups.single(1)
         self._rows = 1  # row 0 is empty
-        self.entries_prepared = 0
 
     @property
     def _entries(self) -> int:
         return int(self._offsets[self._rows])
 
     def look_ahead(self, start: int, budget: int) -> None:
-        """Before a large job, prepare the states within reach in a few big steps, not many small ones."""
+        """Prepare the states within reach in a few big steps, not many small ones."""
         states = np.array([start])
-        while self._shared and len(states):
+        while len(states):
             if self._entries + self._model.row_lengths(states).sum() > min(budget, _KEPT_ENTRIES):
                 return
             first = self._entries
-            for batch, prepared in self._prepare(states, np.zeros(1, np.uint64), None):
+            for batch, prepared in self._with_tickets(states):
                 self._keep(states[batch], *prepared)
             new = slice(first, self._entries)
             own = np.repeat(states, np.diff(self._offsets[self._rows - len(states) : self._rows + 1]))
@@ -71,10 +116,7 @@ class Drawer:
             states = following[np.diff(following, prepend=-1) != 0]
 
     def draw(self, states: Ints, keys: Keys, sentences: Ints | None) -> Draws:
-        """One token after each state. `keys` holds each draw's randomness, and `sentences` the ids so far."""
-        if not self._shared:
-            self._forget()
-        row_of = self._row_of_state.take(states) if self._shared else np.zeros(len(states), np.int32)
+        row_of = self._row_of_state.take(states)
         served: list[tuple[Ints, Draws]] = []
 
         def serve_those_with_rows() -> None:
@@ -83,10 +125,8 @@ class Drawer:
             row_of[places] = 0
 
         if len(lacking := np.flatnonzero(row_of == 0)):
-            needed, which = (
-                np.unique(states[lacking], return_inverse=True) if self._shared else (states, lacking)
-            )
-            for batch, prepared in self._prepare(needed, keys, sentences):
+            needed, which = np.unique(states[lacking], return_inverse=True)
+            for batch, prepared in self._with_tickets(needed):
                 if self._entries > _KEPT_ENTRIES:
                     serve_those_with_rows()
                     self._forget()
@@ -99,20 +139,10 @@ class Drawer:
         columns = zip(*(vars(draws).values() for _, draws in served), strict=True)
         return Draws(*(np.concatenate(column)[order] for column in columns))
 
-    def _prepare(self, states: Ints, keys: Keys, sentences: Ints | None) -> Iterator[tuple[slice, _Prepared]]:
-        rows_of = self._model.rows_in_parts(states)
-
-        def prepare(batch: slice) -> _Prepared:
-            used = None if sentences is None else Used.of(sentences[batch])
-            stages = sampled_stages(
-                self._model, states[batch], rows_of(batch), self._chain, keys[batch], used
-            )
-            return stages[0][1], stages[-1][1], tickets_of(stages[-1][1])
-
-        sizes = self._model.row_lengths(states, is_noisy(self._chain.sampling))
-        self.entries_prepared += int(sizes.sum())
-        jobs = batches(sizes, _ENTRY_BATCH)
-        return zip(jobs, parallel_map(prepare, jobs), strict=True)
+    def _with_tickets(self, states: Ints) -> Iterator[tuple[slice, tuple[Rows, Rows, Ints]]]:
+        return self._prepare(
+            states, _NO_NOISE, None, lambda batch, before, after: (batch, (before, after, tickets_of(after)))
+        )
 
     def _keep(self, states: Ints, before: Rows, after: Rows, tickets: Ints) -> int:
         """Returns the first new row."""
@@ -123,9 +153,8 @@ class Drawer:
         np.add(tickets[1:], self._tickets[start], out=self._tickets[start + 1 : new.stop + 1])
         self._rows += len(states)
         self._offsets[first + 1 : self._rows + 1], self._groups = start + after.offsets[1:], after.groups
-        if self._shared:
-            self._row_of_state[states] = np.arange(first, self._rows)
-            self._kept_states.append(states)
+        self._row_of_state[states] = np.arange(first, self._rows)
+        self._kept_states.append(states)
         return first
 
     def _forget(self) -> None:

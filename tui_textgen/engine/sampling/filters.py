@@ -16,17 +16,26 @@ from tui_textgen.engine.sampling.rows import Rows
 # .6 + .3 falls short of .9 in floats, but reaches it in truth.
 _SLACK = 1e-9
 _DROPPED_BITS = 20  # of a sort key, so that values equal but for rounding tie
+_LONG_ROW = 1000
 _UNITS = 2.0**42  # whole numbers add up the same in any batch
 
 
 def top_k(rows: Rows, k: float) -> Floats:
     """The k likeliest tokens."""
-    return _keep_first(rows, -rows.logp, lambda ties: k - ties.tokens_before)
+    floors = np.full(len(rows), -np.inf)
+    for row in np.flatnonzero(rows.lengths > max(_LONG_ROW, 2 * k)).tolist():
+        own = slice(*rows.offsets[row : row + 2])
+        floors[row] = np.partition(np.where(rows.multiplicity[own] > 0, rows.logp[own], -np.inf), -int(k))[
+            -int(k)
+        ]
+    return _keep_likeliest(rows, floors - 0.01, lambda ties: k - ties.tokens_before)
 
 
 def top_p(rows: Rows, p: float) -> Floats:
     """The fewest likeliest tokens whose probabilities add up to p."""
-    return _keep_first(rows, -rows.logp, lambda ties: ties.needed_to_reach(p))
+    # All the tokens below this add up to less than 1 − p, so none of them can be needed.
+    floors = np.log(max(1 - p, 1e-300) / (2 * rows.size)) + np.zeros(len(rows))
+    return _keep_likeliest(rows, floors, lambda ties: ties.needed_to_reach(p))
 
 
 def min_p(rows: Rows, p: float) -> Floats:
@@ -54,6 +63,16 @@ class _Ties:
         missing = (p - _SLACK) * _UNITS - self.mass_before
         needed: Floats = np.ceil(missing * self.tokens / np.maximum(self.mass, 1))
         return needed
+
+
+def _keep_likeliest(rows: Rows, floors: Floats, wanted: Callable[[_Ties], Floats]) -> Floats:
+    """Sorting is the slow part, so what is below its row's floor, and sure to go, is left out of it."""
+    above = np.flatnonzero(rows.logp >= rows.per_entry(floors))
+    columns = rows.tokens.take(above), rows.logp.take(above), rows.multiplicity.take(above)
+    head = Rows(np.searchsorted(above, rows.offsets), *columns, rows.groups)
+    shares = np.zeros(len(rows.logp))
+    shares[above] = _keep_first(head, -head.logp, wanted)
+    return shares
 
 
 def _keep_first(rows: Rows, order_by: Floats, wanted: Callable[[_Ties], Floats]) -> Floats:

@@ -10,7 +10,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.constraints import Sieve
-from tui_textgen.engine.sampling.drawer import Drawer
+from tui_textgen.engine.sampling.drawer import Drawer, drawer_for
 from tui_textgen.engine.sampling.drawn import Drawn
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
@@ -56,7 +56,7 @@ def generate(
     require_text(model)
     sieve = Sieve(model.corpus, request.constraints, request.prompt, request.max_tokens)
     chain = Chain(request.sampling, model.corpus.token_of)
-    drawer = Drawer(model, chain)
+    drawer = drawer_for(model, chain)
     if count > _FIRST_BATCH:
         drawer.look_ahead(model.start(request.prompt.context), _ENTRIES_WORTH_A_SENTENCE * count)
     largest = min(model.most_at_once, max(1, _BATCH_TOKENS // (request.max_tokens + len(request.prompt.ids))))

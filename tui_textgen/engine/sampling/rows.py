@@ -154,7 +154,7 @@ class Rows:
         """The entry that each row has for each of these distinct tokens: (rows, tokens)."""
         column = np.full(self.size + len(self.groups), -1, np.int32)
         column[tokens] = np.arange(len(tokens))
-        grid = self.group_entries[:, self.groups.of[tokens]]
+        grid = self.group_entries.take(self.groups.of.take(tokens), axis=1)
         listed = np.flatnonzero(column.take(self.tokens) >= 0)
         grid[np.searchsorted(self.offsets, listed, "right") - 1, column[self.tokens[listed]]] = listed
         return grid
@@ -188,11 +188,15 @@ class Rows:
         )
 
     def listing_all(self) -> "Rows":
-        entries = np.hstack([self.entries_at(np.arange(self.size)), self.group_entries]).ravel()
+        columns = np.append(self.groups.of, np.arange(len(self.groups)))
+        entries = self.group_entries.take(columns, axis=1).ravel()
+        entries[self._keys] = np.arange(len(self.tokens))
         tokens = np.tile(np.arange(self._stride), len(self))
         removed = None if self.removed is None else self.removed[entries]
         offsets = np.arange(len(self) + 1) * self._stride
-        return Rows(offsets, tokens, self.logp[entries], (tokens < self.size) * 1.0, self.groups, removed)
+        return Rows(
+            offsets, tokens, self.logp.take(entries), (tokens < self.size) * 1.0, self.groups, removed
+        )
 
     def nth_unlisted(self, entries: Ints, nth: Ints) -> Ints:
         """For each of these group entries, the token that is its `nth`."""

@@ -28,7 +28,11 @@ def quoted(cell):
         ("p.txt", CLEAN),
         ("p.txt", CLEAN.replace("\n", "\tCC-BY 2.0 (France) Attribution: #1\n")),
         ("p.tsv", "".join(f"{n}\t{a}\t{n + 7}\t{b}\n" for n, (a, b) in enumerate(ROWS))),
-        ("p.tsv", "English\tFrench\n" + CLEAN),
+        ("p.tsv", "My phrases\t\n\nEnglish\tFrench\n" + CLEAN),
+        (
+            "p.tsv",
+            CLEAN.replace("It is cold, so cold.", '"It is cold,\nso cold."').replace("Va !", '"Va\t!"'),
+        ),
         ("p.tsv", "".join(f"{quoted(a)}\t{quoted(b)}\r\n" for a, b in ROWS)),
         ("p.csv", "source,target\n" + "".join(f"{quoted(a)},{quoted(b)}\n" for a, b in ROWS)),
         ("p.txt", CLEAN.replace("\n", " \r\n\r\n").replace("\t", "\t\t").encode("utf-8-sig")),
@@ -47,6 +51,11 @@ def test_an_archive_s_notes_are_not_pairs():
         archive.writestr("_about.txt", "** Info **\nSee\tthe site.\nTerms of use\nDate of this file\n")
         archive.writestr("fra.txt", CLEAN)
     assert read_pairs(["fra.zip"]).sources == SOURCES
+
+
+def test_a_quotation_over_two_rows_is_two_pairs(write):
+    pairs = read_pairs([str(write("p.txt", '"Come in.\tEntrez.\nSit down."\tAsseyez-vous.\n'))])
+    assert pairs.targets == ["Entrez.", "Asseyez-vous."]
 
 
 def test_the_real_archive(data):

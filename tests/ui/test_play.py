@@ -3,11 +3,14 @@ import threading
 
 import pytest
 from driver import playground
+from rich.color import ColorSystem
+from textual.color import Color, rgb_to_lab
 
 import tui_textgen as tt
 from tui_textgen.engine.settings import Reading, Training
 from tui_textgen.ui import dial
 from tui_textgen.ui.play.feed import HISTORY
+from tui_textgen.ui.theme import DARK, LIGHT, Ink
 from tui_textgen.ui.widgets.grid import Zoom
 
 AWKWARD = (
@@ -234,3 +237,12 @@ async def test_an_awkward_corpus_through_every_pane(write, monkeypatch, tokens, 
         for size in [(30, 10), (8, 4), (200, 55)]:
             await ui.pilot.resize_terminal(*size)
         await ui.sees("Transitions")
+
+
+@pytest.mark.parametrize("theme", [DARK, LIGHT], ids=["dark", "light"])
+def test_the_ramp_keeps_its_order_in_256_colours(theme):
+    shown = [
+        colour.rich_color.downgrade(ColorSystem.EIGHT_BIT) for colour in Ink(theme, False, True).colours[1:-2]
+    ]
+    lightness = [rgb_to_lab(Color(*colour.get_truecolor())).L for colour in shown]
+    assert lightness == sorted(lightness, reverse=not theme.dark) and len(set(lightness)) > 8

@@ -38,6 +38,8 @@ SHADES = 24  # shade 0 is a true zero, and 1 the faintest that is not
 # Lightness changes steadily along each ramp, away from the background's, so it reads in grey too.
 _DARK_RAMP = ("#302060", "#6e2a85", "#b0397c", "#e8595f", "#fd9a6a", "#fcf0b2")
 _LIGHT_RAMP = ("#fbe9b7", "#fdb27a", "#ef6c5e", "#b93a78", "#702a85", "#2a1660")
+# Rounding those to a terminal's 256 colours would upset their order, so these are among the 256.
+_RAMP_OF_256 = "5f005f 5f0087 870087 af0087 d70087 d75f5f ff5f5f ff875f ffaf5f ffd787 ffffaf"
 _GLYPHS = "░▒▓█"
 
 
@@ -51,7 +53,7 @@ class BarTones(NamedTuple):
 class Ink:
     """Making a style for each cell would cost ten times as much as drawing it."""
 
-    def __init__(self, theme: Theme, no_color: bool) -> None:
+    def __init__(self, theme: Theme, no_color: bool, only_256: bool = False) -> None:
         self.no_color = no_color
         variables = theme.to_color_system().generate()
         paper, ink = (Color.parse(variables[name]) for name in ("background", "foreground"))
@@ -82,7 +84,7 @@ class Ink:
         ]
         self.accent = style(accent, bold=True)
         self.tints = {
-            name: Style(bgcolor=paper.blend(colour, 0.16).rich_color)
+            name: Style(bgcolor=paper.blend(ink if only_256 else colour, 0.16).rich_color)
             for name, colour in (("primary", primary), ("accent", accent))
         }
         hues = (
@@ -96,6 +98,9 @@ class Ink:
 
         stops = [Color.parse(stop) for stop in (_DARK_RAMP if theme.dark else _LIGHT_RAMP)]
         self.colours = [paper, *(_along(stops, shade / (SHADES - 1)) for shade in range(SHADES))]
+        if only_256:
+            steps = [Color.parse(f"#{code}") for code in _RAMP_OF_256.split()][:: 1 if theme.dark else -1]
+            self.colours[1:] = (steps[shade * len(steps) // SHADES] for shade in range(SHADES))
         black, white = Color(16, 12, 24), Color(250, 246, 255)
         self.cells = [
             self.faint,
@@ -132,10 +137,10 @@ def _along(stops: list[Color], share: float) -> Color:
     return stops[index].blend(stops[index + 1], share * (len(stops) - 1) - index)
 
 
-_INKS: dict[tuple[str, bool], Ink] = {}
+_INKS: dict[tuple[str, bool, bool], Ink] = {}
 
 
-def ink_for(theme: Theme, no_color: bool) -> Ink:
-    if (theme.name, no_color) not in _INKS:
-        _INKS[theme.name, no_color] = Ink(theme, no_color)
-    return _INKS[theme.name, no_color]
+def ink_for(theme: Theme, no_color: bool, only_256: bool = False) -> Ink:
+    if (key := (theme.name, no_color, only_256)) not in _INKS:
+        _INKS[key] = Ink(theme, no_color, only_256)
+    return _INKS[key]

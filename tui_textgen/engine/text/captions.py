@@ -127,21 +127,19 @@ def _named_captions(name: str, text: str, index: _Index) -> list[tuple[str, str]
     if not columns:
         return []
 
-    def names_pictures(column: int) -> int:
-        names = (picture(row, column) for row in spread)
-        return sum(
-            2 * name.lower().endswith(PICTURE_SUFFIXES) + (index.find(name) is not None) for name in names
-        )
+    def names_a_picture(row: list[str], column: int) -> int:
+        """More for a name with a picture's suffix than for a number that happens to be one's stem."""
+        name = picture(row, column)
+        return 2 * name.lower().endswith(PICTURE_SUFFIXES) + (index.find(name) is not None)
 
-    names = max(columns, key=names_pictures)
+    names = max(columns, key=lambda column: sum(names_a_picture(row, column) for row in spread))
     others = [column for column in columns if column != names]
     texts = max(others, key=lambda column: sum(sum(map(str.isalpha, cell(row, column))) for row in spread))
     width = min(map(len, spread))
-    if not (index.find(first := picture(rows[0], names)) or "." in first):  # a header
-        texts = next(
-            (column for column in others if _CAPTION_HEADING.fullmatch(cell(rows[0], column))), texts
-        )
-        rows = rows[1:]
+    named = (names_a_picture(row, names) for row in rows)
+    if first := next((place for place, is_picture in enumerate(named) if is_picture), 0):
+        header, rows = rows[first - 1], rows[first:]
+        texts = next((column for column in others if _CAPTION_HEADING.fullmatch(cell(header, column))), texts)
     texts = min(texts, width - 1) if names < width - 1 else texts
     # In the last column, a caption can hold the separator without quotes.
     captions = (

@@ -14,7 +14,9 @@ from tui_textgen.engine.text.tables import delimited_rows
 
 # Not `splitlines`: a form feed or U+2028 inside a sentence would shift every line after it.
 _LINE_END = re.compile(r"\r*\n|\r")
-_SPREADSHEET_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+# A cell as a spreadsheet quotes it. One with both a tab and a line end would be a quotation over two rows.
+_SPREADSHEET_QUOTED = re.compile(r"""(?<![^\t\r\n])"((?:[^"\t]|"")*+|(?:[^"\r\n]|"")*+)" *(?![^\t\r\n])""")
+_TITLE_ROWS = 6
 _HEADING = re.compile(
     r"(?i)(source|target|src|tgt|trg|input|output|original|translation|text|sentence|english|french|german"
     r"|spanish|italian|portuguese|dutch|russian|chinese|japanese|korean|arabic|hindi|eng?|fra?|deu?|es|spa)"
@@ -94,14 +96,11 @@ def _table(part: Part, text: str) -> list[tuple[str, str]]:
     ]
     first, second = worded[:2] if len(worded) > 1 else (0, 1)
     pairs = [("".join(row[first : first + 1]), "".join(row[second : second + 1])) for row in rows]
-    return pairs[1:] if len(pairs) > 1 and all(map(_HEADING.fullmatch, pairs[0])) else pairs
+    headers = [index for index, pair in enumerate(pairs[:_TITLE_ROWS]) if all(map(_HEADING.fullmatch, pair))]
+    return pairs[headers[0] + 1 :] if headers else pairs
 
 
 def tabbed_rows(text: str) -> list[list[str]]:
-    """A row for each line, whatever quotation marks its sentences have."""
-    return [list(map(_unquoted, re.split("\t+", line))) for line in lines_of(text)]
-
-
-def _unquoted(cell: str) -> str:
-    quoted = cell.startswith('"') and _SPREADSHEET_QUOTED.fullmatch(cell.rstrip())
-    return quoted[1].replace('""', '"') if quoted else cell
+    """Quotation marks are the sentences' own, unless they enclose a whole cell."""
+    text = _SPREADSHEET_QUOTED.sub(lambda cell: " ".join(cell[1].replace('""', '"').split()), text)
+    return [re.split("\t+", line) for line in lines_of(text)]

@@ -15,7 +15,7 @@ from tui_textgen.ui.widgets.number_grid import NumberGrid
 if TYPE_CHECKING:
     from tui_textgen.engine.neural.seq2seq.model import Output
 
-_FAINTEST = 0.005  # a weight below this rounds to zero
+_FAINTEST = 0.02  # smaller weights are shown as dots, so that the alignment stands out
 
 
 class AlignmentPane(Heatmap):
@@ -43,7 +43,7 @@ class _Weights(NumberGrid):
         return f"{value:.2f}".removeprefix("0") if value else "·"
 
     def ticks(self) -> list[str]:
-        return [".01", ".2", ".5", "1"]
+        return [".02", ".2", ".5", "1"]
 
     def readout(self, cell: Cell) -> list[str]:
         return [f"weight {self.values(range(cell[0], cell[0] + 1), range(cell[1], cell[1] + 1))[0, 0]:.2f}"]

@@ -15,7 +15,7 @@ from textual.message import Message
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, fitted, merged, token_label
 
-_DARKEST = 0.22  # how much of its light a region keeps when it has no attention
+_DARKEST = 0.3  # a region with no attention is grey, and keeps this much of its light
 _GLYPHS = " ·░▒▓█"
 
 
@@ -90,7 +90,8 @@ the first word, the picture is shown as it is.
         if self._attention is not None and self.step >= 0:
             weights = self._attention[self.step]
             light = _resized(weights.reshape(isqrt(len(weights)), -1, 1), 2 * rows, columns)
-            pixels *= _DARKEST + (1 - _DARKEST) * (light / light.max()) ** 0.8
+            light = (light / light.max()) ** 0.8
+            pixels = light * pixels + (1 - light) * _DARKEST * pixels.mean(2, keepdims=True)
         if self.ink.no_color:
             greys = pixels.reshape(rows, 2, columns, 3).mean((1, 3))
             levels = np.rint(greys / max(1, greys.max()) * (len(_GLYPHS) - 1)).astype(int).tolist()

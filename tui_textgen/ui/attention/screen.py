@@ -54,7 +54,7 @@ class AttentionScreen(LabScreen):
         self.playback: Playback | None = None
         self.shown = 0  # steps of the answer
         self.samples = self.lab.launch.sampling != Sampling()
-        self._waits_for_example = False
+        self._waits_for_example = self._has_chosen = False
         self._missing = ""
 
     def compose_panes(self) -> ComposeResult:
@@ -183,7 +183,9 @@ class AttentionScreen(LabScreen):
             )
         else:
             grid, (row, column) = alignment_grid(outputs, shown), self.heatmap.cursor
-            row = max(0, min(shown, len(playback) - 1) - 1) if follow else min(row, len(playback) - 1)
+            self._has_chosen &= not follow
+            newest = max(0, min(shown, len(playback) - 1) - 1)
+            row = min(row, len(playback) - 1) if self._has_chosen else newest
             stays = self.heatmap.has_focus and not follow
             self.heatmap.follow(
                 grid, (row, min(column, grid.shape[1] - 1) if stays else brightest(grid, row))
@@ -213,6 +215,7 @@ class AttentionScreen(LabScreen):
         self._ask()
 
     def on_heatmap_moved(self) -> None:
+        self._has_chosen = True
         self._show_row()
 
     def on_picture_pane_moved(self) -> None:

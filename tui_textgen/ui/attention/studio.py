@@ -153,7 +153,7 @@ class Studio:
             examples=[each.text for each in examples],
             model=trainer.snapshot(),
         )
-        for report in trainer.train():
+        for report in trainer.train(spare_cores=1):
             if report.done * _MOST_LOSSES >= len(losses):
                 losses.append(report.loss)
             run = replace(

@@ -63,7 +63,7 @@ class _Results(Canvas):
         ink = self.ink
         if not self.neighbours:
             return wrapped(safe(self.message), width, ink.muted)
-        columns = max(1, width // _COLUMN)
+        columns = max(1, min(width // _COLUMN, -(-len(self.neighbours) // height)))
         size, shown = (width + 2) // columns, self.neighbours[: columns * height]
         margin = min(size // 2, max(cell_len(token_label(each.word)) for each in shown))
         lines: list[Line] = [[] for _ in range(height)]

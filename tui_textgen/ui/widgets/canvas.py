@@ -108,7 +108,7 @@ class Canvas(Widget):
 
     @property
     def ink(self) -> Ink:
-        return ink_for(self.app.current_theme, self.app.no_color)
+        return ink_for(self.app.current_theme, self.app.no_color, self.app.console.color_system == "256")
 
     def paint(self, width: int, height: int) -> Sequence[Line]:
         raise NotImplementedError

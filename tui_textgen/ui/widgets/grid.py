@@ -11,7 +11,7 @@ from tui_textgen.engine.arrays import Floats, Ints
 
 Cell = tuple[int, int]  # row, column
 
-_NUMBER_WIDTH, _WIDEST_CELL = 7, 14
+_NUMBER_WIDTH, _WIDEST_CELL = 7, 18
 _NARROWEST_NUMBER = 5
 _MEASURED = 60
 
@@ -104,7 +104,8 @@ def frame_for(grid: Grid, zoom: Zoom | None, width: int, height: int) -> Frame:
     if zoom == Zoom.NUMBERS:
         header, share = 1, room // columns
         cell_width = min(share, _WIDEST_CELL) if share >= _NARROWEST_NUMBER else _NUMBER_WIDTH
-        cell_height = max(1, min((lines - header - 1) // max(rows, 1), cell_width // 3, 3))
+        cell_height = max(1, min((lines - header - 1) // max(rows, 1), cell_width // 3, 5))
+        cell_height -= cell_height == 4  # which has no middle line
     else:
         cell_width, cell_height = (1, 0.5) if zoom == Zoom.DENSE else (max(2, min(4, room // columns)), 1)
         # Labels wider than their columns take turns on several lines.

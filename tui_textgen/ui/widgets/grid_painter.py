@@ -98,7 +98,7 @@ class GridPainter:
             if worded:  # a gap after each, so that neighbours of one colour stay apart
                 mark = ("▌", ink.marked(shade, own)) if shade > SHADES else (fill, style)
                 taken = Style(bold=True, underline=True) if text.startswith("▸") else None
-                padding = fill * max(0, width - 2 - cell_len(text))
+                padding = " " * max(0, width - 2 - cell_len(text))
                 texts += [mark, (clipped(text, width - 2), style + taken), (padding, style), (" ", ink.text)]
                 continue
             if shade > SHADES:  # the cell keeps its colour, between two coloured edges

@@ -12,7 +12,7 @@ import torch
 from sacrebleu.metrics.bleu import BLEU
 
 from tui_textgen.engine.neural.precision import quick_precision
-from tui_textgen.engine.neural.seq2seq.course import Batch, Course, Model
+from tui_textgen.engine.neural.seq2seq.course import SMALL, Batch, Course, Model
 from tui_textgen.engine.neural.seq2seq.loss import cross_entropy_backward
 from tui_textgen.engine.neural.seq2seq.model import after_start
 from tui_textgen.engine.settings import Decoding
@@ -54,8 +54,18 @@ class Trainer(Generic[Model]):
         """The model as it is now. Further training leaves it alone."""
         return replace(self.course.model, network=deepcopy(self._average))
 
-    def train(self) -> Iterator[Report]:
+    def train(self, spare_cores: int = 0) -> Iterator[Report]:
         """A report after each step. Time spent by the caller, as in a pause, is not counted."""
+        # Threads wait for each other at every operation, so one that loses its core holds up the rest.
+        # A small network gains too little from them to risk that.
+        usual = torch.get_num_threads()
+        torch.set_num_threads(1 if self.course.size < SMALL else max(1, usual - spare_cores))
+        try:
+            yield from self._reports()
+        finally:
+            torch.set_num_threads(usual)
+
+    def _reports(self) -> Iterator[Report]:
         loss, bleu, seen, done = 0.0, None, 0, 0.0
         exam_cost, next_exam, last_exam = 0.0, 0.5 / _EXAMS, 0.0
         clock = time.monotonic()

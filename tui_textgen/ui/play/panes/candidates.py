@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -57,10 +58,10 @@ class CandidateGrid(Grid):
         return "Candidates · likeliest first"
 
     def row_label(self, row: int) -> str:
-        before = (
-            (self.live.prompt.tokens or ("[SoS]",))[-1] if row == 0 else self.live.steps[row - 1].taken.word
-        )
-        return token_label(before)
+        if row == 0:
+            return token_label((self.live.prompt.tokens or ("[SoS]",))[-1])
+        # The last token of a split character brings the whole of it.
+        return token_label(self._written[row - 1] or self.live.steps[row - 1].taken.word)
 
     def column_label(self, column: int) -> str:
         return f"{column + 1}{'+' * (column == self._last_shown[0])}"
@@ -115,6 +116,10 @@ class CandidateGrid(Grid):
     @property
     def _words(self) -> list[str]:
         return self.live.model.corpus.vocabulary.words
+
+    @cached_property
+    def _written(self) -> list[str]:
+        return [text for text, _ in self.live.pieces()[len(self.live.prompt.ids) :]]
 
     def _at(self, row: int) -> Unfolding:
         return replace(self.live, steps=self.live.steps[:row])

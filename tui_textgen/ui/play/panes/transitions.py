@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+import numpy as np
 from textual.binding import Binding
 
 from tui_textgen.engine.arrays import Floats, Ints
@@ -13,8 +14,9 @@ from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.stream import Step
 from tui_textgen.engine.settings import Sampling
+from tui_textgen.engine.text.vocabulary import SOS
 from tui_textgen.ui.widgets.bars import Comparison, short_figure
-from tui_textgen.ui.widgets.canvas import Lesson, token_label
+from tui_textgen.ui.widgets.canvas import Lesson, safe, token_label
 from tui_textgen.ui.widgets.grid import Cell, Grid
 from tui_textgen.ui.widgets.heatmap import Heatmap
 from tui_textgen.ui.widgets.scale import ProbabilityScale
@@ -26,9 +28,15 @@ _NAMES = {0: "unigram", 1: "bigram", 2: "trigram"}
 
 
 def context_label(model: LanguageModel, state: int) -> str:
-    labels = (token_label(model.corpus.vocabulary.words[token]) for token in model.context_of(state)[-20:])
-    spaced = model.corpus.layout.tokens != "chars" and model.state_count  # subwords bring their own spaces
-    return (" " if spaced else "").join(labels).strip() or "any"
+    corpus, tokens = model.corpus, model.context_of(state)[-20:]
+    if not model.state_count and tokens != [
+        SOS
+    ]:  # subwords bring their own spaces, and may be part of a letter
+        return safe(
+            corpus.writer.write(np.array(tokens), np.array([0, len(tokens)]), np.zeros(1, bool))[0]
+        ).strip()
+    labels = (token_label(corpus.vocabulary.words[token]) for token in tokens)
+    return ("" if corpus.layout.tokens == "chars" else " ").join(labels) or "any"
 
 
 class TransitionsPane(Heatmap):

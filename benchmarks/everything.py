@@ -5,7 +5,6 @@ Give words to run only the rows that have them: `everything.py Gumbel novel`, `s
 
 import json
 import os
-import re
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -59,8 +58,7 @@ def on_screen(command: list[str], ready: str, keys: Keys) -> Cost:
             terminal.idle(0.3)
             sent = terminal.send(key)
             seconds = terminal.wait_for(shown, 300) - sent
-        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{terminal.pid}/status").read_text())
-        return Cost(seconds, int(peak[1]) / 1024)
+        return Cost(seconds, terminal.megabytes("VmHWM"))
 
 
 def measure(feature: Feature, size: str, places: dict[str, str]) -> None:

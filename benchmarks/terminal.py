@@ -65,6 +65,11 @@ class Terminal:
         tasks = Path(f"/proc/{self.pid}/task").glob("*/schedstat")
         return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
+    def megabytes(self, measure: str) -> float:
+        """VmRSS is the memory in use now, and VmHWM its peak."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition(f"{measure}:")[2].split()[0]) / 1024
+
     def _read(self, seconds: float) -> bool:
         got = False
         while select.select([self._descriptor], [], [], 0 if got else seconds)[0]:

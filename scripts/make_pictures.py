@@ -18,7 +18,7 @@ PICTURES: dict[str, tuple[str, list[str | float]]] = {
     "chain": ("detective", ["k", *["left"] * 6, "down", *["left"] * 5, 90]),
     "steer": ("cookbook", ["left_square_bracket", 60, "i"]),
     "vectors": ("kingdom", ["3", "t", "e", *"king-man+woman"]),
-    "sweep": ("names", ["s", 90]),
+    "sweep": ("detective", ["s", 90]),
     "attention": ("pen", ["4", "t", 25.0]),
     "pretrained": ("hf:distilbert/distilgpt2", [".", 0.3] * 12),
 }

@@ -215,3 +215,14 @@ def test_without_the_neural_extra_a_command_says_how_to_install_it(cli, monkeypa
     monkeypatch.setitem(sys.modules, "torch", None)
     result = cli(*arguments.split())
     assert result.status == 1 and 'pip install ".[neural]"' in result.err
+
+
+def test_hints_for_common_slips(cli, write):
+    assert "write hf:distilbert/distilgpt2" in cli("generate", "distilbert/distilgpt2").err
+    assert "as CSV" in cli("generate", write("t.xlsx", b"PK\x03\x04" + bytes(range(256)))).err
+    cities = write("c.txt", "New York\nSan Jose\nLos Angeles\nBoston\n")
+    assert "--tokens chars" in cli("generate", cities, "--novel").err
+    result = cli(
+        "generate", write("n.txt", "mara\nbea\nleo\n"), "--prompt", "Ma", "--context", "2", "-n", "1"
+    )
+    assert (result.out, result.err) == ("Mara\n", "")

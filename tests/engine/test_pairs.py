@@ -34,6 +34,11 @@ def quoted(cell):
             CLEAN.replace("It is cold, so cold.", '"It is cold,\nso cold."').replace("Va !", '"Va\t!"'),
         ),
         ("p.tsv", "".join(f"{quoted(a)}\t{quoted(b)}\r\n" for a, b in ROWS)),
+        (
+            "p.tsv",
+            "ID\tTopic\tEnglish\tFrançais\n"
+            + "".join(f"msg_{n}\tpets\t{a}\t{b}\n" for n, (a, b) in enumerate(ROWS)),
+        ),
         ("p.csv", "source,target\n" + "".join(f"{quoted(a)},{quoted(b)}\n" for a, b in ROWS)),
         ("p.txt", CLEAN.replace("\n", " \r\n\r\n").replace("\t", "\t\t").encode("utf-8-sig")),
         ("p.txt", CLEAN.replace("Va !", "Va\u202f!").encode("utf-16")),

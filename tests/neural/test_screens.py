@@ -196,3 +196,21 @@ async def test_nothing_breaks_the_neural_screens(seed, causal, translator, capti
     options = starts[seed % 3]
     async with playground(*options.pop("sources", []), paused=False, **options) as ui:
         await shake(ui, random.Random(seed), keys="4 " * 8 * bool(options))
+
+
+async def test_a_translator_of_the_user_s_pairs_is_not_lost_unasked(write):
+    write("mine.tsv", "I see a cat.\tJe vois un chat.\nI see a dog.\tJe vois un chien.\n")
+    async with playground(pairs=("mine.tsv",)) as ui:
+        screen = await attention(ui)
+        await ui.until(lambda: screen.studio.is_precious)
+        await ui.press("t")
+        for key in ("t", "q"):
+            await ui.press(key)
+            await ui.sees("Unsaved translator")
+            await ui.press("k")
+        assert not screen.studio.is_training
+        await ui.answer("ctrl+s", "kept")
+        await ui.sees("Saved kept")
+        assert tt.load_translator("kept").target.words == screen.studio.model.target.words
+        await ui.press("q")
+        await ui.until(lambda: not ui.app.is_running or ui.app._exit)

@@ -179,6 +179,13 @@ def test_an_interrupted_run_keeps_its_model(cli, write, monkeypatch, steps):
     assert len(cli("translate", "m", "I see a cat.").lines) == 1
 
 
+def test_an_interrupt_keeps_what_was_learnt_since_the_last_exam(cli, write, monkeypatch):
+    monkeypatch.setattr("tui_textgen.engine.neural.seq2seq.trainer._EXAM_SHARE", 0)  # only the first is held
+    interrupt_after(monkeypatch, 200)
+    cli("train-translator", write("p.tsv", TINY), "-o", "m", "--seed", "1")
+    assert cli("translate", "m", "You have a cat.").lines == ["Tu as un chat."]
+
+
 def test_only_a_finished_run_replaces_a_model(cli, write, monkeypatch, translator):
     shutil.copytree(translator, "m")
     with monkeypatch.context() as patch:

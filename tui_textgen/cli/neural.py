@@ -1,5 +1,6 @@
 """`train-translator`, `translate`, `train-captioner` and `caption`."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
@@ -85,6 +86,8 @@ def translate(folder: str, texts: tuple[str, ...], **given: Any) -> None:
 
     translator, done = saved.load_translator(folder), 0
     _name_unknown_bias(translator, decoding)
+    if len(texts) == 1 and "." in texts[0][:-1] and os.path.isfile(texts[0]):  # noqa: PTH113
+        notice(f"This translates the name itself. To translate the file's lines, write: < {texts[0]}")
     for lines in _inputs(texts, options.settings(Reading, given).encoding):
         with progress_bar() as progress:
             translations = translator.translate(lines, decoding, done, progress)
@@ -120,10 +123,10 @@ def caption(folder: str, images: tuple[str, ...], **given: Any) -> None:
         )
     for (name, _), output in zip(readable, outputs, strict=True):
         print(f"{printable_line(name)}\t{output.text}")
+    for problem in eye.unreadable.values():
+        notice(problem)
     if eye.unreadable:
-        raise TextgenError(
-            next(iter(eye.unreadable.values())) if len(eye.unreadable) == 1 else eye.notices[0]
-        )
+        raise TextgenError(f"{counted(len(eye.unreadable), 'picture')} could not be captioned.")
 
 
 def _decoding(given: Mapping[str, Any]) -> Decoding:
@@ -161,19 +164,24 @@ def _train(prepare: Callable[[Progress], "Trainer[Any]"], example: str, given: M
     from tui_textgen.engine.neural.seq2seq.keeping import train_into
     from tui_textgen.engine.neural.seq2seq.saved import holds_model
 
-    holds_model(folder := user_path(given["output"]))
+    if holds_model(folder := user_path(given["output"])):
+        notice(f"{folder} holds a model, which this run will replace if it finishes.")
     with progress_bar() as progress:
         trainer = prepare(progress)
     course = trainer.course
     for message in course.notices:
         notice(message)
+    notice(f"Learning from {counted(course.size, example)} such as {course.example}")
+    logged = 0.0
     with progress_bar() as progress:
 
         def show(report: "Report") -> None:
+            nonlocal logged
             state = f"epoch {report.epoch} · loss {report.loss:.2f}"
             state += "" if report.bleu is None else f" · {course.exam.name} {report.bleu:.1f}"
             progress(f"{state} · {duration_text(report.seconds_left)} left", report.done)
-            if report.examined:
+            if report.examined and (trainer.seconds - logged >= 2 or report.done == 1):
+                logged = trainer.seconds
                 notice(f"{trainer.seconds:4.0f} s · {state}")
 
         train_into(trainer, folder, show, notice)

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shlex
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,15 @@ from tui_textgen.engine.errors import TextgenError, reason
 def user_path(name: str | os.PathLike[str]) -> Path:
     """A path as typed. `~` is home; `~nobody` is just a name, which `Path.expanduser` would refuse."""
     return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
+def dropped_path(text: str) -> str:
+    """A terminal quotes or escapes the name of a file that is dragged into it."""
+    with suppress(ValueError):
+        (name,) = shlex.split(text)
+        if os.path.lexists(user_path(name)) and not os.path.lexists(user_path(text)):
+            return name
+    return text
 
 
 def free_name(path: Path) -> Path:

@@ -102,6 +102,7 @@ class Playground(App[None]):
         self.trainer = Runs(self)
         self.workbench = Workbench(self)
         self.last_word = ""
+        self.before_quitting: Callable[[FileTalk], Awaitable[bool]] | None = None  # asks about unsaved work
         self.failure: TextgenError | None = None
         self._conversation: Worker[object] | None = None
         for name, theme in BUILTIN_THEMES.items():
@@ -191,7 +192,7 @@ class Playground(App[None]):
         async def once_saved() -> None:
             if saving:
                 await saving.wait()
-            if self.workbench.pages.dirty:
+            if self.workbench.pages.dirty or self.before_quitting:
                 self.converse(lambda talk: talk.quit())
             else:
                 self.exit()

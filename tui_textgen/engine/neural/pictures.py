@@ -28,6 +28,15 @@ from tui_textgen.engine.progress import Progress, silent
 
 GRID = 7  # regions on a side
 _SIDE = 224
+_FORMATS = (
+    "JPEG",
+    "PNG",
+    "WEBP",
+    "GIF",
+    "BMP",
+    "TIFF",
+    "AVIF",
+)  # not all that Pillow has: EPS runs a program
 _BATCH = 8
 _LARGEST_FILE = 200_000_000
 _IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
@@ -46,10 +55,10 @@ def decode_picture(path: Path, data: bytes) -> Image.Image:
     """Upright, in RGB, and on white where it is transparent."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            picture: Image.Image = Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "WEBP"))
+            picture: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
             picture.draft("RGB", (2 * _SIDE, 2 * _SIDE))
             picture = ImageOps.exif_transpose(picture)
-        if picture.mode.startswith("I"):  # 16 bits, which `convert` would clip to white
+        if picture.mode.startswith("I;16"):  # 16 bits, which `convert` would clip to white
             picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
         if picture.has_transparency_data:
             picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
@@ -57,7 +66,9 @@ def decode_picture(path: Path, data: bytes) -> Image.Image:
     except Image.DecompressionBombError as error:
         raise TextgenError(f"{path} has too many pixels. Scale it down.") from error
     except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
-        raise TextgenError(f"{path} is not a whole JPEG, PNG or WebP picture.") from error
+        raise TextgenError(
+            f"{path} is not a whole picture in a known format. Save it as JPEG or PNG."
+        ) from error
 
 
 def thumbnail(path: Path) -> np.ndarray:

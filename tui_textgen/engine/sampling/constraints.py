@@ -80,6 +80,9 @@ class Sieve:
             f"{'all' if count == tries else f'{count:,}'} {_ADVICE[name][0]}" for name, count in failures
         )
         remedies = " ".join(_ADVICE[name][1] for name, _ in failures)
+        layout = self._corpus.layout
+        if self._failures["novel"] and (layout.split, layout.tokens) == ("lines", "words"):
+            remedies += " For new names, spell them with --tokens chars."
         return f"No sentence fits. Of {tries:,} tries, {causes}. {remedies}"
 
     def _is_short(self, drawn: Drawn) -> Bools:

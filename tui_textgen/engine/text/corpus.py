@@ -127,6 +127,11 @@ class Corpus:
         ]
         start = stops[-1] + 1 if stops else 0
         ids = tuple(map(self.vocabulary.id_of, tokens))
+        if self.layout.tokens == "chars":  # Ma can only mean ma, to a list of names in lower case
+            ids = tuple(
+                id_ if id_ != UNKNOWN else self.vocabulary.id_of(token.swapcase())
+                for token, id_ in zip(tokens, ids, strict=True)
+            )
         unknown = [token for token, id_ in zip(tokens[start:], ids[start:], strict=True) if id_ == UNKNOWN]
         marks = tuple(token for token in tokens if token in MARKS and is_balanced(self.layout))
         closed = line.endswith(".")

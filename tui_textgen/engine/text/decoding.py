@@ -40,6 +40,8 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
         encoding is None and guess["confidence"] < 0.6 and len(data) < _LANGUAGE_NEEDS and not data.isascii()
     )
     encoding = encoding or guess["encoding"]
+    if encoding is None and re.search(r"\.(xlsx?|ods|docx?|odt|pdf|epub)$", name, re.IGNORECASE):
+        raise NotTextError(f"{name} is not text. Save it as plain text or, if it is a table, as CSV.")
     if encoding is None:
         raise NotTextError(
             f"{name} is not text (it looks like {guess['mime_type']}). "

@@ -16,10 +16,12 @@ from tui_textgen.engine.text.tables import delimited_rows
 _LINE_END = re.compile(r"\r*\n|\r")
 # A cell as a spreadsheet quotes it. One with both a tab and a line end would be a quotation over two rows.
 _SPREADSHEET_QUOTED = re.compile(r"""(?<![^\t\r\n])"((?:[^"\t]|"")*+|(?:[^"\r\n]|"")*+)" *(?![^\t\r\n])""")
+_LABEL = re.compile(r"[\w.:/#-]+", re.ASCII)  # a key or a topic
 _TITLE_ROWS = 6
 _HEADING = re.compile(
     r"(?i)(source|target|src|tgt|trg|input|output|original|translation|text|sentence|english|french|german"
-    r"|spanish|italian|portuguese|dutch|russian|chinese|japanese|korean|arabic|hindi|eng?|fra?|deu?|es|spa)"
+    r"|spanish|italian|portuguese|dutch|russian|chinese|japanese|korean|arabic|hindi|eng?|fra?|deu?|es|spa"
+    r"|anglais|français|allemand|espagnol|englisch|deutsch|französisch|inglés|español|italiano|português|русский)"
     r"([ _-](text|words|sentences?|words/sentences))?"
 )
 
@@ -84,16 +86,22 @@ def _aligned(files: Sequence[str], sides: list[list[str]]) -> list[tuple[str, st
 
 
 def _table(part: Part, text: str) -> list[tuple[str, str]]:
-    """The first two columns of words. Tatoeba puts numbers before them, and credits after."""
+    """The first two columns of sentences. Numbers and keys may stand before them, and credits after."""
     cells = delimited_rows(part.name, ".csv", text)[0] if part.suffix == ".csv" else tabbed_rows(text)
     rows = [row for row in ([one_line(cell) for cell in row] for row in cells) if any(row)]
-    sample = rows[1:200] or rows
-    width = max(map(len, sample), default=0)
-    worded = [
-        column
-        for column in range(width)
-        if not all(row[column].isdecimal() or not row[column] for row in sample if column < len(row))
+    sample = rows[1 :: 1 + len(rows) // 200] or rows
+    columns = [
+        [row[column] for row in sample if column < len(row) and row[column]]
+        for column in range(min(20, max(map(len, sample), default=0)))
     ]
+    worded = [column for column, own in enumerate(columns) if not all(map(str.isdecimal, own))]
+    worded = [column for column in worded if not any(cell.startswith("CC-BY") for cell in columns[column])]
+    while (
+        len(worded) > 2
+        and all(map(_LABEL.fullmatch, columns[worded[0]]))
+        and not all(map(_LABEL.fullmatch, columns[worded[-1]]))
+    ):
+        del worded[0]
     first, second = worded[:2] if len(worded) > 1 else (0, 1)
     pairs = [("".join(row[first : first + 1]), "".join(row[second : second + 1])) for row in rows]
     headers = [index for index, pair in enumerate(pairs[:_TITLE_ROWS]) if all(map(_HEADING.fullmatch, pair))]

@@ -24,7 +24,19 @@ from tui_textgen.engine.text.bundled import BUNDLED, PHRASEBOOK, bundled_path
 
 MAX_BYTES = 1_000_000_000
 STDIN = "-"
-PICTURE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp")
+PICTURE_SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".jfif",
+    ".png",
+    ".webp",
+    ".gif",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".avif",
+    ".heic",
+)
 PRETRAINED = "hf:"  # before a name on the Hugging Face hub, or a folder
 NETWORK_DETAILS = "textgen.json"  # in the folder of a translator or a captioner
 
@@ -73,6 +85,8 @@ def locate(source: str) -> Path:
         return path
     near = get_close_matches(source, BUNDLED, 1, 0.7)
     remedy = f"Did you mean {near[0]}?" if near else f"Give a file, a folder or one of: {', '.join(BUNDLED)}."
+    if re.fullmatch(r"[\w-]+/[\w-]+", source) and not path.parent.is_dir():
+        remedy = f"If it is a model on Hugging Face, write {PRETRAINED}{source}"
     raise TextgenError(f"There is no file or corpus named {source or repr(source)}. {remedy}")
 
 

@@ -99,7 +99,8 @@ class Vectors:
         if word in self:
             return self._index[word_name(word)]
         cased = [other for other in (word.lower(), word.capitalize()) if other in self]
-        near = dict.fromkeys(cased + get_close_matches(word, self.words[:50_000], 3))
+        by_lower = {other.lower(): other for other in reversed(self.words[:50_000])}
+        near = dict.fromkeys(cased + [by_lower[key] for key in get_close_matches(word.lower(), by_lower, 3)])
         raise TextgenError(f"“{word}” has no vector." + (f" Did you mean {', '.join(near)}?" if near else ""))
 
     @cached_property

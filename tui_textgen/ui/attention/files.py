@@ -22,17 +22,33 @@ async def choose(screen: "AttentionScreen") -> None:
         screen.open(source)
 
 
-async def save(screen: "AttentionScreen", talk: "FileTalk") -> None:
+async def save(screen: "AttentionScreen", talk: "FileTalk") -> bool:
     if not (model := screen.studio.model):
         screen.lab.tell("There is no translator yet. Press t to train one.")
-        return
+        return False
     from tui_textgen.engine.neural.seq2seq.saved import holds_model, save_network
 
     async def write(path: Path) -> None:
         await asyncio.to_thread(save_network, model, path)
+        screen.studio.mark_saved(model)
         screen.lab.tell(f"Saved {path}.")
 
-    await talk.ask_path("Save the model", "The name of a folder.", Path("translator"), write, holds_model)
+    return await talk.ask_path(
+        "Save the model", "The name of a folder.", Path("translator"), write, holds_model
+    )
+
+
+async def may_lose(screen: "AttentionScreen", talk: "FileTalk") -> bool:
+    from tui_textgen.ui.dialogs.basic import Choice, Choose
+
+    choices = [
+        Choice("save", "Save it", key="s"),
+        Choice("discard", "Discard it", key="d"),
+        Choice("stay", "Go back", key="k"),
+    ]
+    message = f"The translator that was trained on {screen.studio.name} is not saved."
+    answer = await screen.app.push_screen_wait(Choose("Unsaved translator", message, choices))
+    return await save(screen, talk) if answer == "save" else answer == "discard"
 
 
 def pictures_beside(picture: str) -> list[str]:

@@ -1,6 +1,9 @@
 """The screen itself: its panes, its keys, and the clock that lets the words out one at a time."""
 
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -8,6 +11,7 @@ from textual.containers import Horizontal, Vertical
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.figures import counted, temperature_text
+from tui_textgen.engine.output import dropped_path
 from tui_textgen.engine.settings import BEAM, Decoding, Sampling
 from tui_textgen.engine.text.sources import PICTURE_SUFFIXES, is_network
 from tui_textgen.ui.attention import files
@@ -22,13 +26,16 @@ from tui_textgen.ui.screen import LabScreen
 from tui_textgen.ui.widgets.chrome import TopBar
 from tui_textgen.ui.widgets.temperature import TemperaturePane
 
+if TYPE_CHECKING:
+    from tui_textgen.ui.editing.files import FileTalk
+
 _FIRST_SENTENCE = "The small black cat sees a red car."
 _WORDS_A_SECOND, _LOOKS_A_SECOND = 8, 1.5
 
 
 class AttentionScreen(LabScreen):
     AUTO_FOCUS = "TemperaturePane"
-    HIDDEN_KEYS = ("context", "save", "method")
+    HIDDEN_KEYS = ("context", "method")
     BINDINGS = [
         Binding("t", "train", "train", tooltip="Start or stop training a translator"),
         Binding("e", "edit", "edit", priority=True, tooltip="Type a sentence, or the path of a picture"),
@@ -40,7 +47,7 @@ class AttentionScreen(LabScreen):
         Binding("up", "move(-1)", show=False),
         Binding("z", "zoom(1)", show=False, key_display="z x", tooltip="Zoom the heatmap in"),
         Binding("x", "zoom(-1)", show=False, tooltip="Zoom the heatmap out"),
-        Binding("w", "write", show=False, tooltip="Write the translator to a folder"),
+        Binding("ctrl+s,w", "save", "save", key_display="^s", tooltip="Save the translator in a folder"),
         Binding(
             "ctrl+o", "open", "open", tooltip="Open pairs, a saved translator or captioner, or a picture"
         ),
@@ -55,7 +62,7 @@ class AttentionScreen(LabScreen):
         self.shown = 0  # steps of the answer
         self.samples = self.lab.launch.sampling != Sampling()
         self._waits_for_example = self._has_chosen = False
-        self._missing = ""
+        self._missing, self._offered = "", (False, False)
 
     def compose_panes(self) -> ComposeResult:
         yield Horizontal(
@@ -90,14 +97,22 @@ class AttentionScreen(LabScreen):
 
     def open(self, source: str) -> None:
         if is_network(source):
-            self.studio.open(source, lambda error: self.lab.warn(str(error)))
+            self._once_safe(lambda: self.studio.open(source, lambda error: self.lab.warn(str(error))))
         elif not source.lower().endswith(PICTURE_SUFFIXES):
-            self.train((source,))
+            self._once_safe(lambda: self.train((source,)))
         elif self.studio.sees:
             self.sentence.field.value = source
         else:
             self.sentence.field.value = source
             self.lab.tell("Now open a captioner: the folder that train-captioner wrote.")
+
+    def _once_safe(self, replace_model: Callable[[], object]) -> None:
+        async def ask(talk: "FileTalk") -> None:
+            if await files.may_lose(self, talk):
+                replace_model()
+
+        # Later, as this may be called from within another conversation.
+        self.call_after_refresh(self.lab.converse, ask) if self.studio.is_precious else replace_model()
 
     def train(self, pairs: tuple[str, ...] | None = None) -> None:
         self._waits_for_example = pairs is not None or self.studio.sees
@@ -122,7 +137,7 @@ class AttentionScreen(LabScreen):
         self._ask()
 
     def _ask(self) -> None:
-        self.studio.ask(self.sentence.field.value, self.decoding)
+        self.studio.ask(dropped_path(self.sentence.field.value), self.decoding)
         self._show()
 
     def _show(self) -> None:
@@ -134,6 +149,10 @@ class AttentionScreen(LabScreen):
             studio.score,
             self.lab.sampling,
         )
+        self.lab.before_quitting = partial(files.may_lose, self) if studio.is_precious else None
+        if self._offered != (offered := (studio.sees, bool(studio.examples))):
+            self._offered = offered
+            self.refresh_bindings()
         self.recipe.display = self.progress.display = not studio.sees
         self.show_subject()
         method = f"sampled at T = {temperature_text(self.lab.sampling.temperature)}"
@@ -225,10 +244,16 @@ class AttentionScreen(LabScreen):
         self._show_row()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "edit" or not is_typing(self)
+        studio = self.studio
+        possible = {
+            "edit": not is_typing(self),
+            "train": not studio.sees,
+            "next": studio.sees or bool(studio.examples),
+        }
+        return possible.get(action, True)
 
     def action_train(self) -> None:
-        self.studio.stop() if self.studio.is_training else self.train()
+        self.studio.stop() if self.studio.is_training else self._once_safe(self.train)
 
     def action_edit(self) -> None:
         self.set_focus(self.sentence.field)
@@ -237,18 +262,10 @@ class AttentionScreen(LabScreen):
         self.set_focus(self.knob)
 
     def action_next(self) -> None:
-        current = self.sentence.field.value
-        examples = files.pictures_beside(current) if self.studio.sees else self.studio.examples
-        if examples:
-            self.sentence.field.value = examples[
-                (examples.index(current) + 1) % len(examples) if current in examples else 0
-            ]
-        else:
-            self.lab.tell(
-                "There are no examples yet. Open a picture first."
-                if self.studio.sees
-                else "Examples come from the pairs of a run. Press t to train."
-            )
+        current = dropped_path(self.sentence.field.value)
+        if examples := files.pictures_beside(current) if self.studio.sees else self.studio.examples:
+            following = examples.index(current) + 1 if current in examples else 0
+            self.sentence.field.value = examples[following % len(examples)]
 
     def action_replay(self) -> None:
         self.shown = 0
@@ -275,5 +292,5 @@ class AttentionScreen(LabScreen):
     def action_open(self) -> None:
         self.lab.converse(lambda talk: files.choose(self))
 
-    def action_write(self) -> None:
+    def action_save(self) -> None:
         self.lab.converse(lambda talk: files.save(self, talk))

@@ -56,6 +56,7 @@ class Studio:
         self.problem = ""
         self._question: tuple[str, Decoding] = "", Decoding()
         self._answering: object = None
+        self._saved: object = None
 
     @property
     def sees(self) -> bool:
@@ -64,6 +65,15 @@ class Studio:
     @property
     def is_training(self) -> bool:
         return self._app.jobs.running("network") and self.run is not None and self.run.active
+
+    @property
+    def is_precious(self) -> bool:
+        """The model was trained here on the user's own pairs, and is on no disk."""
+        trained = self.run is not None and bool(self.run.losses) and self.pairs != (PHRASEBOOK,)
+        return trained and self.model is not self._saved
+
+    def mark_saved(self, model: object) -> None:
+        self._update(_saved=model)
 
     def train(self, learning: Learning, pairs: tuple[str, ...] | None = None) -> None:
         chosen, before = pairs or self.pairs, self.run and replace(self.run, active=False)

@@ -108,6 +108,8 @@ It is measured on sentences that are held out: the network has never seen them. 
         ] * bool(self.score)
 
     def paint(self, width: int, height: int) -> list[Line]:
+        if self.run and self.run.stage == "opened":
+            return self.centred("This model was opened from a folder.", width, height)
         if self.run is None or not self.run.losses:
             return self.centred(
                 self.run.stage + "…" * self.run.active if self.run else "No run yet.", width, height

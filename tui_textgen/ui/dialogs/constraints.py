@@ -30,6 +30,7 @@ async def ask_constraints(app: "Playground") -> None:
             key,
         )
         for name, (key, label, about) in _FIELDS.items()
+        if name in ("min_tokens", "max_chars") or not app.workbench.holds_prompt
     ]
     name = await app.push_screen_wait(
         Choose("Every sentence must…", "", [*choices, Choice("none", "Turn them all off", "", "x")])

@@ -9,7 +9,7 @@ from textual.binding import Binding
 from textual.widgets import OptionList
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.output import user_path
+from tui_textgen.engine.output import dropped_path, user_path
 from tui_textgen.engine.text.bundled import BUNDLED
 from tui_textgen.engine.text.sources import PRETRAINED, is_network, locate
 from tui_textgen.ui.dialogs.basic import Choice, Dialog, Field
@@ -59,7 +59,11 @@ class OpenDialog(Dialog[str]):
 
     def on_input_submitted(self) -> None:
         self._relist()
-        self._pick(self._choices[self._list.highlighted or 0].value if self._choices else self._field.value)
+        self._pick(
+            self._choices[self._list.highlighted or 0].value
+            if self._choices
+            else dropped_path(self._field.value)
+        )
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self._pick(self._choices[event.option_index].value)

@@ -67,7 +67,8 @@ class FileTalk:
             self._bench.open(sources, replace(reading, column=column))
 
     async def quit(self) -> None:
-        if await self.may_leave():
+        ask = self._app.before_quitting
+        if (ask is None or await ask(self)) and await self.may_leave():
             self._bench.forget_edits()
             self._app.exit()
 

@@ -18,9 +18,9 @@ PLAY_KEYS: list[BindingType] = [
     Binding("c", "hand_over('copy')", show=False, tooltip="Copy the selected or newest sentence"),
     Binding("w", "hand_over('save_stream')", show=False, tooltip="Write the stream's sentences to a file"),
     Binding("k", "chain", "chain", tooltip="The sampler chain: bias, penalty, top-k, top-p, min-p, typical"),
-    Binding("i", "steer", show=False, tooltip="Steer the sentence: inspect and pick its tokens"),
-    Binding("v", "pin", show=False, tooltip="Pin these settings to compare against, or unpin them"),
-    Binding("s", "sweep", show=False, tooltip="Sweep the temperature, to find a good one"),
+    Binding("i", "steer", "steer", tooltip="Steer the sentence: inspect and pick its tokens"),
+    Binding("v", "pin", "compare", tooltip="Pin these settings to compare against, or unpin them"),
+    Binding("s", "sweep", "sweep", tooltip="Sweep the temperature, to find a good one"),
     Binding("n", "talk('change_constraints')", show=False, tooltip="Require new sentences, words or lengths"),
     Binding(
         "l",

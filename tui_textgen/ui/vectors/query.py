@@ -14,6 +14,7 @@ from textual.suggester import Suggester
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.models import picture_features
+from tui_textgen.engine.output import dropped_path
 from tui_textgen.engine.vectors.vectors import Neighbour, Vectors
 from tui_textgen.ui.dialogs.basic import Field
 from tui_textgen.ui.jobs import Jobs
@@ -127,8 +128,8 @@ class QueryPane(Vertical):
         asked: tuple[str, ...] = ()
         results.neighbours, results.message = [], "Press e, and type a word or a sum."
         try:
-            if vectors is not None and vectors.is_picture(query.strip()):
-                results.neighbours = vectors.labels(self._features(vectors, query.strip()), _RESULTS)
+            if vectors is not None and vectors.is_picture(picture := dropped_path(query.strip())):
+                results.neighbours = vectors.labels(self._features(vectors, picture), _RESULTS)
             elif vectors is not None and query.strip():
                 results.neighbours = vectors.similar(query, _RESULTS)
                 asked = tuple(word for _, word in vectors.terms(query))

@@ -14,7 +14,7 @@ from tui_textgen.ui.vectors.views import VectorViews
 
 class VectorsScreen(LabScreen):
     AUTO_FOCUS = "RecipePane"
-    HIDDEN_KEYS = ("temperature", "method", "context", "save")
+    HIDDEN_KEYS = ("temperature", "method", "context")
     BINDINGS = [
         Binding("t", "train", "train", tooltip="Start or stop training"),
         Binding("space", "pause", "pause", tooltip="Pause or resume training"),
@@ -28,6 +28,7 @@ class VectorsScreen(LabScreen):
         Binding("z", "zoom(1)", "zoom", key_display="z x", tooltip="Zoom in"),
         Binding("x", "zoom(-1)", show=False, tooltip="Zoom out"),
         Binding("w", "talk('save_vectors')", show=False, tooltip="Write the vectors to a file"),
+        Binding("ctrl+s", "save", "save", priority=True, tooltip="Save the vectors"),
         Binding("escape", "leave_query", show=False, tooltip="Back to the map"),
     ]
 
@@ -66,6 +67,9 @@ class VectorsScreen(LabScreen):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "query" or not is_typing(self)
+
+    def action_save(self) -> None:
+        self.action_talk("save_vectors")
 
     def action_train(self) -> None:
         self.lab.trainer.toggle()

@@ -118,6 +118,9 @@ class SubwordCorpus(Corpus):
             tuple(self.vocabulary.words[token] for token in ids),
             ids,
             ids,
+            notice="The model writes each word's space itself, so end the prompt without one."
+            if text.endswith(" ")
+            else None,
             room=self.window and self.window - read + 1,
         )
 

@@ -53,6 +53,7 @@ class CaptionCourse(Course[Captioner]):
                 f"None of the captioned pictures can be read. {next(iter(eye.unreadable.values()))}"
             )
         paths, lines = zip(*own, *examined, strict=True)
+        self.example = f"{paths[0].name} → “{lines[0][:60]}”"
         corpus = corpus_of_lines(lines, reading, progress)
         # A copy of a picture under another name is the same picture.
         keys = {path: hashlib.sha1(features.tobytes()).digest() for path, features in self._features.items()}

@@ -45,6 +45,7 @@ class Course(ABC, Generic[Model]):
     exam: Exam
     size: int  # how many targets are learnt
     notices: list[str]
+    example: str  # the first, so that the user can see how the files were read
     most_epochs: int  # past this many, more training only learns the examples by heart
     rate: float
     weight_decay: float

@@ -28,8 +28,7 @@ def train_into(
             show(report)
     except KeyboardInterrupt:
         if trainer.steps:
-            if trainer.best is None:
-                trainer.examine()
+            trainer.examine()
             assert trainer.best
             save_network(trainer.best, interim)
             stopped(f"Stopped. The best model so far (BLEU {trainer.best_bleu:.1f}) is in {interim}.")

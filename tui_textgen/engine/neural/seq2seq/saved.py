@@ -72,8 +72,8 @@ def load_network(name: str | os.PathLike[str]) -> Translator | Captioner:
     folder = user_path(name)
     if not os.path.isfile(folder / NETWORK_DETAILS):  # noqa: PTH113
         raise TextgenError(
-            f"{folder} is not a folder that train-translator or train-captioner wrote: "
-            f"it has no {NETWORK_DETAILS}."
+            f"{folder} is not a model: it has no {NETWORK_DETAILS}. "
+            "First give the folder that train-translator or train-captioner wrote."
         )
     try:
         details = json.loads((folder / NETWORK_DETAILS).read_bytes())

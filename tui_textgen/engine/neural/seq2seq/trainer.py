@@ -56,8 +56,7 @@ class Trainer(Generic[Model]):
 
     def train(self, spare_cores: int = 0) -> Iterator[Report]:
         """A report after each step. Time spent by the caller, as in a pause, is not counted."""
-        # Threads wait for each other at every operation, so one that loses its core holds up the rest.
-        # A small network gains too little from them to risk that.
+        # A small network gains nothing from threads, which wait for each other at every operation.
         usual = torch.get_num_threads()
         torch.set_num_threads(1 if self.course.size < SMALL else max(1, usual - spare_cores))
         try:

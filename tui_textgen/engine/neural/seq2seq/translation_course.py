@@ -51,6 +51,7 @@ class TranslationCourse(Course[Translator]):
         source_lengths, target_lengths = np.diff(sources.offsets) - 2, np.diff(targets.offsets) - 2
         too_long = learnt & (np.maximum(source_lengths, target_lengths) > LONGEST)
         learnt &= ~too_long
+        self.example = f"“{pairs.sources[0][:60]}” → “{pairs.targets[0][:60]}”"
         self.notices = [*pairs.notices, *given.notices]
         if not learnt.any():
             raise TextgenError(

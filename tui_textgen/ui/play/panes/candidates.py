@@ -12,6 +12,7 @@ from tui_textgen.engine.figures import probability_text
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.stream import Unfolding
 from tui_textgen.engine.settings import Sampling
+from tui_textgen.engine.text.prompt import NO_PROMPT
 from tui_textgen.ui.play.panes.transitions import context_label
 from tui_textgen.ui.widgets.bars import Comparison
 from tui_textgen.ui.widgets.canvas import Lesson, token_label
@@ -98,14 +99,14 @@ class CandidateGrid(Grid):
         if not (summary := self._summary(cell[0])):
             return "…" if cell[1] == 0 else ""
         token = summary[0][self._place(cell, summary[0])]
-        label = token_label(self._words[token])
+        label = self._label(cell[0], token)
         return "▸" + label.removeprefix(" ") if token == self._taken(cell[0]) else label
 
     def ticks(self) -> list[str]:
         return _SCALE.ticks()
 
     def cell_name(self, cell: Cell) -> str:
-        return f"{self.row_label(cell[0]).strip()} → {token_label(self.token_at(cell) or '…').strip()}"
+        return f"{self.row_label(cell[0]).strip()} → {self.text(0, cell).strip('▸ ') or '…'}"
 
     def readout(self, cell: Cell) -> list[str]:
         if not (summary := self._summary(cell[0])):
@@ -120,6 +121,16 @@ class CandidateGrid(Grid):
     @cached_property
     def _written(self) -> list[str]:
         return [text for text, _ in self.live.pieces()[len(self.live.prompt.ids) :]]
+
+    def _label(self, row: int, token: int) -> str:
+        """A token that would complete a character is shown as that character."""
+        if self._words[token].startswith("\\x") and row and not self._written[row - 1]:
+            ids = np.array([*(step.taken.token for step in self.live.steps[max(0, row - 3) : row]), token])
+            whole = self.live.model.corpus.writer.pieces(
+                ids, np.array([0, len(ids)]), np.zeros(1, bool), NO_PROMPT
+            )[-2]
+            return token_label(whole or self._words[token])
+        return token_label(self._words[token])
 
     def _at(self, row: int) -> Unfolding:
         return replace(self.live, steps=self.live.steps[:row])

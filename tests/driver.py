@@ -97,7 +97,7 @@ _PASTES = [
 _SIZES = [(80, 24), (120, 36), (200, 55), (40, 12), (10, 5), (1, 1)]
 
 
-async def shake(ui, rng, keys="", steps=160):
+async def shake(ui, rng, keys="", steps=200):
     """Afterwards the app must still answer. Files can only be written in the test's own folder."""
     ui.app.exit = lambda *_, **__: None
     for _ in range(steps):

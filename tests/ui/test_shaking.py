@@ -19,3 +19,12 @@ async def test_nothing_breaks_the_playground(seed, monkeypatch):
     counting = Counting(smoothing=rng.choice(["none", "kneser-ney"]))
     async with playground(("pen", "names", "kingdom")[seed % 3], paused=False, counting=counting) as ui:
         await shake(ui, rng)
+
+
+async def test_paging_a_palette_that_has_no_room():
+    async with playground() as ui:
+        await ui.pilot.resize_terminal(1, 1)
+        await ui.press("ctrl+p")
+        await ui.until(lambda: any(each.option_count for each in ui.app.screen.query("OptionList")))
+        await ui.press("pagedown", "escape")
+        assert ui.app.screen is ui.play

@@ -141,6 +141,11 @@ class Playground(App[None]):
         self.trainer.release()
 
     async def on_event(self, event: events.Event) -> None:
+        paging = (
+            isinstance(event, events.Key) and event.key in ("pageup", "pagedown") and self.screen.is_modal
+        )
+        if paging and not all(each.scrollable_content_region for each in self.screen.query("OptionList")):
+            return  # Textual's list raises if it is paged while it has no room
         answering = isinstance(event, events.Key | events.MouseScrollDown | events.MouseScrollUp)
         if answering and not event.is_forwarded and self.jobs.any_thread_alive:
             self.jobs.hold()
@@ -150,7 +155,8 @@ class Playground(App[None]):
         self.jobs.release()
 
     def on_job_news(self, news: JobNews) -> None:
-        self.jobs.deliver(news)
+        if self.is_running:  # on the way out, the screens are taken apart first
+            self.jobs.deliver(news)
 
     def on_sampling_chosen(self, message: SamplingChosen) -> None:
         self.sampling = message.sampling

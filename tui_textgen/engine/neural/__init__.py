@@ -13,4 +13,4 @@ if not all(map(find_spec, ("torch", "transformers", "safetensors", "PIL", "sacre
 
 # By default a thread of torch's that waits for another keeps its core for milliseconds. Beside a busy
 # program that is the core the other needs, and training all but stops. Torch reads this on import.
-os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")

@@ -72,7 +72,7 @@ def measure(feature: Feature, size: str, places: dict[str, str]) -> None:
         options, keys = feature.screen
         source = [] if options[:1] and not options[0].startswith("-") else [places["text"]]
         screen = on_screen(
-            [*source, *filled(options)], "Runs" if "--vectors" in "".join(options) else "seen ", keys
+            [*source, *filled(options)], "type a word" if "--vectors" in "".join(options) else "seen ", keys
         )
     if feature.peer and library:
         theirs = in_library(places, *feature.peer[1:])

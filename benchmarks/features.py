@@ -125,6 +125,6 @@ FEATURES = [
         "Opening vectors, and a query",
         ["similar", "{made}/vectors.npz", "dog"],
         ("", "tt.load_vectors(made + '/vectors.npz').similar('dog')"),
-        (["--vectors={made}/vectors.npz"], [("3", "type a word"), ("e", "done"), ("dog", "█")]),
+        (["--vectors={made}/vectors.npz"], [("e", "done"), ("dog", "█")]),
     ),
 ]

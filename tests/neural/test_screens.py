@@ -89,9 +89,9 @@ async def attention(ui):
 
 
 async def written(ui, screen, text):
-    await ui.until(lambda: screen.playback and screen.playback.answer.asked == text)
+    await ui.until(lambda: screen.stage.playback and screen.stage.playback.answer.asked == text)
     for _ in range(100):
-        screen.step()
+        screen.stage.tick()
     await ui.pilot.pause(0)
 
 
@@ -103,17 +103,21 @@ async def test_training_sharpens_attention():
         await ui.press("t")
 
         def sharpness():
-            return screen.playback.answer.outputs[0].attention.max(1).mean() if screen.playback else 0
+            return (
+                screen.stage.playback.answer.outputs[0].attention.max(1).mean()
+                if screen.stage.playback
+                else 0
+            )
 
         await ui.until(sharpness)
         assert sharpness() < 0.5
         await ui.until(
-            lambda: sharpness() > 0.7 and "chat noir" in screen.playback.answer.outputs[0].text, 120
+            lambda: sharpness() > 0.7 and "chat noir" in screen.stage.playback.answer.outputs[0].text, 120
         )
         await ui.press("t")
         await ui.sees("stopped", "loss")
         await ui.press("n")
-        assert screen.sentence.field.value == screen.studio.examples[0]
+        assert screen.field.value == screen.studio.examples[0]
         await ui.answer("w", "saved")
         await ui.sees("Saved saved")
         assert "chat" in tt.translate(tt.load_translator("saved"), "The small black cat sees a red car.")[0]
@@ -125,7 +129,7 @@ async def test_typing_a_sentence_and_turning_the_temperature(translator):
         await ui.press("e")
         await ui.paste("We want a [/] green hat.")
         await written(ui, screen, "We want a [/] green hat.")
-        screen.sentence.field.value = "We want a green hat."
+        screen.field.value = "We want a green hat."
         await written(ui, screen, "We want a green hat.")
         await ui.sees("Nous voulons un chapeau vert.", "vert looks at green", "beam search")
         await ui.press("escape", "up")
@@ -135,7 +139,7 @@ async def test_typing_a_sentence_and_turning_the_temperature(translator):
         (hot,) = tt.translate(
             tt.load_translator(translator), "We want a green hat.", temperature=np.inf, seed=1
         )
-        await ui.until(lambda: screen.playback.answer.outputs[0].text == hot)
+        await ui.until(lambda: screen.stage.playback.answer.outputs[0].text == hot)
         await ui.press("b")
         await ui.sees("chapeau vert.")
         await ui.answer("ctrl+o", "pen")
@@ -156,7 +160,7 @@ async def test_a_picture_is_lit_where_the_word_looked(captioner, monkeypatch, no
         await written(ui, screen, "yellow.png")
 
         def brightness():
-            rows = [row[1:] for row in screen.picture._picture(40, 20)]
+            rows = [row[1:] for row in screen.stage.picture._picture(40, 20)]
             if no_color:
                 return np.array([[" ·░▒▓█".index(glyph) for glyph in row[0][0]] for row in rows])
             return np.array([[sum(style.color.triplet) for text, style in row for _ in text] for row in rows])
@@ -166,7 +170,7 @@ async def test_a_picture_is_lit_where_the_word_looked(captioner, monkeypatch, no
         await ui.sees("Where it looks · yellow")
         kept = brightness() / plain
         assert kept[:, 20:].mean() > kept[:, :20].mean()
-        screen.sentence.field.value = "missing.png"
+        screen.field.value = "missing.png"
         await ui.sees("Cannot read missing.png")
 
 

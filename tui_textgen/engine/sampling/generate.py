@@ -19,7 +19,6 @@ from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
 from tui_textgen.engine.text.vocabulary import EOS
 
 _FIRST_BATCH = 2000  # small, so that a pipe gets its first lines at once
-_BATCH_TOKENS = 16_000_000
 _ENTRIES_WORTH_A_SENTENCE = 50
 # When to give up on constraints: after this many failures in a row, or this much work on them.
 _MOST_TRIES = 100_000
@@ -59,7 +58,7 @@ def generate(
     drawer = drawer_for(model, chain)
     if count > _FIRST_BATCH:
         drawer.look_ahead(model.start(request.prompt.context), _ENTRIES_WORTH_A_SENTENCE * count)
-    largest = min(model.most_at_once, max(1, _BATCH_TOKENS // (request.max_tokens + len(request.prompt.ids))))
+    largest = model.most_at_once(request.max_tokens + len(request.prompt.ids))
     number, done = first, 0
     failed = draws = entries = 0
     while done < count:

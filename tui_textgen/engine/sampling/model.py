@@ -13,13 +13,14 @@ from tui_textgen.engine.settings import MAX_TOKENS
 if TYPE_CHECKING:
     from tui_textgen.engine.text.corpus import Corpus
 
+_BATCH_TOKENS = 16_000_000
+
 
 class LanguageModel(ABC):
     """A state is a number that stands for what has been said so far. Equal states predict alike."""
 
     corpus: Corpus
     usual_max_tokens = MAX_TOKENS
-    most_at_once = 1 << 30  # sentences
 
     @property
     @abstractmethod
@@ -41,6 +42,10 @@ class LanguageModel(ABC):
     def rows_in_parts(self, states: Ints) -> Callable[[slice], Rows]:
         """For one step of many sentences. Whatever is quicker for all of them together is done now."""
         return lambda part: self.rows(states[part])
+
+    def most_at_once(self, tokens: int) -> int:
+        """How many sentences of this length there is memory for."""
+        return max(1, _BATCH_TOKENS // tokens)
 
     def is_ready(self, state: int) -> bool:
         """Whether `rows` can answer within a frame. Once it has answered, it can again for a good while."""

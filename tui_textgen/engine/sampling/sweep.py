@@ -39,7 +39,7 @@ def sweep(
     count = SENTENCES if model.state_count else FEW_SENTENCES
     for temperature in np.geomspace(*sweep_range(sampling), _POINTS).tolist():
         request = Request(replace(sampling, temperature=temperature), seed, prompt, MAX_TOKENS)
-        (drawn,) = generate(model, count, request, progress=progress)
+        drawn = next(generate(model, count, request, progress=progress))  # fewer, after a long prompt
         draws = np.diff(drawn.offsets) - len(prompt.ids) + drawn.ended
         new = model.corpus.runs.is_novel(drawn.ids, drawn.offsets).mean() if model.corpus.has_text else np.nan
         yield SweepPoint(

@@ -1,4 +1,4 @@
-"""The screen itself: its panes, its keys, and the clock that lets the words out one at a time."""
+"""The screen itself: its panes and its keys."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,15 +10,13 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.figures import counted, temperature_text
+from tui_textgen.engine.figures import counted
 from tui_textgen.engine.output import dropped_path
-from tui_textgen.engine.settings import BEAM, Decoding, Sampling
+from tui_textgen.engine.settings import Decoding, Sampling
 from tui_textgen.engine.text.sources import PICTURE_SUFFIXES, is_network
 from tui_textgen.ui.attention import files
-from tui_textgen.ui.attention.alignment import AlignmentPane, alignment_grid, brightest
-from tui_textgen.ui.attention.picture import PicturePane
 from tui_textgen.ui.attention.playback import Playback
-from tui_textgen.ui.attention.sentence import SentencePane
+from tui_textgen.ui.attention.stage import Stage
 from tui_textgen.ui.attention.studio import Studio
 from tui_textgen.ui.attention.training import ArchitecturePane, ProgressPane
 from tui_textgen.ui.keys import is_typing
@@ -30,7 +28,6 @@ if TYPE_CHECKING:
     from tui_textgen.ui.editing.files import FileTalk
 
 _FIRST_SENTENCE = "The small black cat sees a red car."
-_WORDS_A_SECOND, _LOOKS_A_SECOND = 8, 1.5
 
 
 class AttentionScreen(LabScreen):
@@ -56,30 +53,26 @@ class AttentionScreen(LabScreen):
     def __init__(self) -> None:
         super().__init__()
         self.recipe, self.progress, self.knob = ArchitecturePane(), ProgressPane(), TemperaturePane()
-        self.sentence, self.heatmap, self.picture = SentencePane(), AlignmentPane(), PicturePane()
-        self.studio = Studio(self.lab, self._show)
-        self.playback: Playback | None = None
-        self.shown = 0  # steps of the answer
+        self.stage, self.studio = Stage(self.knob), Studio(self.lab, self._show)
+        self.field = self.stage.sentence.field
         self.samples = self.lab.launch.sampling != Sampling()
-        self._waits_for_example = self._has_chosen = False
+        self._waits_for_example = False
         self._missing, self._offered = "", (False, False)
 
     def compose_panes(self) -> ComposeResult:
         yield Horizontal(
             Vertical(self.recipe, self.progress, self.knob, id="left"),
-            Vertical(self.sentence, self.heatmap, self.picture),
+            self.stage,
         )
 
     def on_mount(self) -> None:
         launch = self.lab.launch
-        self.recipe.learning, self.heatmap.empty_title = launch.learning, "Attention"
-        self._clock = self.set_interval(1 / _WORDS_A_SECOND, self.step)
-        self._ticks = 0
+        self.recipe.learning = launch.learning
         try:
             import_module("tui_textgen.engine.neural")
         except TextgenError as error:
             self._missing = str(error)
-        self.sentence.field.value = launch.picture or launch.prompt or _FIRST_SENTENCE * (not launch.network)
+        self.field.value = launch.picture or launch.prompt or _FIRST_SENTENCE * (not launch.network)
         self.watch(self.app, "sampling", self._sampling_changed, init=False)
         self.follow(("noise_seed",), self._ask)
         if launch.network:
@@ -101,9 +94,9 @@ class AttentionScreen(LabScreen):
         elif not source.lower().endswith(PICTURE_SUFFIXES):
             self._once_safe(lambda: self.train((source,)))
         elif self.studio.sees:
-            self.sentence.field.value = source
+            self.field.value = source
         else:
-            self.sentence.field.value = source
+            self.field.value = source
             self.lab.tell("Now open a captioner: the folder that train-captioner wrote.")
 
     def _once_safe(self, replace_model: Callable[[], object]) -> None:
@@ -122,105 +115,38 @@ class AttentionScreen(LabScreen):
             self.studio.examples = []
             self.studio.train(self.recipe.learning, pairs)
 
-    def step(self) -> None:
-        """A caption comes out slowly, so that there is time to see where each word looked."""
-        self._ticks += 1
-        due = not self.studio.sees or self._ticks % round(_WORDS_A_SECOND / _LOOKS_A_SECOND) == 0
-        if due and self.playback and self.shown < len(self.playback) and self.is_active:
-            self.shown += 1
-            self._show_answer(follow=True)
-
     def _sampling_changed(self) -> None:
-        self.samples |= self.is_current or bool(
-            self.app.screen.is_modal and self.app.current_mode == "attention"
-        )
+        self.samples |= self.app.current_mode == "attention"
         self._ask()
 
     def _ask(self) -> None:
-        self.studio.ask(dropped_path(self.sentence.field.value), self.decoding)
+        self.studio.ask(dropped_path(self.field.value), self.decoding)
         self._show()
 
     def _show(self) -> None:
-        studio, old = self.studio, self.playback
+        studio, old = self.studio, self.stage.playback
         if self._waits_for_example and studio.examples:
-            self._waits_for_example, self.sentence.field.value = False, studio.examples[0]
-        self.progress.run, self.progress.score, self.knob.sampling = (
-            studio.run,
-            studio.score,
-            self.lab.sampling,
-        )
+            self._waits_for_example, self.field.value = False, studio.examples[0]
         self.lab.before_quitting = partial(files.may_lose, self) if studio.is_precious else None
         if self._offered != (offered := (studio.sees, bool(studio.examples))):
             self._offered = offered
             self.refresh_bindings()
+        self.progress.run, self.progress.score = studio.run, studio.score
         self.recipe.display = self.progress.display = not studio.sees
+        self.knob.sampling = self.lab.sampling
+        self.stage.sentence.label(studio.sees, self.decoding)
         self.show_subject()
-        method = f"sampled at T = {temperature_text(self.lab.sampling.temperature)}"
-        method = method if self.samples else f"beam search, {self.lab.launch.beam or BEAM} wide"
-        names = (
-            ("Caption", "The path of a picture")
-            if studio.sees
-            else ("Translation", "A sentence to translate")
-        )
-        self.sentence.label(*names, method)
-        if old and (old.answer, old.decoding) == (studio.answer, self.decoding):
-            return
-        self.playback = Playback(studio.answer, self.decoding) if studio.answer else None
-        same = (
-            old is not None and self.playback is not None and old.answer.asked == self.playback.answer.asked
-        )
-        if old and self.playback and same:  # only the model or a setting has changed: do not start again
-            self.shown = len(self.playback) if self.shown >= len(old) else min(self.shown, len(self.playback))
-        else:
-            self.shown = 0
-        self._show_answer(follow=not same)
+        if studio.answer is None:
+            self.stage.clear(studio.problem, self._invitation())
+        elif old is None or (old.answer, old.decoding) != (studio.answer, self.decoding):
+            self.stage.play(Playback(studio.answer, self.decoding))
 
     def show_subject(self) -> None:
         model = self.studio.model
-        facts = [f"{counted(len(model.target), 'word')}"] if model else []
-        self.query_one(TopBar).about = self.studio.name, tuple(facts)
-
-    def _show_answer(self, follow: bool) -> None:
-        playback, shown = self.playback, self.shown
-        pixels = playback.answer.pixels if playback else None
-        self.picture.display, self.heatmap.display = pixels is not None, pixels is None
-        if playback is None:
-            self.sentence.say(self.studio.problem)
-            self.heatmap.show(None, placeholder=self._invitation())
-            self.knob.comparison = None
-            return
-        outputs = playback.answer.outputs
-        self.sentence.show(playback.pieces[:shown], len(playback.answer.words), shown < len(playback))
-        if pixels is not None:
-            tokens = outputs[0].tokens[: min(shown, len(outputs[0].pieces) - 1)]
-            step = -1 if follow and shown > len(tokens) else len(tokens) - 1 if follow else self.picture.step
-            self.picture.show(pixels, tokens, outputs[0].attention, min(step, len(tokens) - 1))
-        elif outputs[0].attention is None:
-            self.heatmap.show(
-                None,
-                placeholder="No attention: the whole sentence has to pass through one vector.",
-            )
-        else:
-            grid, (row, column) = alignment_grid(outputs, shown), self.heatmap.cursor
-            self._has_chosen &= not follow
-            newest = max(0, min(shown, len(playback) - 1) - 1)
-            row = min(row, len(playback) - 1) if self._has_chosen else newest
-            stays = self.heatmap.has_focus and not follow
-            self.heatmap.follow(
-                grid, (row, min(column, grid.shape[1] - 1) if stays else brightest(grid, row))
-            )
-        self._show_row()
-
-    def _show_row(self) -> None:
-        if self.playback:
-            step = (
-                self.picture.step
-                if self.picture.display
-                else self.heatmap.cursor[0]
-                if self.heatmap.grid
-                else 0
-            )
-            self.knob.comparison = self.playback.comparison(max(0, step))
+        self.query_one(TopBar).about = (
+            self.studio.name,
+            (counted(len(model.target), "word"),) if model else (),
+        )
 
     def _invitation(self) -> str:
         studio = self.studio
@@ -232,16 +158,6 @@ class AttentionScreen(LabScreen):
 
     def on_input_changed(self) -> None:
         self._ask()
-
-    def on_heatmap_moved(self) -> None:
-        self._has_chosen = True
-        self._show_row()
-
-    def on_picture_pane_moved(self) -> None:
-        if self.playback and self.shown < len(self.playback):
-            self.shown = len(self.playback)
-            self._show_answer(follow=False)
-        self._show_row()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         studio = self.studio
@@ -256,20 +172,19 @@ class AttentionScreen(LabScreen):
         self.studio.stop() if self.studio.is_training else self._once_safe(self.train)
 
     def action_edit(self) -> None:
-        self.set_focus(self.sentence.field)
+        self.set_focus(self.field)
 
     def action_leave_field(self) -> None:
         self.set_focus(self.knob)
 
     def action_next(self) -> None:
-        current = dropped_path(self.sentence.field.value)
+        current = dropped_path(self.field.value)
         if examples := files.pictures_beside(current) if self.studio.sees else self.studio.examples:
             following = examples.index(current) + 1 if current in examples else 0
-            self.sentence.field.value = examples[following % len(examples)]
+            self.field.value = examples[following % len(examples)]
 
     def action_replay(self) -> None:
-        self.shown = 0
-        self._show_answer(follow=True)
+        self.stage.replay()
 
     def action_beam(self) -> None:
         self.samples = not self.samples
@@ -280,14 +195,10 @@ class AttentionScreen(LabScreen):
         self.lab.noise_seed += 1
 
     def action_move(self, step: int) -> None:
-        if self.picture.display:
-            self.picture.action_move(step)
-        elif grid := self.heatmap.grid:
-            row = (self.heatmap.cursor[0] + step) % grid.shape[0]
-            self.heatmap.move_to(row, brightest(grid, row))
+        self.stage.move(step)
 
     def action_zoom(self, step: int) -> None:
-        self.heatmap.zoom(step)
+        self.stage.heatmap.zoom(step)
 
     def action_open(self) -> None:
         self.lab.converse(lambda talk: files.choose(self))

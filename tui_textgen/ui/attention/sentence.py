@@ -8,12 +8,18 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 
+from tui_textgen.engine.figures import temperature_text
+from tui_textgen.engine.settings import BEAM, Decoding
 from tui_textgen.ui.dialogs.basic import Field
 from tui_textgen.ui.widgets.canvas import Canvas, Lesson, Line, Span, safe, wrapped
 from tui_textgen.ui.widgets.scale import ProbabilityScale
 from tui_textgen.ui.widgets.wrapping import wrap_spans
 
 _LONGEST = 500  # characters
+_FOR_PICTURES, _FOR_SENTENCES = (
+    ("Caption", "The path of a picture"),
+    ("Translation", "A sentence to translate"),
+)
 
 
 class _SourceField(Field):
@@ -63,7 +69,11 @@ class SentencePane(Vertical):
         yield self.field
         yield self._words
 
-    def label(self, title: str, placeholder: str, method: str) -> None:
+    def label(self, for_pictures: bool, decoding: Decoding) -> None:
+        title, placeholder = _FOR_PICTURES if for_pictures else _FOR_SENTENCES
+        method = f"beam search, {decoding.beam or BEAM} wide"
+        if decoding.sampling:
+            method = f"sampled at T = {temperature_text(decoding.sampling.temperature)}"
         if (title, method) != (self.border_title, self.border_subtitle):
             self.border_title, self.border_subtitle, self.field.placeholder = (
                 Content(title),

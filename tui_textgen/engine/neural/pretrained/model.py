@@ -24,6 +24,7 @@ from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.settings import PRETRAINED_TOKENS
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
+_WIDEST_BATCH, _CACHED_TOKENS = 32, 4096
 _KEPT_ROWS = 256  # more than a screen shows
 
 
@@ -32,7 +33,6 @@ class PretrainedModel(LanguageModel):
 
     corpus: SubwordCorpus
     usual_max_tokens = PRETRAINED_TOKENS
-    most_at_once = 32
 
     def __init__(self, name: str, network: Any, tokenizer: Any) -> None:
         config = network.config.get_text_config()
@@ -71,6 +71,9 @@ class PretrainedModel(LanguageModel):
 
     def row_lengths(self, states: Ints, listing_all: bool = False) -> Ints:
         return np.full(len(states), len(self.corpus.vocabulary) + 1)
+
+    def most_at_once(self, tokens: int) -> int:
+        return max(1, min(_WIDEST_BATCH, _CACHED_TOKENS // tokens))
 
     def is_ready(self, state: int) -> bool:
         return state in self._kept

@@ -59,7 +59,8 @@ class Runner:
                 tokens = self._subwords.theirs[[[prefixes.tokens[state]] for state in level]]
                 logits, cache = self._forward(torch.from_numpy(tokens), lane.cache)
                 lane = _Lane(level, cache)
-            self._lanes = [*self._lanes[1 - _LANES :], lane]
+            others = [other for other in self._lanes if len(states) == 1 or len(other.states) == 1]
+            self._lanes = [*others[1 - _LANES :], lane]  # one batch's cache at most, as those are large
             return logits
 
     @torch.inference_mode()
@@ -104,13 +105,10 @@ class Runner:
             if set(states) <= set(lane.states):
                 self._lanes.remove(lane)
                 return lane
-        for lane in reversed(self._lanes):
+        for lane in reversed(self._lanes):  # or one that has read past it, if its cache can be cut back
+            went_on = [self._prefixes.ancestor(state, depth) for state in lane.states] == states
             plain = all(type(layer) is DynamicLayer for layer in getattr(lane.cache, "layers", [None]))
-            if (
-                plain
-                and [self._prefixes.ancestor(state, depth) for state in lane.states[:2]] == states[:2]
-                and len(lane.states) == 1
-            ):
+            if went_on and plain:
                 cache = deepcopy(lane.cache)
                 cache.crop(depth - self._prefixes.depths[lane.states[0]])
                 return _Lane(states, cache)

@@ -114,8 +114,8 @@ def _penalised(rows: Rows, entries: Ints, penalty: float) -> Rows:
 
 
 def _filtered(rows: Rows, shares: Floats) -> Rows:
-    with np.errstate(divide="ignore"):
-        return _renormalised(rows, rows.logp + np.log(shares), shares == 0)
+    logs = np.log(shares, out=np.full(len(shares), -np.inf), where=shares > 0)
+    return _renormalised(rows, rows.logp + logs, shares == 0)
 
 
 def _renormalised(rows: Rows, scores: Floats, removed: Bools | None = None) -> Rows:

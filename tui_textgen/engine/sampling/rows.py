@@ -176,6 +176,8 @@ class Rows:
         rows, tokens = np.divmod(np.unique(rows * self._stride + tokens), self._stride)
         entries = self.entries_of(rows, tokens)
         new = self.tokens[entries] != tokens
+        if not new.any():
+            return self
         rows, tokens, entries = rows[new], tokens[new], entries[new]
         places = np.searchsorted(self._keys, rows * self._stride + tokens)
         return Rows(

@@ -5,6 +5,7 @@ Give words to run only the rows that have them: `everything.py Gumbel novel`, `s
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -34,9 +35,10 @@ def text_of(size: str) -> Path:
     if size != "tenfold":
         return bundled_path("pen") if size == "toy" else data("books/war_and_peace.txt")
     # Other text, and not ten copies, which would have the same vocabulary.
-    (path := SCRATCH / "tenfold.txt").write_bytes(
-        data("wiki/prose.txt.xz").read_bytes() + data("books/tinyshakespeare.txt").read_bytes()
-    )
+    with (path := SCRATCH / "tenfold.txt").open("wb") as whole:
+        for name in ("wiki/prose.txt.xz", "books/tinyshakespeare.txt"):
+            with data(name).open("rb") as part:
+                shutil.copyfileobj(part, whole)  # in pieces: a child's peak memory starts from its parent's
     return path
 
 

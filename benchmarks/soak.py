@@ -9,7 +9,7 @@ from terminal import Terminal
 
 SOURCES = {"War and Peace, 60 tokens/s": str(data("books/war_and_peace.txt"))}
 if find_spec("torch"):
-    SOURCES["distilgpt2, 30 tokens/s"] = "hf:distilbert/distilgpt2"
+    SOURCES["distilgpt2, up to 30 tokens/s"] = "hf:distilbert/distilgpt2"
 
 if __name__ == "__main__":
     header("Minute", *SOURCES)

@@ -1,1 +1,1 @@
-"""The panes, and what they are drawn with."""
+"""The panes that several screens use, and what all panes are drawn with."""

@@ -14,6 +14,7 @@ from tui_textgen.engine.figures import counted
 from tui_textgen.engine.output import dropped_path
 from tui_textgen.engine.settings import Decoding, Sampling
 from tui_textgen.engine.text.sources import PICTURE_SUFFIXES, is_network
+from tui_textgen.engine.text.vocabulary import MARKERS
 from tui_textgen.ui.attention import files
 from tui_textgen.ui.attention.playback import Playback
 from tui_textgen.ui.attention.stage import Stage
@@ -36,7 +37,7 @@ class AttentionScreen(LabScreen):
     BINDINGS = [
         Binding("t", "train", "train", tooltip="Start or stop training a translator"),
         Binding("e", "edit", "edit", priority=True, tooltip="Type a sentence, or the path of a picture"),
-        Binding("n", "next", "next", tooltip="Next example: a held-out sentence, or a picture in the folder"),
+        Binding("n", "next", "next", tooltip="Next held-out sentence, or next picture in the folder"),
         Binding("space", "replay", "replay", tooltip="Write the answer out again"),
         Binding("b", "beam", "beam", tooltip="Beam search, or sampling at the temperature"),
         Binding("g", "redraw", show=False, tooltip="Sample another answer"),
@@ -145,7 +146,7 @@ class AttentionScreen(LabScreen):
         model = self.studio.model
         self.query_one(TopBar).about = (
             self.studio.name,
-            (counted(len(model.target), "word"),) if model else (),
+            (counted(model.target.unknown - len(MARKERS), "word"),) if model else (),
         )
 
     def _invitation(self) -> str:

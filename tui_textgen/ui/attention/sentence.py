@@ -32,7 +32,8 @@ probability. Beam search keeps the few best beginnings at each step, and ends wi
     best = the highest mean of log q(word | source, words so far)
 
 Turn the temperature to draw the words instead, as the Play screen does; g draws again, and b goes back to the
-beam. A word that the translator has never seen is carried over to the step that looked at it most.
+beam. A word that the translator has never seen is carried over to the step that looked at it most; among the
+bars, it is [copy].
 """,
     )
     BINDINGS = [

@@ -200,6 +200,6 @@ def _write(model: Translator | Captioner, text: str, decoding: Decoding) -> Answ
         path = user_path(text)
         pixels = thumbnail(path)
         outputs = model.decode([model.source(*model.eye.look([path]))], decoding)
-    words = [*model.target.words[:-1], "[carry over]"]
+    words = [*model.target.words[:-1], "[copy]"]
     rows = [row for output in outputs for row in model.rows_along(output)]
     return Answer(text, outputs, rows, words, model.target.token_of, pixels) if rows else None

@@ -26,8 +26,10 @@ class Words:
     def of(cls, corpus: Corpus, counts: Ints, min_count: int) -> "Words":
         """`counts` are those of the part that is learnt from."""
         vocabulary, habits = corpus.vocabulary, corpus.writer.habits
-        common = np.argsort(-counts, kind="stable")[: min(_MOST_WORDS, int((counts >= min_count).sum()))]
-        kept = np.concatenate([range(EOS + 1), common[(common > EOS) & (common != corpus.unknown)]])
+        common = np.argsort(-counts, kind="stable")[: int((counts >= min_count).sum())]
+        kept = np.concatenate(
+            [range(EOS + 1), common[(common > EOS) & (common != corpus.unknown)][:_MOST_WORDS]]
+        )
         words = [*vocabulary.word_array[kept], UNK]
         own = Vocabulary(words, np.append(counts[kept], 0), np.append(vocabulary.is_word[kept], True))
         tables = habits.marks, habits.hugs_left, habits.hugs_right, habits.stop_after

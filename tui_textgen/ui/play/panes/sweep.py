@@ -1,11 +1,12 @@
 """How sentences change with the temperature, for this corpus and this chain."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 from textual.reactive import reactive
 
-from tui_textgen.engine.figures import temperature_text
+from tui_textgen.engine.figures import probability_text, temperature_text
 from tui_textgen.engine.sampling.sweep import FEW_SENTENCES, SENTENCES, SweepPoint, sweep_range
 from tui_textgen.engine.settings import Sampling
 from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, first_that_fits, width_of
@@ -15,7 +16,7 @@ _GAP = 2
 _FORMATS: dict[str, Callable[[float], str]] = {
     "new": lambda share: f"{share:.0%}",
     "diversity": lambda pairs: f"{pairs:.1f}" if pairs < 10 else f"{pairs:.0f}",
-    "likelihood": lambda p: f"{p:.2f}".lstrip("0"),
+    "likelihood": lambda p: probability_text(math.log(p)) if p else "0",
 }
 
 

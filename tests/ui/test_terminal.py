@@ -13,6 +13,7 @@ import pytest
 from tui_textgen.ui.folders import state_folder
 
 pty = pytest.importorskip("pty")
+termios = pytest.importorskip("termios")
 
 
 @contextmanager
@@ -21,6 +22,7 @@ def terminal(*arguments, piped=None):
     command = [sys.executable, "-m", "tui_textgen", *map(str, arguments)]
     stdin = theirs if piped is None else subprocess.PIPE
     process = subprocess.Popen(command, stdin=stdin, stdout=theirs, stderr=theirs, start_new_session=True)
+    process.device = os.ttyname(theirs)
     os.close(theirs)
     if piped is not None:
         process.stdin.write(piped)
@@ -72,6 +74,15 @@ def test_edits_survive_the_death_of_the_process(death):
         app.sees("never saved")
         app.type("r")
         app.sees("ZI")
+
+
+def test_a_hang_up_ends_it_even_if_its_last_output_cannot_be_written():
+    with terminal() as app:
+        app.sees("seen ")
+        with os.fdopen(os.open(app.device, os.O_WRONLY | os.O_NOCTTY), "wb") as device:
+            termios.tcflow(device, termios.TCOOFF)
+            app.send_signal(signal.SIGHUP)
+            assert app.wait(15) == 1
 
 
 def test_a_bad_file_ends_the_playground_with_a_message(write):

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
 
     from tui_textgen.ui.attention.screen import AttentionScreen
     from tui_textgen.ui.editing.files import FileTalk
+
+_LAST_SECONDS = 2
 
 
 def _palette() -> type["Provider"]:
@@ -134,6 +137,10 @@ class Playground(App[None]):
 
     def _hang_up(self) -> None:
         self.workbench.keeper.close()  # first, as there may be no terminal left to shut down on
+        # Without a terminal, Textual can wait for ever to write its last output.
+        deadline = threading.Timer(_LAST_SECONDS, os._exit, (1,))
+        deadline.daemon = True
+        deadline.start()
         self.exit()
 
     def on_unmount(self) -> None:

@@ -39,16 +39,8 @@ async def save(screen: "AttentionScreen", talk: "FileTalk") -> bool:
 
 
 async def may_lose(screen: "AttentionScreen", talk: "FileTalk") -> bool:
-    from tui_textgen.ui.dialogs.basic import Choice, Choose
-
-    choices = [
-        Choice("save", "Save it", key="s"),
-        Choice("discard", "Discard it", key="d"),
-        Choice("stay", "Go back", key="k"),
-    ]
     message = f"The translator that was trained on {screen.studio.name} is not saved."
-    answer = await screen.app.push_screen_wait(Choose("Unsaved translator", message, choices))
-    return await save(screen, talk) if answer == "save" else answer == "discard"
+    return await talk.may_lose("translator", message, lambda: save(screen, talk))
 
 
 def pictures_beside(picture: str) -> list[str]:

@@ -76,14 +76,18 @@ class FileTalk:
         """Whether the text may be replaced. Asks if that would lose edits."""
         if not self._bench.pages.dirty:
             return True
+        message = f"{self._bench.document.name} has edits that are not saved."
+        return await self.may_lose("edits", message, self.save)
+
+    async def may_lose(self, what: str, message: str, save: Callable[[], Awaitable[bool]]) -> bool:
+        """Whether unsaved work has been saved or given up."""
         choices = [
             Choice("save", "Save", key="s"),
-            Choice("discard", "Discard the edits", key="d"),
-            Choice("stay", "Keep editing", key="k"),
+            Choice("discard", f"Discard the {what}", key="d"),
+            Choice("stay", "Keep working", key="k"),
         ]
-        message = f"{self._bench.document.name} has edits that are not saved."
-        answer = await self._app.push_screen_wait(Choose("Unsaved edits", message, choices))
-        return await self.save() if answer == "save" else answer == "discard"
+        answer = await self._app.push_screen_wait(Choose(f"Unsaved {what}", message, choices))
+        return await save() if answer == "save" else answer == "discard"
 
     async def save(self) -> bool:
         if self._bench.document.origin and not self._bench.pages.dirty:

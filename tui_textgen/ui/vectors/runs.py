@@ -60,14 +60,10 @@ Press u to make the selected word2vec run the Play screen's model: P(j | k) = so
         index = self.runs.index(run) if run in self.runs else len(self.runs) - 1
         lines: list[Line] = []
         for each in self.runs[max(0, index - room + 1) :][:room]:
-            losses = each.vectors.losses if each.vectors else ()
-            figures = (
-                f"{each.vectors.dim}d" + (f" {losses[-1]:.2f}" if losses else "")
-                if each.vectors
-                else each.stage[:8]
-            )
-            figures = figures if width > 28 else figures.split()[-1]
-            name = clipped(f"{each.number} {safe(each.name)}", width - len(figures) - 3)
+            name = f"{each.number} {safe(each.name)}"
+            choices = _figures(each)
+            figures = next((text for text in choices if len(name + text) + 3 <= width), choices[-1])
+            name = clipped(name, width - len(figures) - 3)
             self.button(0, len(lines), width, partial(self._select, each))
             left = [
                 ("▸ " if each is run else "  ", ink.accent),
@@ -78,3 +74,14 @@ Press u to make the selected word2vec run the Play screen's model: P(j | k) = so
             lines += [*([[]] if height - len(lines) > 5 else []), self.progress(run, width)]
             lines += loss_curve(run, width, height - len(lines), ink)
         return lines
+
+
+def _figures(run: Run) -> list[str]:
+    """From the fullest to the shortest."""
+    if not run.vectors:
+        return [run.stage[:8]]
+    size = f"{run.vectors.dim} dims"
+    if not run.vectors.losses:
+        return [size]
+    loss = f"{run.vectors.losses[-1]:.2f}"
+    return [f"{size} · loss {loss}", f"loss {loss}", loss]

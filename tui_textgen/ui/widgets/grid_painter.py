@@ -59,7 +59,12 @@ class GridPainter:
             elif frame.header == 1:
                 text = set_cell_size(_abridged(label, room), room)
             else:
-                text = _abridged(label, room - 1)
+                to_edge = (frame.columns - index) * frame.cell_width
+                text = (
+                    _abridged(label, room - 1)
+                    if to_edge >= room - 1
+                    else clipped(label, min(to_edge, room - 1))
+                )
             gap = frame.label_width + index * frame.cell_width - width_of(line)
             line += [(" " * gap, ink.text), (text, ink.accent if column == chosen else ink.muted)]
         return lines

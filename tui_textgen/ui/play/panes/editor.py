@@ -157,7 +157,8 @@ closes. With a pretrained model, this pane holds the prompt.
             facts += [f"column {document.column}"] * bool(document.column) + [
                 document.encoding.removesuffix("-sig")
             ]
-        subtitle = " · ".join(facts)
-        subtitle = clipped(safe(subtitle if len(subtitle) <= room else subtitle.replace(" · ", " ")), room)
+        # Where room is short, the first facts go: the text itself shows those, but not its encoding.
+        choices = [joint.join(facts[first:]) for first in range(len(facts)) for joint in (" · ", " ")] or [""]
+        subtitle = clipped(safe(next((each for each in choices if len(each) <= room), choices[-1])), room)
         if (title, subtitle) != (self.border_title, self.border_subtitle):
             self.border_title, self.border_subtitle = Content(title), Content(subtitle)

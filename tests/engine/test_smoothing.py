@@ -159,7 +159,7 @@ def test_saved_models_behave_the_same(smoothing, context, tokens):
 
 
 def test_our_arpa_files_still_write_properly():
-    tt.save_model(tt.NgramModel(tt.parse('He said "go, now" twice.'), 2), "a.arpa")
+    tt.save_model(tt.NgramModel(tt.parse('He said "go, now" twice.'), 2, smoothing="none"), "a.arpa")
     (sentence,) = tt.generate(model := tt.load_model("a.arpa"))
     assert (sentence.text, sentence.novel) == ('He said "go, now" twice.', None)
     with pytest.raises(tt.TextgenError, match="no text to compare"):

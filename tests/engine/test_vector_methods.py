@@ -209,7 +209,7 @@ def test_limits_are_stated():
         tt.embed(tt.parse(" ".join(f"w{number}" for number in range(2001))), objective="softmax")
     with pytest.raises(tt.TextgenError, match="several documents"):
         tt.embed(tt.parse("owls hunt mice"), algorithm="lsa")
-    with pytest.raises(tt.TextgenError, match="are for --algorithm skipgram"):
+    with pytest.raises(tt.TextgenError, match="are for `algorithm` skipgram"):
         tt.embed(tt.read("pen"), algorithm="glove", objective="softmax")
 
 

@@ -34,7 +34,7 @@ def test_two_lines_are_enough():
     corpus = tt.parse("owls hunt mice\nbats hunt moths")
     vectors = tt.embed(corpus, seed=1)
     assert vectors.losses[-1] < 0.8 * vectors.losses[0]
-    with pytest.raises(tt.TextgenError, match="--min-count is 5"):
+    with pytest.raises(tt.TextgenError, match="`min_count` is 5"):
         tt.embed(corpus, min_count=5)
 
 

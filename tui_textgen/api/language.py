@@ -1,11 +1,13 @@
 """Corpora, and sampling and scoring with language models."""
 
+import math
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tui_textgen.engine.models import guided, score_text
+from tui_textgen.api.keywords import refuse, warn
+from tui_textgen.engine.models import guided, require_corpora, score_text
+from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.sampling import compare
 from tui_textgen.engine.sampling import generate as generation
 from tui_textgen.engine.sampling.chain import Chain
@@ -20,6 +22,7 @@ from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import load_document
 from tui_textgen.engine.text.prompt import Prompt
 from tui_textgen.engine.text.rope import Rope
+from tui_textgen.engine.text.tables import column_text
 
 
 def read(source: str | os.PathLike[str], *more: str | os.PathLike[str], **options: Any) -> Corpus:
@@ -27,16 +30,22 @@ def read(source: str | os.PathLike[str], *more: str | os.PathLike[str], **option
 
     Options: split, tokens, lower, encoding, language, column.
     """
-    reading = Reading(**options)
-    document = load_document([os.fspath(each) for each in (source, *more)], reading)
-    for notice in document.notices:
-        warnings.warn(notice, stacklevel=2)
+    reading, sources = Reading(**options), [os.fspath(each) for each in (source, *more)]
+    require_corpora(sources)
+    document = load_document(sources, reading)
+    warn(document.notices)
     return parse_corpus(document.text, reading, document.language)
 
 
 def parse(text: str, **options: Any) -> Corpus:
-    """A corpus from a string. Options: split, tokens, lower, language."""
-    return parse_corpus(Rope(text), Reading(**options))
+    """A corpus from a string. Options: split, tokens, lower, language, column."""
+    return parse_corpus(_text(text, options), Reading(**options))
+
+
+def _text(text: str, options: dict[str, Any]) -> Rope:
+    refuse(options, ["encoding"], "is for files, and this is a string.")
+    column = Reading(**options).column
+    return Rope(text if column is None else column_text("The text", "", text, column)[1])
 
 
 def generate(
@@ -89,9 +98,14 @@ def _batches(
 def score(model: LanguageModel, text: str, **options: Any) -> Score:
     """Perplexity and unknown words: in total, by sentence and by token.
 
-    Options, for a pretrained model: split, language.
+    Options: column and, for a pretrained model, split and language.
     """
-    return score_text(model, Rope(text), Reading(**options))
+    fixed = ["tokens", "lower", *["split", "language"] * isinstance(model, NgramModel)]
+    refuse(options, fixed, "belongs to the model, which reads the text as it read its own.")
+    result = score_text(model, _text(text, options), Reading(**options))
+    if result.perplexity == math.inf:
+        warn(["The model gives some token no chance at all. Build it with --smoothing kneser-ney."])
+    return result
 
 
 def next_token(
@@ -109,18 +123,17 @@ def rescale(weights: Sequence[float], *, seed: int | None = None, **options: Any
 
     Options: temperature, method, bias, top_k, top_p, min_p, typical, temperature_last.
     """
+    refuse(options, ["repeat_penalty"], "needs a sentence, and these are only weights.")
     return compare.rescale_weights(weights, Sampling(**options), seed_or_fresh(seed))
 
 
 def _sampling(model: LanguageModel, options: dict[str, Any]) -> Sampling:
     chain = Chain(Sampling(**options), model.corpus.token_of)
-    if chain.notice:
-        warnings.warn(chain.notice, stacklevel=4)
+    warn([chain.notice], 4)
     return chain.sampling
 
 
 def _prompt(model: LanguageModel, text: str) -> Prompt:
     prompt = model.corpus.prompt(text)
-    if prompt.notice:
-        warnings.warn(prompt.notice, stacklevel=4)
+    warn([prompt.notice], 4)
     return prompt

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from tui_textgen.api.keywords import refuse, warn
 from tui_textgen.engine.output import user_path
-from tui_textgen.engine.settings import Decoding, Learning, Reading, Sampling
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.settings import Decoding, Learning, Reading
 
 if TYPE_CHECKING:
     from tui_textgen.engine.neural.seq2seq.captioner import Captioner
@@ -66,7 +67,7 @@ def load_captioner(folder: Name) -> Captioner:
 
 def translate(translator: Translator, texts: Sequence[str] | str, **options: Any) -> list[str]:
     """A translation for each text. Options: beam; or, to sample, seed and those of `next_token`."""
-    return translator.translate([texts] if isinstance(texts, str) else texts, _decoding(options))
+    return translator.translate([texts] if isinstance(texts, str) else texts, _decoding(translator, options))
 
 
 def caption(captioner: Captioner, pictures: Sequence[Name] | Name, **options: Any) -> list[str]:
@@ -80,36 +81,36 @@ def attend(model: Translator | Captioner, source: Name, **options: Any) -> list[
     from tui_textgen.engine.neural.seq2seq.translator import Translator
 
     if isinstance(model, Translator):
-        return model.outputs([str(source)], _decoding(options))[0]
+        return model.outputs([str(source)], _decoding(model, options))[0]
     return _captions(model, [source], options)
 
 
 def _captions(captioner: Captioner, names: Sequence[Name], options: dict[str, Any]) -> list[Output]:
-    decoding, paths = _decoding(options), [user_path(name) for name in names]
+    decoding, paths = _decoding(captioner, options), [user_path(name) for name in names]
     return captioner.decode([captioner.source(features) for features in captioner.eye.look(paths)], decoding)
 
 
 def _settings(options: dict[str, Any]) -> tuple[Reading, Learning]:
+    refuse(options, ["split", "column"], "is for a corpus; here each line is one example.")
     learning = Learning(**{name: options.pop(name) for name in vars(Learning()) if name in options})
     return Reading(**options), learning
 
 
-def _decoding(options: dict[str, Any]) -> Decoding:
-    beam, seed = options.pop("beam", None), options.pop("seed", None)
-    return Decoding(Sampling(**options) if options else None, beam, seed)
+def _decoding(model: Translator | Captioner, options: dict[str, Any]) -> Decoding:
+    decoding = Decoding.chosen(options)
+    if decoding.sampling:
+        warn([Chain(decoding.sampling, model.target.token_of).notice], 3)
+    return decoding
 
 
 def _trained(trainer: Trainer[Model], output: Name | None) -> Model:
     from tui_textgen.engine.neural.seq2seq.keeping import train_into
 
-    for notice in trainer.course.notices:
-        warnings.warn(notice, stacklevel=3)
+    warn(trainer.course.notices, 3)
     if output is None:
         for _ in trainer.train():
             pass
     else:
-        train_into(
-            trainer, user_path(output), lambda _: None, lambda message: warnings.warn(message, stacklevel=1)
-        )
+        train_into(trainer, user_path(output), lambda _: None, lambda message: warn([message]))
     assert trainer.best
     return trainer.best

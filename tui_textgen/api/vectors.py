@@ -1,9 +1,9 @@
 """Word vectors."""
 
 import os
-import warnings
 from typing import Any
 
+from tui_textgen.api.keywords import warn
 from tui_textgen.engine.models import picture_features, vector_trainer
 from tui_textgen.engine.settings import Training
 from tui_textgen.engine.text.corpus import Corpus
@@ -19,8 +19,7 @@ def embed(corpus: Corpus, **options: Any) -> Vectors:
     learning_rate, threads, seed, images, captions, image_model.
     """
     trainer = vector_trainer(corpus, Training(**options))
-    for notice in trainer.notices:
-        warnings.warn(notice, stacklevel=2)
+    warn(trainer.notices)
     for _ in trainer.train():
         pass
     vectors = trainer.vectors()

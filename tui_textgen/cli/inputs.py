@@ -1,31 +1,26 @@
 """From a command's arguments to a corpus or a model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tui_textgen.cli.console import notice, progress_bar
-from tui_textgen.cli.options import saved_model, settings
-from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.models import load_model
+from tui_textgen.cli.options import counting, saved_model, settings
+from tui_textgen.engine.models import load_model, require_corpora
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.output import check_output, user_path
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.settings import Counting, Reading, Sampling, Smoothing
+from tui_textgen.engine.settings import Reading, Sampling
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import load_document
 from tui_textgen.engine.text.prompt import Prompt
-from tui_textgen.engine.text.sources import input_files, is_model, is_network
+from tui_textgen.engine.text.sources import input_files
 
 
 def read_corpus(sources: Sequence[str], options: Mapping[str, Any]) -> Corpus:
     reading = settings(Reading, options)
-    for source in filter(is_model, sources):
-        raise TextgenError(f"{source} is a model, and this command needs text.")
-    for source in filter(is_network, sources):
-        raise TextgenError(f"{source} is a saved network. Use it with translate or caption.")
+    require_corpora(sources)
     with progress_bar() as progress:
         document = load_document(sources, reading, progress)
         corpus = parse_corpus(document.text, reading, document.language, progress)
@@ -34,19 +29,15 @@ def read_corpus(sources: Sequence[str], options: Mapping[str, Any]) -> Corpus:
     return corpus
 
 
-def read_model(
-    sources: Sequence[str], options: Mapping[str, Any], smoothing: Smoothing = "none"
-) -> LanguageModel:
-    """`smoothing` is the command's default."""
-    counting = settings(Counting, options)
-    if options["smoothing"] is None and options["add_k"] is None:
-        counting = replace(counting, smoothing=smoothing)
+def read_model(sources: Sequence[str], options: Mapping[str, Any], smooth: bool = False) -> LanguageModel:
+    """With `smooth`, a corpus gets Kneser-Ney unless the options say otherwise."""
+    chosen = counting(options).smoothed_by_default() if smooth else counting(options)
     with progress_bar() as progress:
         if saved := saved_model(sources, options):
             return load_model(saved, progress)
     corpus = read_corpus(sources, options)
     with progress_bar() as progress:
-        return NgramModel(corpus, progress=progress, **vars(counting))
+        return NgramModel.counted(corpus, chosen, progress)
 
 
 def read_prompt(corpus: Corpus, text: str, sampling: Sampling) -> Prompt:

@@ -3,8 +3,10 @@
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
@@ -30,7 +32,8 @@ COMMANDS = {
         neural.caption,
     )
 }
-_INTERRUPTED, _PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
+_SIGNALLED, _SIGPIPE = 128, 13  # a shell reports 128 plus the signal's number
+_STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -39,6 +42,8 @@ def run(arguments: Sequence[str]) -> int:
     if arguments and arguments[0] in COMMANDS:
         command, name, arguments = COMMANDS[arguments[0]], f"{PROGRAM} {arguments[0]}", arguments[1:]
     try:
+        if sys.stdout is None:
+            raise TextgenError("Standard output is closed. To drop the results, send them to /dev/null.")
         with command.make_context(
             name, list(arguments), obj=COMMANDS, help_option_names=["-h", "--help"], max_content_width=110
         ) as context:
@@ -50,25 +55,46 @@ def run(arguments: Sequence[str]) -> int:
         notice(f"{name}: {error.format_message()} See {name} --help.")
         return 2
     except TextgenError as error:
-        notice(f"{PROGRAM}: {error}")
+        notice(f"{PROGRAM}: {error.message}")
         return 1
     except MemoryError:
         notice(f"{PROGRAM}: Out of memory. Use less text, or a smaller --context or --dim.")
         return 1
-    except KeyboardInterrupt:
-        return _INTERRUPTED
+    except KeyboardInterrupt as stop:
+        return _SIGNALLED + int(stop.args[0] if isinstance(stop, _Stopped) else signal.SIGINT)
     except OSError as error:  # the engine explains its own files, so this is standard output
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush it again
+        _discard(sys.stdout.fileno())  # or Python would flush it again
         if isinstance(error, BrokenPipeError):
-            return _PIPE_CLOSED
+            return _SIGNALLED + _SIGPIPE
         notice(f"{PROGRAM}: Cannot write the output: {reason(error)}.")
         return 1
     return 0
 
 
+class _Stopped(KeyboardInterrupt):
+    """Raised for SIGTERM and SIGHUP, so that they save and tidy up as Ctrl+C does."""
+
+
+def _stop(number: int, _: object) -> None:
+    for other in _STOP_SIGNALS:  # a closing terminal sends more than one
+        signal.signal(other, signal.SIG_IGN)
+    if number != signal.SIGTERM:  # writing to a terminal that is gone would raise
+        _discard(sys.stderr.fileno())
+    raise _Stopped(number)
+
+
+def _discard(descriptor: int) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
 def main() -> None:
     # Imports make many objects and no garbage; searching them for it would cost a fifth of the start-up.
     gc.set_threshold(200_000, 5, 20)
+    if sys.stderr is None:  # closed; `print` would then put notices among the results
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):  # the same bytes in every locale
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _stop)
     sys.exit(run(sys.argv[1:]))

@@ -27,7 +27,7 @@ def build(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
 
     path = checked_output(output, sources)
     check_suffix(path)
-    model = read_model(sources, given, "kneser-ney" if path.suffix.lower() == ".arpa" else "none")
+    model = read_model(sources, given, smooth=path.suffix.lower() == ".arpa")
     require_text(model)
     with progress_bar() as progress:
         save_model(model, path, progress)
@@ -58,7 +58,7 @@ def score(sources: tuple[str, ...], test: str, by_sentence: bool, as_json: bool,
     reading = options.settings(Reading, given)
     with progress_bar() as progress:
         text = load_document([test], reading, progress).text
-    model = read_model(sources, given, "kneser-ney")
+    model = read_model(sources, given, smooth=True)
     with progress_bar() as progress:
         total = score_text(model, text, reading, progress)
     for each in total.sentences() if by_sentence else [total]:
@@ -78,6 +78,7 @@ def score(sources: tuple[str, ...], test: str, by_sentence: bool, as_json: bool,
                 f"{each.unknown:,} unknown"
             )
     if finite_or_null(total.perplexity) is None:
-        notice(
-            "The model gives some token no chance at all. Smoothing prevents that: --smoothing kneser-ney."
-        )
+        remedy = "Give --smoothing kneser-ney to prevent that."
+        if options.saved_model(sources, given):
+            remedy = "To prevent that, build it again from its text with --smoothing kneser-ney."
+        notice(f"The model gives some token no chance at all. {remedy}")

@@ -24,7 +24,7 @@ _LINES_AT_ONCE = 5000
 
 
 @click.command("train-translator", cls=options.Command)
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@options.files("files", "FILE...")
 @options.output_folder
 @click.option(
     "--valid", multiple=True, metavar="FILE", help="Pairs to hold out; give it twice for two files."
@@ -97,7 +97,7 @@ def translate(folder: str, texts: tuple[str, ...], **given: Any) -> None:
 
 @click.command(cls=options.Command)
 @click.argument("folder", metavar="DIR")
-@click.argument("images", nargs=-1, required=True, metavar="IMAGE...")
+@options.files("images", "IMAGE...")
 @options.beam
 @options.seed
 @options.sampling
@@ -130,9 +130,7 @@ def caption(folder: str, images: tuple[str, ...], **given: Any) -> None:
 
 
 def _decoding(given: Mapping[str, Any]) -> Decoding:
-    sampling = options.settings(Sampling, given)
-    sampled = given["temperature"] is not None or given["method"] or sampling != Sampling()
-    return Decoding(sampling if sampled else None, given["beam"], given["seed"])
+    return Decoding.chosen({name: given[name] for name in ("beam", "seed", *vars(Sampling()))})
 
 
 def _name_unknown_bias(model: "Seq2Seq", decoding: Decoding) -> None:
@@ -150,7 +148,7 @@ def _inputs(texts: tuple[str, ...], encoding: str | None) -> Iterator[list[str]]
 
     if texts and texts != (STDIN,):
         yield [line for text in texts for line in lines_of(text) or [""]]
-    elif sys.stdin.isatty():
+    elif sys.stdin and sys.stdin.isatty():
         notice("Type a sentence on each line; end with Ctrl+D.")
         yield from ([line] for line in sys.stdin)
     else:

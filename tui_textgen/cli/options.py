@@ -1,9 +1,12 @@
 """Every option, defined once, in the groups that `--help` shows."""
 
+import os
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from functools import reduce
+from glob import glob
 from typing import Any, TypeVar
 
 import click
@@ -34,18 +37,18 @@ from tui_textgen.engine.settings import (
 from tui_textgen.engine.text.sources import PRETRAINED, is_model
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Settings = TypeVar("Settings", Reading, Counting, Sampling, Constraints, Training, Learning)
+Settings = TypeVar("Settings", Reading, Sampling, Constraints, Training, Learning)
 Decorator = Callable[[Function], Function]
 
 
 def settings(kind: type[Settings], options: Mapping[str, Any]) -> Settings:
     """The settings of one kind among a command's options; those not given keep their defaults."""
     given = {field.name: options.get(field.name) for field in fields(kind)}
-    if given.get("add_k") is not None:
-        if options["smoothing"] not in (None, "add-k"):
-            raise TextgenError("--add-k is for --smoothing add-k.")
-        given["smoothing"] = "add-k"
     return kind(**{name: value for name, value in given.items() if value is not None})
+
+
+def counting(options: Mapping[str, Any]) -> Counting:
+    return Counting.chosen(**{field.name: options[field.name] for field in fields(Counting)})
 
 
 def saved_model(sources: Sequence[str], options: Mapping[str, Any]) -> str | None:
@@ -92,7 +95,7 @@ class _Parsed(click.ParamType):  # type: ignore[type-arg]
         try:
             return self._parse(str(value))
         except TextgenError as error:
-            self.fail(str(error), param, ctx)
+            self.fail(error.message, param, ctx)
 
 
 NUMBER = _Parsed("number", parse_number)
@@ -125,10 +128,23 @@ def _choice(choices: tuple[str, ...]) -> dict[str, Any]:
     return {"type": click.Choice(choices, case_sensitive=False)}
 
 
+def files(name: str, metavar: str) -> Decorator[Any]:
+    """Any number of names. Windows's shells leave patterns such as *.txt for the program to expand."""
+
+    def expanded(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
+        if sys.platform != "win32":
+            return names
+        patterns = (name.replace("[", "[[]") for name in names)  # there, a bracket is just a bracket
+        found = (sorted(glob(os.path.expanduser(pattern))) for pattern in patterns)  # noqa: PTH111, PTH207
+        return tuple(path for name, paths in zip(names, found, strict=True) for path in paths or [name])
+
+    return click.argument(name, nargs=-1, required=metavar[0] != "[", metavar=metavar, callback=expanded)
+
+
 FLAG = {"is_flag": True}
 
-sources = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
-corpora = click.argument("sources", nargs=-1, required=True, metavar="CORPUS...")
+sources = files("sources", "SOURCE...")
+corpora = files("sources", "CORPUS...")
 
 encoding = _group("Reading", ("--encoding", "Such as cp1252. Detected by default.", {"metavar": "NAME"}))
 tokenising = _together(

@@ -12,7 +12,7 @@ import click
 from tui_textgen.cli import options
 from tui_textgen.cli.console import notice
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.settings import Constraints, Counting, Learning, Reading, Sampling, Training
+from tui_textgen.engine.settings import Constraints, Learning, Reading, Sampling, Training
 from tui_textgen.engine.text.bundled import BUNDLED, PHRASEBOOK
 from tui_textgen.engine.text.sources import MAX_BYTES, PICTURE_SUFFIXES, PRETRAINED, STDIN, is_network, locate
 
@@ -35,7 +35,7 @@ class _Playground(options.Command):
 
 
 @click.command(cls=_Playground)
-@click.argument("sources", nargs=-1, metavar="[SOURCE...]")
+@options.files("sources", "[SOURCE...]")
 @options.seed
 @click.option("--vectors", metavar="FILE", help="Word vectors to open.")
 @click.option(
@@ -60,6 +60,8 @@ def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **give
     corpus, - for standard input, a saved model, or hf:NAME for a pretrained one. The folder of a translator,
     or of a captioner followed by a picture, opens on the Attention screen.
     """
+    if sys.stdin is None:
+        raise TextgenError("Standard input is closed, and the playground needs it for keys.")
     network, picture, pairs = _for_attention(sources, given["pairs"])
     sources = ("pen",) if network or (pairs and sources in ((), pairs)) else sources
     sources = sources or (("pen",) if sys.stdin.isatty() else (STDIN,))
@@ -74,7 +76,7 @@ def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **give
     launch = Launch(
         sources=sources,
         reading=options.settings(Reading, given),
-        counting=options.settings(Counting, given),
+        counting=options.counting(given),
         constraints=options.settings(Constraints, given),
         sampling=options.settings(Sampling, given),
         training=options.settings(Training, given),

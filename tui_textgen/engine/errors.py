@@ -1,8 +1,25 @@
 """The one exception that a user's mistake raises."""
 
+import re
+
+_OPTION = re.compile(r"(?<![^\s(])(?:--(?P<name>[a-z]+(?:-[a-z]+)*)|-(?P<letter>n)(?= must))")
+
 
 class TextgenError(ValueError):
     """Bad input or a bad setting. The message names the cause and the remedy, and is fit to show."""
+
+    @property
+    def message(self) -> str:
+        """With options spelt as on the command line. `str` spells them as the library's keywords."""
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return with_keywords(self.message)
+
+
+def with_keywords(message: str) -> str:
+    """--top-p becomes `top_p`."""
+    return _OPTION.sub(lambda found: f"`{(found['name'] or found['letter']).replace('-', '_')}`", message)
 
 
 def reason(error: Exception) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from tui_textgen.engine.arrays import Floats
@@ -15,7 +16,7 @@ from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.settings import Reading, Training
 from tui_textgen.engine.text.rope import Rope
-from tui_textgen.engine.text.sources import PRETRAINED
+from tui_textgen.engine.text.sources import PRETRAINED, is_model, is_network
 
 if TYPE_CHECKING:
     from tui_textgen.engine.text.corpus import Corpus
@@ -33,6 +34,13 @@ def load_model(source: str | os.PathLike[str], progress: Progress = silent) -> L
     from tui_textgen.engine.ngram.saved import load_ngrams
 
     return load_ngrams(name, progress)
+
+
+def require_corpora(sources: Sequence[str]) -> None:
+    for source in filter(is_model, sources):
+        raise TextgenError(f"{source} is a model, and this needs text.")
+    for source in filter(is_network, sources):
+        raise TextgenError(f"{source} is a saved network. Use it with translate or caption.")
 
 
 def guided(model: LanguageModel, request: Request, progress: Progress = silent) -> LanguageModel:

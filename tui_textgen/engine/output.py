@@ -1,5 +1,6 @@
 """Writing files so that a failure never costs the old one."""
 
+import glob
 import os
 import secrets
 import shlex
@@ -55,6 +56,16 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         temporary.replace(target)
 
 
+def remove_temporaries(path: Path) -> None:
+    """Remove what a process that was killed while writing `path` left beside it."""
+    for temporary in path.parent.glob(f"{glob.escape(_temporary_prefix(path))}*.tmp"):
+        temporary.unlink(missing_ok=True)
+
+
+def _temporary_prefix(path: Path) -> str:
+    return f".textgen-{path.name[:40]}-"
+
+
 def _copy_permissions(old: Path, new: Path) -> None:
     owner = old.stat()
     if hasattr(os, "chown"):
@@ -71,10 +82,15 @@ def _temporary_beside(path: Path) -> Iterator[tuple[Path, Path]]:
             raise TextgenError(f"{path} is a folder or a device. Give a file name.")
         if not os.access(path, os.W_OK):
             raise TextgenError(f"{path} is read-only. Choose another name.")
+        if path.stat().st_nlink > 1:
+            raise TextgenError(
+                f"{path} has a second name (a hard link), which would keep the old content. "
+                "Choose another name."
+            )
     target = Path(os.path.realpath(path))  # write through a symbolic link, not over it
     if not target.parent.is_dir():
         raise TextgenError(f"There is no folder {path.parent}. Create it, or choose another name.")
-    temporary = target.with_name(f".textgen-{secrets.token_hex(6)}.tmp")
+    temporary = target.with_name(f"{_temporary_prefix(target)}{secrets.token_hex(6)}.tmp")
     try:
         temporary.touch(exist_ok=False)
         yield temporary, target

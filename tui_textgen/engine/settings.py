@@ -2,9 +2,10 @@
 
 import math
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from tui_textgen.engine.errors import TextgenError
 
@@ -60,6 +61,8 @@ class Reading:
     column: str | None = None
 
     def __post_init__(self) -> None:
+        if self.column is not None:
+            object.__setattr__(self, "column", str(self.column))
         check_choice("--split", self.split, SPLITS)
         check_choice("--tokens", self.tokens, TOKENS)
         if self.language is not None and not (self.language.isalpha() and len(self.language) in (2, 3)):
@@ -75,20 +78,42 @@ class Reading:
 
 @dataclass(frozen=True)
 class Counting:
-    """How a corpus becomes an n-gram model. A context of `None` suits itself to the corpus."""
+    """How a corpus becomes an n-gram model. A context of `None` suits itself to the corpus.
+
+    A smoothing of `None` is none, but Kneser-Ney for the `score` command and for an ARPA file.
+    """
 
     context: int | None = None
-    smoothing: Smoothing = "none"
+    smoothing: Smoothing | None = None
     add_k: float = 1.0
     weights: tuple[float, ...] = ()  # each source's share of the sentences
 
     def __post_init__(self) -> None:
         check_count("--context", self.context, 0, MAX_CONTEXT)
-        check_choice("--smoothing", self.smoothing, SMOOTHINGS)
+        check_choice("--smoothing", "none" if self.smoothing is None else self.smoothing, SMOOTHINGS)
         check_range("--add-k", self.add_k, 1e-9, 1000)
         object.__setattr__(self, "weights", tuple(self.weights))
         for weight in self.weights:
             check_range("Each of --weights", weight, 1e-6, 1_000_000)
+
+    @classmethod
+    def chosen(
+        cls,
+        context: int | None = None,
+        smoothing: Smoothing | None = None,
+        add_k: float | None = None,
+        weights: Sequence[float] | None = None,
+    ) -> "Counting":
+        """From the options as they were given: `add_k` alone chooses add-k."""
+        shares = () if weights is None else tuple(weights)
+        if add_k is None:
+            return cls(context, smoothing, weights=shares)
+        if smoothing not in (None, "add-k"):
+            raise TextgenError("--add-k is for --smoothing add-k.")
+        return cls(context, "add-k", add_k, shares)
+
+    def smoothed_by_default(self) -> "Counting":
+        return replace(self, smoothing=self.smoothing or "kneser-ney")
 
 
 @dataclass(frozen=True)
@@ -239,3 +264,12 @@ class Decoding:
         check_count("--seed", self.seed, 0)
         if self.sampling and self.beam:
             raise TextgenError("--beam searches, and a temperature or a filter samples. Give one of the two.")
+
+    @classmethod
+    def chosen(cls, options: Mapping[str, Any]) -> "Decoding":
+        """From `beam`, `seed` and sampling options. Even a temperature of 1 asks for sampling."""
+        given = {
+            name: value for name, value in options.items() if value not in (None, ()) and value is not False
+        }
+        beam, seed = given.pop("beam", None), given.pop("seed", None)
+        return cls(Sampling(**given) if given else None, beam, seed)

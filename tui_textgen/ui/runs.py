@@ -115,7 +115,7 @@ class Runs:
             self._app.switch_mode("vectors")
 
         self._app.jobs.start(
-            "open vectors", load, loaded, self._app.fail if at_start else lambda e: self._app.warn(str(e))
+            "open vectors", load, loaded, self._app.fail if at_start else lambda e: self._app.warn(e.message)
         )
 
     def _add(self, name: str, stage: str, **details: object) -> Run:
@@ -135,7 +135,7 @@ class Runs:
     def _failed(self, error: TextgenError) -> None:
         if run := self.active:
             self._show(replace(run, stage="failed", active=False))
-        self._app.warn(str(error))
+        self._app.warn(error.message)
 
     def _train(self, job: Job, run: Run, corpus: Corpus, training: Training, going: threading.Event) -> Run:
         from tui_textgen.engine.models import vector_trainer

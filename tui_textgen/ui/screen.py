@@ -139,7 +139,7 @@ class LabScreen(Screen[None]):
 
     def action_next_smoothing(self) -> None:
         bench = self.lab.workbench
-        following = SMOOTHINGS[(SMOOTHINGS.index(bench.counting.smoothing) + 1) % len(SMOOTHINGS)]
+        following = SMOOTHINGS[(SMOOTHINGS.index(bench.counting.smoothing or "none") + 1) % len(SMOOTHINGS)]
         bench.set_counting(replace(bench.counting, smoothing=following))
 
     def action_type_add_k(self) -> None:

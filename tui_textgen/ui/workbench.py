@@ -84,7 +84,7 @@ class Workbench:
                     lambda talk: talk.choose_column(sources, reading, error.problem, error.choices)
                 )
             else:
-                self.app.warn(str(error))
+                self.app.warn(error.message)
 
         self.app.jobs.start("open", load, loaded, failed)
         self._publish("Reading")
@@ -137,12 +137,12 @@ class Workbench:
             from tui_textgen.engine.vectors.predictor import VectorModel
 
             predictor = VectorModel(run.trainer)  # type: ignore[arg-type]
-            counted = NgramModel(predictor.corpus, 1, progress=self._progress(job))
+            counted = NgramModel.counted(predictor.corpus, Counting(1), self._progress(job))
             return Built(
                 counted, Transitions(counted, predictor.tokens), self.pages, predictor, (run.number, run.done)
             )
 
-        self.app.jobs.start("build", build, self._adopt_built, lambda error: self.app.warn(str(error)))
+        self.app.jobs.start("build", build, self._adopt_built, lambda error: self.app.warn(error.message))
 
     def use_counts(self) -> None:
         self._build()
@@ -209,14 +209,10 @@ class Workbench:
                 try:
                     return Built(fixed, None, pages, prompt=fixed.corpus.prompt(shown("".join(snapshot))))
                 except TextgenError as error:
-                    return Built(fixed, None, pages, problem=str(error))
+                    return Built(fixed, None, pages, problem=error.message)
             progress = self._progress(job)
             parsed = parse_corpus(Rope(snapshot), reading, language, progress) if corpus is None else corpus
-            model = (
-                fixed
-                if isinstance(fixed, NgramModel)
-                else NgramModel(parsed, progress=progress, **vars(counting))
-            )
+            model = fixed if isinstance(fixed, NgramModel) else NgramModel.counted(parsed, counting, progress)
             progress("Indexing", 1)
             parsed.prepare()
             job.checkpoint()
@@ -226,7 +222,7 @@ class Workbench:
             if self.app.built is None and not self.pages.dirty:
                 self.app.fail(error)
                 return
-            self.app.warn(str(error))
+            self.app.warn(error.message)
             if counting.weights:  # an edit has removed a source
                 self.set_counting(replace(counting, weights=()))
             self._publish()

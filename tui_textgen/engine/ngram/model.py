@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from tui_textgen.engine.ngram.tree import ROOT, Tree
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Groups, Rows
-from tui_textgen.engine.settings import Counting
+from tui_textgen.engine.settings import Counting, Smoothing
 from tui_textgen.engine.text.vocabulary import EOS, SOS, UNKNOWN
 
 if TYPE_CHECKING:
@@ -37,25 +37,49 @@ def default_context(corpus: Corpus) -> int:
 class NgramModel(LanguageModel):
     """Predicts from the last `context` tokens, or from as many of them as the corpus has seen together.
 
-    Options: smoothing, add_k, weights. A state is the tree's node for the tokens remembered.
+    A state is the tree's node for the tokens remembered.
     """
 
     def __init__(
-        self, corpus: Corpus, context: int | None = None, *, progress: Progress = silent, **options: Any
+        self,
+        corpus: Corpus,
+        context: int | None = None,
+        *,
+        smoothing: Smoothing | None = None,
+        add_k: float | None = None,
+        weights: Sequence[float] | None = None,
     ) -> None:
-        self.corpus = corpus
-        self.counting = Counting(default_context(corpus) if context is None else context, **options)
-        worth = _token_worth(corpus, self.counting.weights)
-        self.tree, mass = count_ngrams(
-            corpus.ids, len(corpus.vocabulary), (self.counting.context or 0) + 1, worth, progress
+        self._count(corpus, Counting.chosen(context, smoothing, add_k, weights), silent)
+
+    @classmethod
+    def counted(cls, corpus: Corpus, counting: Counting, progress: Progress = silent) -> Self:
+        model = cls.__new__(cls)
+        model._count(corpus, counting, progress)
+        return model
+
+    def _count(self, corpus: Corpus, counting: Counting, progress: Progress) -> None:
+        context = default_context(corpus) if counting.context is None else counting.context
+        self.corpus, self.counting = corpus, replace(counting, context=context)
+        worth = _token_worth(corpus, counting.weights)
+        self.tree, mass = count_ngrams(corpus.ids, len(corpus.vocabulary), context + 1, worth, progress)
+        self.estimates = estimate(self.tree, mass, counting, corpus.unknown != UNKNOWN, progress)
+
+    def smoothed_by_default(self) -> NgramModel:
+        """This model, with Kneser-Ney unless a smoothing was chosen."""
+        if self.counting.smoothing is not None:
+            return self
+        counting, has_unknown = self.counting.smoothed_by_default(), self.corpus.unknown != UNKNOWN
+        mass = self.estimates.weights.astype(float) if counting.weights else None
+        return self.assembled(
+            self.corpus, counting, self.tree, estimate(self.tree, mass, counting, has_unknown, silent)
         )
-        self.estimates = estimate(self.tree, mass, self.counting, corpus.unknown != UNKNOWN, progress)
 
     @classmethod
     def assembled(cls, corpus: Corpus, counting: Counting, tree: Tree, estimates: Estimates) -> Self:
         """From parts that were read from a file."""
         model = cls.__new__(cls)
-        model.corpus, model.counting, model.tree, model.estimates = corpus, counting, tree, estimates
+        model.corpus, model.tree, model.estimates = corpus, tree, estimates
+        model.counting = replace(counting, smoothing=counting.smoothing or "none")
         return model
 
     def __repr__(self) -> str:
@@ -67,7 +91,7 @@ class NgramModel(LanguageModel):
 
     @property
     def smoothing_name(self) -> str:
-        if self.counting.smoothing == "none":
+        if self.counting.smoothing is None or self.counting.smoothing == "none":
             return "ARPA" if self.estimates.smoothed else ""
         return (
             self.counting.smoothing.title()

@@ -41,7 +41,7 @@ def save_model(model: LanguageModel, name: str | os.PathLike[str], progress: Pro
         raise TextgenError("Only an n-gram model can be saved as .npz or .arpa.")
     check_suffix(path := user_path(name))
     if path.suffix.lower() == ".arpa":
-        write_arpa(model, path, progress)
+        write_arpa(model.smoothed_by_default(), path, progress)
         return
     corpus, tree, estimates, habits = model.corpus, model.tree, model.estimates, model.corpus.writer.habits
     details = {
@@ -49,7 +49,7 @@ def save_model(model: LanguageModel, name: str | os.PathLike[str], progress: Pro
         "reading": {**asdict(corpus.layout), "lower": corpus.lower, "language": corpus.language},
         "sections": corpus.sections,
         "quotes": habits.quotes,
-        "counting": asdict(model.counting),
+        "counting": asdict(model.counting) | {"smoothing": model.counting.smoothing or "none"},
         "levels": tree.levels.tolist(),
         "unknown": estimates.unknown,
     }

@@ -66,7 +66,7 @@ def estimate(
     tree: Tree, mass: Floats | None, counting: Counting, has_unknown: bool, progress: Progress
 ) -> Estimates:
     """`mass` is each n-gram's weighted count in a blend. `has_unknown`: the vocabulary has `<unk>` itself."""
-    if counting.smoothing == "none" or not tree.counts[ROOT]:
+    if counting.smoothing in (None, "none") or not tree.counts[ROOT]:
         return Estimates.of_counts(tree, tree.counts if mass is None else mass)
     outcomes = tree.size - 1 + (not has_unknown)  # never [SoS]
     probabilities, backoffs = np.empty(len(tree)), np.ones(tree.contexts)

@@ -1,11 +1,21 @@
 """Random numbers inside a kernel: SplitMix64, with the state passed along by hand."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
 from numba import njit
 
-# What every kernel is compiled with: it lets other threads run, is kept on disk, and allocates nothing.
-kernel = njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
 inlined = njit(inline="always")
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compiled to let other threads run and to allocate nothing. It is cached on disk, where it can be."""
+    compiled = njit(nogil=True, error_model="numpy", _nrt=False)(function)
+    with suppress(RuntimeError):  # no folder can be written
+        compiled.enable_caching()
+    return compiled
 
 
 @inlined

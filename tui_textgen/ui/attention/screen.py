@@ -72,7 +72,7 @@ class AttentionScreen(LabScreen):
         try:
             import_module("tui_textgen.engine.neural")
         except TextgenError as error:
-            self._missing = str(error)
+            self._missing = error.message
         self.field.value = launch.picture or launch.prompt or _FIRST_SENTENCE * (not launch.network)
         self.watch(self.app, "sampling", self._sampling_changed, init=False)
         self.follow(("noise_seed",), self._ask)
@@ -91,7 +91,7 @@ class AttentionScreen(LabScreen):
 
     def open(self, source: str) -> None:
         if is_network(source):
-            self._once_safe(lambda: self.studio.open(source, lambda error: self.lab.warn(str(error))))
+            self._once_safe(lambda: self.studio.open(source, lambda error: self.lab.warn(error.message)))
         elif not source.lower().endswith(PICTURE_SUFFIXES):
             self._once_safe(lambda: self.train((source,)))
         elif self.studio.sees:

@@ -83,7 +83,7 @@ class Studio:
 
         def failed(error: TextgenError) -> None:
             self._update(run=before)
-            self._app.warn(str(error))
+            self._app.warn(error.message)
 
         self._update(run=Run(0, learning.architecture, "loading torch"))
         self._app.jobs.start(
@@ -133,7 +133,7 @@ class Studio:
             "answer",
             lambda job: _write(model, text, decoding),
             lambda answer: self._update(answer=answer, problem=""),
-            lambda error: self._update(answer=None, problem=str(error)),
+            lambda error: self._update(answer=None, problem=error.message),
         )
 
     def _train(

@@ -70,7 +70,7 @@ class Ask(Dialog[Answer]):
         try:
             self.action_answer(self._parse(event.value))
         except TextgenError as error:
-            self.complain(str(error))
+            self.complain(error.message)
             event.input.select_all()
 
 

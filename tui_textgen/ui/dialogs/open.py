@@ -82,7 +82,7 @@ class OpenDialog(Dialog[str]):
             if not source.startswith(PRETRAINED):
                 locate(source)
         except TextgenError as error:
-            self.complain(str(error))
+            self.complain(error.message)
         else:
             self.action_answer(source)
 

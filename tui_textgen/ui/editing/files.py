@@ -96,7 +96,7 @@ class FileTalk:
         try:
             await self._write(Document.save)
         except TextgenError as error:
-            return await self.save_as(f"{error} Your edits are still here.")
+            return await self.save_as(f"{error.message} Your edits are still here.")
         return True
 
     async def save_as(self, why: str = "") -> bool:
@@ -200,7 +200,7 @@ class FileTalk:
                     await write(path)
                     return True
             except TextgenError as error:
-                why = str(error)
+                why = error.message
         return False
 
     def _is_taken(self, path: Path, may_be_input: bool = False) -> bool:

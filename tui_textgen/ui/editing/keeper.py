@@ -50,7 +50,7 @@ class DraftKeeper:
             self._own().write(self._bench.document, self._bench.pages.snapshot(), self._revision)
             return "Your unsaved edits will be offered back at the next start."
         except TextgenError as error:
-            return f"Your unsaved edits could not be kept. {error}"
+            return f"Your unsaved edits could not be kept. {error.message}"
         finally:
             if self._draft:
                 self._draft.release()
@@ -69,5 +69,5 @@ class DraftKeeper:
 
     def _warn(self, error: TextgenError) -> None:
         if not self._warned:
-            self._app.warn(f"No draft can be kept, so save soon. {error}")
+            self._app.warn(f"No draft can be kept, so save soon. {error.message}")
         self._warned = True

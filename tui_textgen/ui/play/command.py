@@ -1,6 +1,7 @@
 """The `generate` command that gives what the playground is streaming."""
 
 import shlex
+import sys
 from dataclasses import fields
 
 from tui_textgen.engine.figures import number_text
@@ -17,6 +18,8 @@ def generate_command(
         for field in fields(each)
         if getattr(each, field.name) != field.default
     }
+    if values.get("smoothing") != "add-k":
+        values.pop("add_k", None)
     values |= {name: value for name, value in others.items() if value not in (None, "")}
     words = [
         "textgen-tui",
@@ -33,4 +36,8 @@ def generate_command(
             words.append(option)
         else:
             words += option, number_text(value) if isinstance(value, float) else str(value)
+    if sys.platform == "win32":
+        import mslex
+
+        return mslex.join(words)
     return shlex.join(words)

@@ -42,7 +42,7 @@ class Scout:
             self._changed()
 
         def failed(error: TextgenError) -> None:
-            self._feed.problem = str(error)
+            self._feed.problem = error.message
             self._changed()
 
         self._jobs.start("scout", work, found, failed)

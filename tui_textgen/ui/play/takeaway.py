@@ -70,4 +70,4 @@ def jump(screen: "PlayScreen") -> None:
         if pages is screen.editor.pages:
             screen.editor.reveal(*place)
 
-    screen.lab.jobs.start("jump", search, reveal, lambda error: screen.lab.tell(str(error)))
+    screen.lab.jobs.start("jump", search, reveal, lambda error: screen.lab.tell(error.message))

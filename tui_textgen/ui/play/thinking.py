@@ -56,4 +56,4 @@ class Thinking:
 
     def _failed(self, error: TextgenError) -> None:
         self._screen.stream.paused = True
-        self._screen.lab.warn(str(error))
+        self._screen.lab.warn(error.message)

@@ -78,4 +78,4 @@ class Views:
             return points
 
         if wanted:
-            lab.jobs.start("sweep", work, show, lambda error: lab.warn(str(error)))
+            lab.jobs.start("sweep", work, show, lambda error: lab.warn(error.message))

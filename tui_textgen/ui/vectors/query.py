@@ -113,7 +113,7 @@ class QueryPane(Vertical):
         key = name, vectors.sight and vectors.sight.image_model
 
         def found(result: Floats | TextgenError) -> None:
-            self._picture = key, str(result) if isinstance(result, TextgenError) else result
+            self._picture = key, result.message if isinstance(result, TextgenError) else result
             self._answer()
 
         if self._picture[0] != key:
@@ -134,6 +134,6 @@ class QueryPane(Vertical):
                 results.neighbours = vectors.similar(query, _RESULTS)
                 asked = tuple(word for _, word in vectors.terms(query))
         except TextgenError as error:
-            results.message = str(error)
+            results.message = error.message
         results.repaint()
         self.post_message(self.Answered(asked, tuple(each.word for each in results.neighbours[:_LIT])))

@@ -113,7 +113,7 @@ class VectorViews:
             self._stepped, self.lesson.update = (run.number, update.place), update
 
         self.show("update")
-        lab.jobs.start("update", work, done, lambda error: lab.warn(str(error)))
+        lab.jobs.start("update", work, done, lambda error: lab.warn(error.message))
 
     def _count(self) -> None:
         lab = self._lab
@@ -138,7 +138,7 @@ class VectorViews:
             self.update()
 
         def failed(error: TextgenError) -> None:
-            self._problem = str(error)
+            self._problem = error.message
             self.update()
 
         lab.jobs.start("count", work, done, failed)

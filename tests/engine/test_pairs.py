@@ -48,7 +48,8 @@ def quoted(cell):
 )
 def test_pairs_as_people_save_them(write, name, content):
     pairs = read_pairs([str(write(name, content))])
-    assert (pairs.sources, pairs.targets, pairs.notices) == (SOURCES, TARGETS, ())
+    assert (pairs.sources, pairs.targets) == (SOURCES, TARGETS)
+    assert all("was read as" in notice for notice in pairs.notices)
 
 
 def test_an_archive_s_notes_are_not_pairs():

@@ -126,7 +126,7 @@ def test_a_file_wins_over_a_bundled_name(write):
 
 def test_choosing_a_column(write):
     path = write("qa.csv", 'question,answer\nWho is at the door?,"Nobody, as far as I know."\n')
-    with pytest.raises(tt.TextgenError, match=r"--column: question \(Who.*answer \(Nobody"):
+    with pytest.raises(tt.TextgenError, match=r": question \(Who.*answer \(Nobody"):
         tt.read(path)
     assert (
         items(path, column="ANSWER")
@@ -148,7 +148,7 @@ def test_cells_may_hold_commas_quotes_and_line_ends(write):
     ("name", "content", "cause"),
     [
         ("empty.txt", " \n", "is empty"),
-        ("photo.png", PNG, "not text .*image/png.*--encoding"),
+        ("photo.png", PNG, "not text .*image/png.*encoding"),
         ("folder/photo.png", PNG, "no text file"),
         ("cut.gz", gzip.compress(PEN.encode())[:-12], "damaged"),
         ("cut.zip", zipped({"a.txt": PEN})[:-30], "damaged"),
@@ -169,7 +169,7 @@ def test_bad_files_name_their_cause(write, name, content, cause):
 
 
 def test_a_wrong_encoding_is_named(write):
-    with pytest.raises(tt.TextgenError, match="not valid utf-8 near byte 2"):
+    with pytest.warns(UserWarning, match="utf-8 cannot read, first 0xE9 on line 1"):
         tt.read(write("old.txt", FRENCH.encode("cp1252")), encoding="utf-8")
 
 

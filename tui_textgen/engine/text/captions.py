@@ -64,7 +64,8 @@ def read_captions(folder: str, file: str, encoding: str | None = None) -> Captio
     index = _Index(user_path(folder), pictures_in(folder))
     captions: dict[Path, list[str]] = defaultdict(list)
     lost = []
-    for part, text in texts_of(SourceReader(silent), file, encoding):
+    notices: list[str] = []
+    for part, text in texts_of(SourceReader(silent), file, encoding, notices.append):
         for name, caption in _named_captions(part.name, text, index):
             if path := index.find(name):
                 captions[path].append(caption)
@@ -77,7 +78,7 @@ def read_captions(folder: str, file: str, encoding: str | None = None) -> Captio
     notice = (
         f"Passed over {counted(len(lost), 'caption')} with no picture: {some_of(list(dict.fromkeys(lost)))}."
     )
-    return Captions(dict(captions), (notice,) * bool(lost))
+    return Captions(dict(captions), (*notices, *[notice] * bool(lost)))
 
 
 class _Index:

@@ -18,6 +18,7 @@ _INVISIBLE = re.compile(
 _ODD_SPACE = re.compile("[\t\xa0\u1680\u2000-\u200a\u202f\u205f\u3000]")
 _PLAIN_BYTES = bytes(range(32, 127)) + b"\r\n"
 _SPACE = re.compile(r"\s")
+_MANY_MARKS = re.compile(r"([^\0-\u02ff\w\s]{31,})")  # `re` has no class for accents alone
 _BLOCK = 1 << 18
 _HEADER_REACH = 50_000  # past the licence of the book before
 
@@ -92,7 +93,14 @@ def clean(text: str) -> str:
     """Composed accents, plain spaces, and nothing invisible."""
     if _has_unprintable(text):  # far quicker than the searches, which seldom find anything
         text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", _ESCAPES.sub("", text)))
-    return unicodedata.normalize("NFC", text)
+    return text if unicodedata.is_normalized("NFC", text) else _composed(text)
+
+
+def _composed(text: str) -> str:
+    """Putting a letter's accents in order takes quadratic time, so more than 30 stay as they are."""
+    pieces = _MANY_MARKS.split(text)
+    pieces[::2] = [unicodedata.normalize("NFC", piece) for piece in pieces[::2]]
+    return "".join(pieces)
 
 
 def one_line(text: str) -> str:
@@ -106,7 +114,7 @@ def clean_lines(text: str) -> list[str]:
 
 def spoken_lines(subtitles: str) -> str:
     """Each cue of an SRT or WebVTT file as a line, without its number, times and tags."""
-    cues = re.findall(r"-->.*\n((?:.+\n)+)", "\n".join([*clean_lines(subtitles), ""]))
+    cues = re.findall(r"(?m)^(?>.*?-->).*\n((?:.+\n)+)", "\n".join([*clean_lines(subtitles), ""]))
     return "".join(" ".join(re.sub(r"<[^<>]*>|\{\\[^{}]*\}", "", cue).split()) + "\n" for cue in cues)
 
 

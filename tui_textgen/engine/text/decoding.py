@@ -1,20 +1,22 @@
-"""Bytes to text."""
+"""Bytes to text. A byte that is not valid becomes a lone surrogate, which is saved but not learnt."""
 
-import codecs
+import io
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.figures import counted
 from tui_textgen.engine.text.cleaning import ESCAPE_SEQUENCE
 from tui_textgen.engine.text.rope import Rope
 
 # chardet takes control bytes for binary. NUL stays, as it tells UTF-16 and real binaries.
 _TERMINAL_CODES = re.compile(ESCAPE_SEQUENCE.encode() + rb"|\x1b(?![$(])|[\x07\x08\x1a]")
+_UTF8 = ("ascii", "utf-8")
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]{1,99}")
 # On less text than this, the guess at the language is little better than chance.
 _LANGUAGE_NEEDS = 1000
-_PIECE = 1 << 14
 
 
 class NotTextError(TextgenError):
@@ -27,7 +29,7 @@ class Decoded:
     encoding: str
     language: str | None
     had_mark: bool  # a byte-order mark that the codec itself does not take off
-    doubtful: bool  # too few accented letters to be sure of the encoding
+    notices: tuple[str, ...]
 
 
 def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
@@ -35,10 +37,16 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
 
     has_codes = b"\0" not in data and any(code in data for code in b"\x1b\x07\x08\x1a")
     plain = _TERMINAL_CODES.sub(b"", data) if has_codes else data
-    guess = chardet.detect(plain, max_bytes=len(plain) + 1, compat_names=False)
-    doubtful = (
-        encoding is None and guess["confidence"] < 0.6 and len(data) < _LANGUAGE_NEEDS and not data.isascii()
-    )
+    # Plain ASCII is as typed, even if it could be HZ or UTF-7, or mentions a charset.
+    only = _UTF8 if plain.isascii() and b"\0" not in plain and b"\x1b" not in plain else None
+    detect = partial(chardet.detect, max_bytes=len(plain) + 1, compat_names=False, no_match_encoding="utf-8")
+    guess = detect(plain, include_encodings=only, exclude_encodings=["hz", "utf-7"])
+    mojibake = _mojibake_per_bad_byte(plain) if guess["encoding"] and guess["confidence"] < 0.8 else 0
+    is_short = len(data) < _LANGUAGE_NEEDS
+    if mojibake >= 1:
+        guess = detect(plain.decode(errors="ignore").encode(), include_encodings=_UTF8)
+    few_accents = is_short and guess["confidence"] < 0.6 and not data.isascii()
+    doubtful = encoding is None and (few_accents or mojibake > 0.1)
     encoding = encoding or guess["encoding"]
     if encoding is None and re.search(r"\.(xlsx?|ods|docx?|odt|pdf|epub)$", name, re.IGNORECASE):
         raise NotTextError(f"{name} is not text. Save it as plain text or, if it is a table, as CSV.")
@@ -49,21 +57,34 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
         )
     if encoding == "ascii":
         encoding = "utf-8"  # the same bytes, and an accent typed later can be saved
-    language = guess["language"] if len(data) >= _LANGUAGE_NEEDS else None
-    mark = "".join(islice(_pieces(name, data, encoding), 1))[:1] == "\ufeff"
-    pieces = (
-        piece[mark:] if index == 0 else piece for index, piece in enumerate(_pieces(name, data, encoding))
+    file = io.TextIOWrapper(io.BytesIO(data), encoding, "surrogateescape", newline="")
+    try:
+        first = file.read(1)
+        text = Rope(chain([first.removeprefix("\ufeff")], iter(partial(file.read, 1 << 14), "")))
+    except UnicodeError as error:
+        at = file.buffer.tell() - len(getattr(error, "object", data)) + getattr(error, "start", 0)
+        problem = f"{name} is not valid {encoding} near byte {max(at, 0):,}."
+        raise TextgenError(f"{problem} Name its encoding with --encoding.") from error
+    notices = [f"{name} was read as {encoding}. If its accents look wrong, give --encoding."] * doubtful
+    if escaped := text.escaped_bytes():
+        count, value, line = escaped
+        notices = [
+            f"Passed over {counted(count, 'byte')} of {name} that {encoding} cannot read, "
+            f"first 0x{value:02X} on line {line:,}. If the file has another encoding, give --encoding."
+        ]
+    return Decoded(text, encoding, None if is_short else guess["language"], first == "\ufeff", tuple(notices))
+
+
+def _mojibake_per_bad_byte(data: bytes) -> float:
+    """chardet rules UTF-8 out for one bad byte. ftfy knows what UTF-8 looks like when it is misread."""
+    step = max(len(data) // 16, 1 << 12)
+    windows = (_BEYOND_ASCII.finditer(data, start, start + step) for start in range(0, len(data), step))
+    runs = (run for window in windows for run in islice(window, 16))
+    sample = b"".join(data[max(run.start() - 1, 0) : run.end() + 1] for run in runs)
+    if sample.decode(errors="ignore").isascii() and data[-1:].isascii():
+        return 0  # with no UTF-8 to misread, ftfy need not be loaded
+    from ftfy.badness import badness
+
+    return badness(sample.decode("sloppy-windows-1252")) / max(
+        sample.decode(errors="replace").count("\ufffd"), 1
     )
-    return Decoded(Rope(pieces), encoding, language, mark, doubtful)
-
-
-def _pieces(name: str, data: bytes, encoding: str) -> Iterator[str]:
-    decoder = codecs.getincrementaldecoder(encoding)()
-    for start in range(0, len(data), _PIECE):
-        try:
-            yield decoder.decode(data[start : start + _PIECE], final=start + _PIECE >= len(data))
-        except UnicodeError as error:
-            raise TextgenError(
-                f"{name} is not valid {encoding} near byte {start + getattr(error, 'start', 0):,}. "
-                "Name its encoding with --encoding."
-            ) from error

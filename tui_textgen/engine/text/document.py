@@ -2,6 +2,8 @@
 
 import codecs
 import hashlib
+import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,9 +19,14 @@ from tui_textgen.engine.text.bundled import BUNDLED
 from tui_textgen.engine.text.cleaning import SOURCE_BREAK, spoken_lines, without_boilerplate
 from tui_textgen.engine.text.decoding import Decoded, NotTextError, decode
 from tui_textgen.engine.text.rope import Rope
-from tui_textgen.engine.text.sources import Part, SourceReader
+from tui_textgen.engine.text.sources import PICTURE_SUFFIXES, Part, SourceReader, is_model
 
 _MARKUP = (".svg", ".xml", ".html", ".htm", ".css")
+_SUBTITLES = (".srt", ".vtt")
+_ARCHIVES = (".gz", ".bz2", ".xz", ".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz")
+_MODELS = (".npz", ".npy", ".arpa", ".lm", ".vec", ".bin", ".gguf", ".safetensors", ".pt")
+_NOT_PLAIN_TEXT = tables.DELIMITED + tables.JSON + _SUBTITLES + _ARCHIVES + _MODELS + PICTURE_SUFFIXES
+_MOST_NOTICES = 3
 # Python's own names for these write this machine's byte order, whatever the file had.
 _BYTE_ORDERS = {
     ("utf-16", codecs.BOM_UTF16_BE): "utf-16-be",
@@ -61,9 +68,10 @@ class Document:
         if _digest(current) != origin.digest:
             raise TextgenError(f"{path.name} has changed on disk since it was opened.")
         try:
-            if current.decode(origin.encoding).encode(origin.encoding) != current:
+            codec = origin.encoding, "surrogateescape"
+            if current.decode(*codec).encode(*codec) != current:
                 raise TextgenError(f"Writing {origin.encoding} would alter parts that you did not edit.")
-            data = (origin.mark + str(self.text)).encode(origin.encoding)
+            data = (origin.mark + str(self.text)).encode(*codec)
         except UnicodeEncodeError as error:
             lacking = error.object[error.start]
             raise TextgenError(f"The file's encoding, {self.encoding}, has no “{lacking}”.") from error
@@ -71,13 +79,27 @@ class Document:
 
     def save_as(self, path: Path) -> "Document":
         """Write the text to another file, in UTF-8."""
-        if _is_table(path.suffix.lower()) or path.suffix.lower() in (".gz", ".bz2", ".xz", ".zip"):
+        if path.suffix.lower() in _NOT_PLAIN_TEXT:
             raise TextgenError(
                 f"The corpus is saved as plain text, so {path.suffix} would mislead. Use .txt."
             )
-        data = str(self.text).encode("utf-8", "replace")
+        if os.path.isfile(path) and (is_model(str(path)) or not _holds_text(path)):  # noqa: PTH113
+            raise TextgenError(f"{path.name} is not text, and would be lost. Choose another name.")
+        # Half of a surrogate pair, which JSON can hold, stands for no byte.
+        data = re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", str(self.text)).encode("utf-8", "surrogateescape")
         origin = _write(Origin(str(path.absolute()), "utf-8", "", ""), data)
         return replace(self, name=path.name, encoding="utf-8", column=None, origin=origin)
+
+
+def _holds_text(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            decode(path.name, file.read(1 << 16), None)
+    except OSError as error:
+        raise TextgenError(f"Cannot read {path}: {reason(error)}.") from error
+    except TextgenError as error:  # any other comes of stopping in mid-character
+        return not isinstance(error, NotTextError)
+    return True
 
 
 def _digest(data: bytes) -> str:
@@ -126,10 +148,9 @@ def _document_of(part: Part, reading: Reading, alone: bool) -> Document:
         raise NotTextError
     decoded = decode(part.name, part.data, reading.encoding)
     text = decoded.text
-    document = Document(Path(part.name).name, text, decoded.encoding, decoded.language)
-    if decoded.doubtful:
-        doubt = f"{part.name} was read as {decoded.encoding}. If its accents look wrong, give --encoding."
-        document = replace(document, notices=(doubt,))
+    document = Document(
+        Path(part.name).name, text, decoded.encoding, decoded.language, notices=decoded.notices
+    )
     asked_for = reading.column is not None and part.named and (alone or part.suffix not in (".txt", ".md"))
     if (_is_table(part.suffix) or asked_for) and not text.is_blank:
         column, cells = tables.column_text(part.name, part.suffix, str(text), reading.column)
@@ -138,7 +159,7 @@ def _document_of(part: Part, reading: Reading, alone: bool) -> Document:
         return replace(
             document, text=Rope(cells), column=column, no_origin_because="This is one column of a table."
         )
-    if part.suffix in (".srt", ".vtt"):
+    if part.suffix in _SUBTITLES:
         return replace(
             document, text=Rope(spoken_lines(str(text))), no_origin_because="These are subtitles' words."
         )
@@ -167,12 +188,15 @@ def _joined(sources: Sequence[str], documents: list[Document], firsts: set[int])
             yield "\n\n"
 
     largest = max(documents, key=lambda document: len(document.text))
+    notices = [notice for document in documents for notice in document.notices]
+    if more := [document.name for document in documents if document.notices][_MOST_NOTICES:]:
+        notices[_MOST_NOTICES:] = [f"The encoding is also in doubt for {some_of(more, 3)}."]
     return Document(
         name=Path(sources[0]).resolve().name if len(sources) == 1 else f"{len(documents):,} files",
         text=Rope(pieces()),
         encoding=", ".join(dict.fromkeys(document.encoding for document in documents)),
         language=largest.language,
         column=largest.column,
-        notices=tuple(notice for document in documents for notice in document.notices)[:3],
+        notices=tuple(notices),
         no_origin_because="This text joins several files.",
     )

@@ -1,7 +1,8 @@
 """Sentences and their translations: one file of pairs, or two files that agree line by line."""
 
 import re
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from tui_textgen.engine.errors import TextgenError
@@ -13,7 +14,7 @@ from tui_textgen.engine.text.sources import Part, SourceReader
 from tui_textgen.engine.text.tables import delimited_rows
 
 # Not `splitlines`: a form feed or U+2028 inside a sentence would shift every line after it.
-_LINE_END = re.compile(r"\r*\n|\r")
+_LINE_END = re.compile(r"(?<!\r)\r++\n|\r\n?|\n")
 # A cell as a spreadsheet quotes it. One with both a tab and a line end would be a quotation over two rows.
 _SPREADSHEET_QUOTED = re.compile(r"""(?<![^\t\r\n])"((?:[^"\t]|"")*+|(?:[^"\r\n]|"")*+)" *(?![^\t\r\n])""")
 _LABEL = re.compile(r"[\w.:/#-]+", re.ASCII)  # a key or a topic
@@ -44,7 +45,8 @@ def read_pairs(files: Sequence[str], encoding: str | None = None, progress: Prog
     if len(files) not in (1, 2):
         raise TextgenError(f"Give one file of pairs, or a source file and a target file, not {len(files)}.")
     reader = SourceReader(progress)
-    texts = [list(texts_of(reader, file, encoding)) for file in files]
+    notices: list[str] = []
+    texts = [list(texts_of(reader, file, encoding, notices.append)) for file in files]
     if len(files) == 2:
         rows = _aligned(files, [[line for _, text in side for line in lines_of(text)] for side in texts])
     else:
@@ -57,18 +59,24 @@ def read_pairs(files: Sequence[str], encoding: str | None = None, progress: Prog
             "translation. Or give two files: the sentences, and their translations line by line."
         )
     halves = ["".join(row) for row in rows if any(row) and not all(row)]
-    notices = [f"Passed over {counted(len(halves), 'line')} with only one side, such as “{half[:60]}”."
-               for half in halves[:1]]  # fmt: skip
+    notices += [f"Passed over {counted(len(halves), 'line')} with only one side, such as “{half[:60]}”."
+                for half in halves[:1]]  # fmt: skip
     return Pairs([source for source, _ in whole], [target for _, target in whole], tuple(notices))
 
 
-def texts_of(reader: SourceReader, file: str, encoding: str | None) -> Iterator[tuple[Part, str]]:
+def texts_of(
+    reader: SourceReader, file: str, encoding: str | None, notify: Callable[[str], None] = warnings.warn
+) -> Iterator[tuple[Part, str]]:
     for part in reader.parts(file):
         try:
-            yield part, str(decode(part.name, part.data, encoding).text)
+            decoded = decode(part.name, part.data, encoding)
         except NotTextError:
             if part.named:
                 raise
+            continue
+        for notice in decoded.notices:
+            notify(notice)
+        yield part, str(decoded.text)
 
 
 def _aligned(files: Sequence[str], sides: list[list[str]]) -> list[tuple[str, str]]:

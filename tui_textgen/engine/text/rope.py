@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 _PIECE = 1 << 14
+_ESCAPED_BYTE = re.compile(rb"\xed[\xb2\xb3].")  # U+DC80 to U+DCFF, as `surrogateescape` gives them
 _LAST_LINE_END = re.compile(r".*(?:\n|\r(?=[^\r\n]))", re.DOTALL)
 
 
@@ -52,6 +53,16 @@ class Rope:
         if not cuts:
             return [self]
         return [Rope(self.pieces(start + 1, end)) for start, end in pairwise([-1, *cuts, len(self)])]
+
+    def escaped_bytes(self) -> tuple[int, int, int] | None:
+        """How many bytes could not be decoded, the first of them, and its line."""
+        for index, piece in enumerate(self._pieces):
+            if b"\xed" in piece and (first := _ESCAPED_BYTE.search(piece)):
+                count = sum(len(_ESCAPED_BYTE.findall(later)) for later in self._pieces[index:])
+                before = b"".join([*self._pieces[:index], piece[: first.start()]])
+                line = 1 + max(before.count(b"\n"), before.count(b"\r"))
+                return count, ord(first[0].decode("utf-8", "surrogatepass")) & 0xFF, line
+        return None
 
     def excerpt(self, start: int, length: int) -> str:
         return "".join(self.pieces(start, start + length))

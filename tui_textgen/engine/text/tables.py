@@ -4,8 +4,10 @@ import csv
 import io
 import json
 import re
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -14,6 +16,7 @@ from tui_textgen.engine.text.cleaning import one_line
 
 DELIMITED = (".csv", ".tsv")
 JSON = (".json", ".jsonl", ".ndjson")
+DECLARED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])"?\s*?[\r\n]')  # Excel's first line
 
 Columns = dict[str, list[str]]
 
@@ -23,6 +26,7 @@ _ITEM_HEADINGS = {"name", "names", "word", "words", "line", "lines", "title", "q
 _WORD = re.compile(r"[\u3040-\u9fff]|(?<![\w:/.@-])[^\W\d_]+(?![\d_])")
 _SAMPLE_ROWS = 200
 _MOST_CHOICES = 20
+_LIMIT_LOCK = threading.Lock()
 
 
 class NoTextError(TextgenError):
@@ -34,7 +38,7 @@ class ColumnError(TextgenError):
 
     def __init__(self, problem: str, columns: Columns, headings: list[str]) -> None:
         def example(heading: str) -> str:
-            cell = " ".join(next(filter(str.strip, columns[heading]), "").split())
+            cell = one_line(next(filter(str.strip, columns[heading]), ""))
             return cell[:24] + "…" * (len(cell) > 24)
 
         self.problem = problem
@@ -101,12 +105,23 @@ def delimited_rows(
     name: str, suffix: str, text: str, keep_spaces: bool = False
 ) -> tuple[list[list[str]], str | None]:
     """The rows that are not blank, and what separates their cells."""
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    if declared := re.match(r'"?sep=(.)"?\s*?[\r\n]', text):  # Excel's first line
-        text, delimiter = text[declared.end() :], declared[1]
-    else:
-        delimiter = _delimiter(text[:200_000], "\t,;|" if suffix == ".tsv" else ",;\t|")
-    return _rows(name, text, delimiter, keep_spaces), delimiter
+    with cells_up_to(len(text)):
+        if declared := DECLARED_SEPARATOR.match(text):
+            text, delimiter = text[declared.end() :], declared[1]
+        else:
+            delimiter = _delimiter(text[:200_000], "\t,;|" if suffix == ".tsv" else ",;\t|")
+        return _rows(name, text, delimiter, keep_spaces), delimiter
+
+
+@contextmanager
+def cells_up_to(length: int) -> Iterator[None]:
+    """`csv` has one limit for the whole process, so it is put back."""
+    with _LIMIT_LOCK:
+        limit = csv.field_size_limit(max(length, csv.field_size_limit()))
+        try:
+            yield
+        finally:
+            csv.field_size_limit(limit)
 
 
 def _delimited_columns(name: str, suffix: str, text: str, wanted: str | None) -> Columns:
@@ -133,14 +148,11 @@ def _delimited_columns(name: str, suffix: str, text: str, wanted: str | None) ->
 
 def _rows(name: str, text: str, delimiter: str | None, keep_spaces: bool) -> list[list[str]]:
     separator = delimiter or "\0"
-    unpadded = re.sub(rf'" +(?={re.escape(separator)}|[\r\n]|$)', '"', text)
-    if keep_spaces:  # but for those before a quoted cell
-        unpadded = re.sub(rf'(?<={re.escape(separator)}) +"(?=[^"]*"(?:[\r\n]|$))', '"', unpadded)
-    reader = csv.reader(
-        io.StringIO(unpadded, newline=""), delimiter=separator, skipinitialspace=not keep_spaces, strict=True
-    )
+    lines = io.StringIO(_unpadded(text, separator, keep_spaces), newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=not keep_spaces, strict=True)
     try:
         rows = list(reader)
+        quotes_are_text = delimiter == "\t" and '"' in text and any(map(_is_several_rows, rows))
     except csv.Error:
         # A table that quotes nothing may still begin a cell with a quotation. Between commas that
         # cannot be told from a broken quote, which would swallow the rows after it.
@@ -149,8 +161,29 @@ def _rows(name: str, text: str, delimiter: str | None, keep_spaces: bool) -> lis
                 f"{name} has a double quote out of place by line {reader.line_num}. "
                 'Put quotes around the whole cell, and write each quote inside it as "".'
             ) from None
-        rows = [line.split(separator) for line in text.splitlines()]
+        quotes_are_text = True
+    if quotes_are_text:
+        rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, quoting=csv.QUOTE_NONE))
     return [row for row in rows if any(map(str.strip, row))]
+
+
+def _unpadded(text: str, separator: str, keep_spaces: bool) -> str:
+    """Without the spaces around quoted cells, which `csv` refuses or takes for the cell's start."""
+    edge = re.escape(separator) + r"\r\n"
+    if not keep_spaces and not re.search(rf'" +(?![^{edge}])', text):
+        return text
+    quoted = r'"(?:[^"]++|"")*+"'
+    # Kept spaces may be those of a sentence that was cut at its commas, unless the line ends with the cell.
+    cell = rf"(?: ++(?={quoted} *+(?![^\r\n])))?( *+{quoted})"
+    return re.sub(rf"(?<![^{edge}]){cell} *+(?![^{edge}])", r"\1", text)
+
+
+def _is_several_rows(row: list[str]) -> bool:
+    """Whether a quotation that opens in one row of a TSV file and closes in another was read as a cell."""
+    if not any("\t" in cell and ("\n" in cell or "\r" in cell) for cell in row):
+        return False
+    lines = "\t".join(row).splitlines()
+    return lines[0].count("\t") == lines[-1].count("\t")
 
 
 def _delimiter(sample: str, candidates: str) -> str | None:

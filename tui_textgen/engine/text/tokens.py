@@ -10,6 +10,8 @@ ITEM_END_WITH_STOP = "\x01"
 INNER_STOP = "\x02"  # the full stop of a sentence that does not end its line or paragraph
 
 _WORD = r"\w(?:[\w\u200c\u200d]|['’ʼ&‐‑-](?=\w)|(?<=\d)[,:/](?=\d)|\.(?=\w))*+"
+# \X counts back over all the flags before each one, so those inside a run are paired here.
+_CHARACTER = r"\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})|\X"
 _TOKEN = regex.compile(
     rf"""
       \p{{L}}++(?=\n) | \n
@@ -22,7 +24,7 @@ _TOKEN = regex.compile(
          |['‘](?=(?i:[stdm]|re|ve|ll|tis|twas|twere|twill|twould|twixt|tween|em|til|cause|gainst|\d\ds)\b)))?
       {_WORD}
       (?:\.(?![^\n,;:?!/—–-])|(?<=\.\p{{L}}{{1,2}})\.(?!\.)|(?<=\d)%|(?<=\d['’]\d\d?)["”]|(?<=\b\p{{Lu}})(?:\+\+|\#))?
-    | \.{{2,}} | -{{2,}} | \X
+    | \.{{2,}} | -{{2,}} | {_CHARACTER}
     """,
     regex.VERBOSE,
 )
@@ -32,7 +34,7 @@ QUOTE_NAMES = {
     **dict.fromkeys("'‘’‚", "‘’"),
     **dict.fromkeys("«»", "«»"),
 }
-_GRAPHEME = regex.compile(r"\X")
+_GRAPHEME = regex.compile(_CHARACTER)
 _INITIALS = regex.compile(r"(?r)(?<![\w.])(?:\p{L}{1,2}\.){2,}$")
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 

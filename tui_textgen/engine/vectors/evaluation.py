@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tui_textgen.engine.arrays import Floats
-from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import Progress, silent
-from tui_textgen.engine.text.cleaning import clean_lines
-from tui_textgen.engine.text.decoding import decode
+from tui_textgen.engine.text.benchmarks import benchmark_items
 from tui_textgen.engine.text.sources import SourceReader
 from tui_textgen.engine.vectors.vectors import Vectors
 
@@ -33,7 +31,7 @@ def evaluate(vectors: Vectors, source: str, progress: Progress = silent) -> list
     units = vectors.matrix[:_WORDS] / vectors.norms[:_WORDS, None]
     results = []
     for part in SourceReader(silent).parts(source):
-        items = _items(part.name, str(decode(part.name, part.data, None).text))
+        items = benchmark_items(part.name, part.data)
         pairs = len(items[0]) == 3
         covered = [item for item in items if all(word in row_of for word in item[: 2 if pairs else 4])]
         rows = np.array([[row_of[word] for word in item[: 2 if pairs else 4]] for item in covered])
@@ -47,34 +45,6 @@ def evaluate(vectors: Vectors, source: str, progress: Progress = silent) -> list
             Evaluation(part.name, "spearman" if pairs else "accuracy", score, len(covered), len(items))
         )
     return results
-
-
-def _items(name: str, text: str) -> list[list[str]]:
-    items = []
-    for number, line in enumerate(clean_lines(text.upper()), 1):
-        if line and line[0] not in "#:":
-            separator = next(
-                (mark for mark in "\t;," if line.count(mark) in (2, 3) and " " not in line), None
-            )
-            fields = [field.strip('"') for field in line.split(separator) if field]
-            if len(fields) == 3 and _is_number(score := fields[2].replace(",", ".")):
-                items.append([*fields[:2], score])
-            elif len(fields) == 4:
-                items.append(fields)
-            elif items:
-                raise TextgenError(
-                    f"Line {number} of {name} is neither two words and a score nor four words."
-                )
-    if not items:
-        raise TextgenError(f"{name} is no benchmark. A line holds two words and a score, or four words.")
-    return [item for item in items if len(item) == len(items[-1])]  # less a title that looked like an item
-
-
-def _is_number(text: str) -> bool:
-    try:
-        return bool(np.isfinite(float(text)))
-    except ValueError:
-        return False
 
 
 def _spearman(ours: Floats, theirs: Floats) -> float | None:

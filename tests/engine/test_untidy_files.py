@@ -259,3 +259,19 @@ def test_only_a_long_run_of_accents_is_left_as_typed():
 
 def test_line_ends():
     assert lines_of("a\r\r\nb\r\rc\n\nd\r\n") == ["a", "b", "", "c", "", "d"]
+
+
+def test_a_list_in_a_folder_of_prose_stays_a_list(write):
+    write("texts/a.txt", "I have a pen. I have a dog.\n" * 400)
+    write("texts/b.txt", "emma\nolivia\nava\n")
+    corpus = tt.read("texts", "pen")
+    assert list(corpus.items())[800:803] == [["emma"], ["olivia"], ["ava"]]
+    assert corpus.sections == (803, 3)
+
+
+def test_a_short_text_has_its_own_abbreviations(write):
+    sentences = [
+        "Wir kaufen Äpfel bzw. Birnen für den Kuchen.",
+        "Am 3. Mai kommt er zu uns nach Hause und bleibt eine Woche.",
+    ]
+    assert list(tt.read(write("a.txt", " ".join(sentences))).texts()) == sentences

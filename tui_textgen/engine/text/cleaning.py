@@ -10,6 +10,7 @@ from tui_textgen.engine.text.rope import Rope
 ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B(?=\x1b\[))"
 
 SOURCE_BREAK = "\x1c"  # ASCII's file separator: it stands between the sources of a joined text
+FILE_BREAK = "\x1d"  # its group separator: between files of one source whose layouts may differ
 
 _ESCAPES = re.compile(ESCAPE_SEQUENCE)
 _INVISIBLE = re.compile(

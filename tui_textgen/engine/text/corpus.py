@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import Reading
 from tui_textgen.engine.text.balance import MARKS, OPENER_OF
 from tui_textgen.engine.text.cleaning import (
+    FILE_BREAK,
     SOURCE_BREAK,
     clean,
     clean_lines,
@@ -167,21 +169,26 @@ def parse_corpus(
     text: Rope, reading: Reading, language: str | None = None, progress: Progress = silent
 ) -> Corpus:
     """`language` is what the file appeared to be in; the reader's own choice overrides it."""
-    parts = [without_boilerplate(part) for part in text.split(SOURCE_BREAK)]
-    layout = detect_layout(max(parts, key=len), reading)
-    # Each source is prose or a list by its own look, but all share the largest one's kind of token.
+    sources = [without_boilerplate(source) for source in text.split(SOURCE_BREAK)]
+    layout = detect_layout(max(sources, key=len), reading)
+    files = [source.split(FILE_BREAK) for source in sources]
+    parts = [part for own in files for part in own]
+    # Each file is prose or a list by its own look, but all share the largest source's kind of token.
     layouts = (
         [layout]
         if len(parts) == 1
         else [detect_layout(part, replace(reading, tokens=layout.tokens)) for part in parts]
     )
     language = (reading.language or language or "en").lower()
-    return _corpus(list(zip(parts, layouts, strict=True)), layout, reading.lower, language, progress)
+    corpus = _corpus(list(zip(parts, layouts, strict=True)), layout, reading.lower, language, progress)
+    counts = iter(corpus.sections)
+    return replace(corpus, sections=tuple(sum(islice(counts, len(own))) for own in files))
 
 
 def items_of(text: Rope, reading: Reading) -> Iterator[str]:
     """The text's sentences, lines or paragraphs, for a model that has a tokeniser of its own."""
-    for part in map(without_boilerplate, text.split(SOURCE_BREAK)):
+    sources = map(without_boilerplate, text.split(SOURCE_BREAK))
+    for part in (part for source in sources for part in source.split(FILE_BREAK)):
         layout = detect_layout(part, reading)
         lines = (line for block in part.line_blocks() for line in clean_lines(block))
         for paragraph in paragraphs(lines, layout):

@@ -1,5 +1,6 @@
 """Bytes to text. A byte that is not valid becomes a lone surrogate, which is saved but not learnt."""
 
+import codecs
 import io
 import re
 from dataclasses import dataclass
@@ -15,8 +16,7 @@ from tui_textgen.engine.text.rope import Rope
 _TERMINAL_CODES = re.compile(ESCAPE_SEQUENCE.encode() + rb"|\x1b(?![$(])|[\x07\x08\x1a]")
 _UTF8 = ("ascii", "utf-8")
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]{1,99}")
-# On less text than this, the guess at the language is little better than chance.
-_LANGUAGE_NEEDS = 1000
+_SHORT = 1000  # bytes, on which a guess at the encoding or the language may well be wrong
 
 
 class NotTextError(TextgenError):
@@ -42,7 +42,7 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
     detect = partial(chardet.detect, max_bytes=len(plain) + 1, compat_names=False, no_match_encoding="utf-8")
     guess = detect(plain, include_encodings=only, exclude_encodings=["hz", "utf-7"])
     mojibake = _mojibake_per_bad_byte(plain) if guess["encoding"] and guess["confidence"] < 0.8 else 0
-    is_short = len(data) < _LANGUAGE_NEEDS
+    is_short = len(data) < _SHORT
     if mojibake >= 1:
         guess = detect(plain.decode(errors="ignore").encode(), include_encodings=_UTF8)
     few_accents = is_short and guess["confidence"] < 0.6 and not data.isascii()
@@ -57,12 +57,13 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
         )
     if encoding == "ascii":
         encoding = "utf-8"  # the same bytes, and an accent typed later can be saved
-    file = io.TextIOWrapper(io.BytesIO(data), encoding, "surrogateescape", newline="")
+    file = io.BytesIO(data)
+    pieces = codecs.iterdecode(iter(partial(file.read, 1 << 14), b""), encoding, "surrogateescape")
     try:
-        first = file.read(1)
-        text = Rope(chain([first.removeprefix("\ufeff")], iter(partial(file.read, 1 << 14), "")))
+        first = next(pieces, "")
+        text = Rope(chain([first.removeprefix("\ufeff")], pieces))
     except UnicodeError as error:
-        at = file.buffer.tell() - len(getattr(error, "object", data)) + getattr(error, "start", 0)
+        at = file.tell() - len(getattr(error, "object", data)) + getattr(error, "start", 0)
         problem = f"{name} is not valid {encoding} near byte {max(at, 0):,}."
         raise TextgenError(f"{problem} Name its encoding with --encoding.") from error
     notices = [f"{name} was read as {encoding}. If its accents look wrong, give --encoding."] * doubtful
@@ -72,19 +73,21 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
             f"Passed over {counted(count, 'byte')} of {name} that {encoding} cannot read, "
             f"first 0x{value:02X} on line {line:,}. If the file has another encoding, give --encoding."
         ]
-    return Decoded(text, encoding, None if is_short else guess["language"], first == "\ufeff", tuple(notices))
+    # A short text is more likely English, unless it has letters that English lacks.
+    has_language = not is_short or (len(data) >= 100 and re.search(r"[^\W\0-\x7f]", str(text)))
+    language = guess["language"] if has_language else None
+    return Decoded(text, encoding, language, first[:1] == "\ufeff", tuple(notices))
 
 
 def _mojibake_per_bad_byte(data: bytes) -> float:
     """chardet rules UTF-8 out for one bad byte. ftfy knows what UTF-8 looks like when it is misread."""
+    if data.decode(errors="ignore").isascii() and data[-1:].isascii():
+        return 0  # with no UTF-8 to misread, ftfy need not be loaded
+    from ftfy.badness import badness
+
     step = max(len(data) // 16, 1 << 12)
     windows = (_BEYOND_ASCII.finditer(data, start, start + step) for start in range(0, len(data), step))
     runs = (run for window in windows for run in islice(window, 16))
     sample = b"".join(data[max(run.start() - 1, 0) : run.end() + 1] for run in runs)
-    if sample.decode(errors="ignore").isascii() and data[-1:].isascii():
-        return 0  # with no UTF-8 to misread, ftfy need not be loaded
-    from ftfy.badness import badness
-
-    return badness(sample.decode("sloppy-windows-1252")) / max(
-        sample.decode(errors="replace").count("\ufffd"), 1
-    )
+    bad_bytes = sample.decode(errors="replace").count("\ufffd")
+    return badness(sample.decode("sloppy-windows-1252")) / max(bad_bytes, 1)

@@ -16,7 +16,7 @@ from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import Reading
 from tui_textgen.engine.text import tables
 from tui_textgen.engine.text.bundled import BUNDLED
-from tui_textgen.engine.text.cleaning import SOURCE_BREAK, spoken_lines, without_boilerplate
+from tui_textgen.engine.text.cleaning import FILE_BREAK, SOURCE_BREAK, spoken_lines, without_boilerplate
 from tui_textgen.engine.text.decoding import Decoded, NotTextError, decode
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sources import PICTURE_SUFFIXES, Part, SourceReader, is_model
@@ -27,6 +27,8 @@ _ARCHIVES = (".gz", ".bz2", ".xz", ".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".tx
 _MODELS = (".npz", ".npy", ".arpa", ".lm", ".vec", ".bin", ".gguf", ".safetensors", ".pt")
 _NOT_PLAIN_TEXT = tables.DELIMITED + tables.JSON + _SUBTITLES + _ARCHIVES + _MODELS + PICTURE_SUFFIXES
 _MOST_NOTICES = 3
+_LAYOUT_NEEDS = 1000  # shorter files are judged together with their neighbours
+_MOST_LAYOUTS = 100  # more files are likely all of a kind, and would be slow to judge
 # Python's own names for these write this machine's byte order, whatever the file had.
 _BYTE_ORDERS = {
     ("utf-16", codecs.BOM_UTF16_BE): "utf-16-be",
@@ -177,11 +179,14 @@ def _origin(path: Path, data: bytes, decoded: Decoded) -> Origin:
 
 def _joined(sources: Sequence[str], documents: list[Document], firsts: set[int]) -> Document:
     """`firsts` has the place of each source's first document."""
+    few = len(documents) <= _MOST_LAYOUTS
 
     def pieces() -> Iterator[str]:
         for index, document in enumerate(documents):
             if index and index in firsts:
                 yield f"{SOURCE_BREAK}\n\n"
+            elif index and few and max(len(document.text), len(documents[index - 1].text)) >= _LAYOUT_NEEDS:
+                yield f"{FILE_BREAK}\n\n"
             yield from (
                 piece.replace(SOURCE_BREAK, "") for piece in without_boilerplate(document.text).pieces()
             )

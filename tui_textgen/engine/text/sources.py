@@ -1,28 +1,32 @@
 """From a source's name to bytes: files, folders, archives, standard input and bundled corpora."""
 
-import bz2
-import gzip
-import io
-import lzma
+import json
 import os
 import re
 import sys
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import partial
-from operator import truediv
-from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from pathlib import Path
+from typing import IO
 
 from tui_textgen.engine.errors import TextgenError, reason
 from tui_textgen.engine.output import user_path
-from tui_textgen.engine.progress import Progress
+from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.text.bundled import BUNDLED, PHRASEBOOK, bundled_path
+from tui_textgen.engine.text.unpacking import (
+    HEAD,
+    Stream,
+    Unpacker,
+    inner_suffix,
+    is_hidden,
+    read_errors,
+    several_files,
+)
 
-MAX_BYTES = 1_000_000_000
+MAX_BYTES = 1_000_000_000  # of a corpus
+MAX_MODEL_BYTES = 20_000_000_000  # of an ARPA or vector file
 STDIN = "-"
 PICTURE_SUFFIXES = (
     ".jpg",
@@ -40,15 +44,10 @@ PICTURE_SUFFIXES = (
 PRETRAINED = "hf:"  # before a name on the Hugging Face hub, or a folder
 NETWORK_DETAILS = "textgen.json"  # in the folder of a translator or a captioner
 
-_BLOCK = 1 << 20
-_ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
-    rb"\xfd7zXZ\x00": lzma.open,
-}
-# zipfile raises RuntimeError for a password or a compression method that it lacks.
-_READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+_ARPA_START = re.compile(
+    r'\A# textgen-tui \{"version"|^[ \t]*\\data\\\s+(ngram\s+\d+\s*=\s*\d+\s+)+\\1-grams:', re.MULTILINE
+)
+_SNIFFED_BYTES = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -62,13 +61,32 @@ class Part:
 
     @property
     def suffix(self) -> str:
-        return Path(re.sub(r"\.(gz|bz2|xz)$", "", self.name.lower())).suffix
+        return inner_suffix(self.name)
+
+    @property
+    def is_arpa(self) -> bool:
+        return _begins_as_arpa(self.data[:HEAD])
 
 
 def is_model(source: str) -> bool:
     """Whether a source is a saved or pretrained model and not text."""
     saved = re.search(r"\.(npz|arpa(\.(gz|bz2|xz))?)$", source, re.IGNORECASE)
-    return source.startswith(PRETRAINED) or saved is not None
+    return source.startswith(PRETRAINED) or saved is not None or _holds_arpa(source)
+
+
+def _holds_arpa(source: str) -> bool:
+    path, unpacker = user_path(source), Unpacker(_SNIFFED_BYTES, "", silent, single=True, whole=False)
+    if source != STDIN and os.path.isfile(path):  # noqa: PTH113 (a pipe could not be read again)
+        with suppress(TextgenError, OSError), path.open("rb") as file:
+            for stream in unpacker.streams(source, file):
+                return _begins_as_arpa(stream.head)
+    return False
+
+
+def _begins_as_arpa(head: bytes) -> bool:
+    text = head.decode(json.detect_encoding(head), "replace").replace("\r", "\n")
+    # An article that quotes a model goes on after it.
+    return bool(_ARPA_START.search(text)) and not re.search(r"\n[ \t]*\\end\\\s+[^\s#\x1a]", text)
 
 
 def is_network(source: str) -> bool:
@@ -101,8 +119,8 @@ def files_of(source: str) -> list[Path]:
 
     found: list[Path] = []
     for folder, subfolders, names in os.walk(path, onerror=refuse):
-        subfolders[:] = [name for name in subfolders if not _hidden(name)]
-        found += (Path(folder, name) for name in names if not _hidden(name))
+        subfolders[:] = [name for name in subfolders if not is_hidden(name)]
+        found += (Path(folder, name) for name in names if not is_hidden(name))
     return sorted(filter(Path.is_file, found))
 
 
@@ -116,76 +134,61 @@ def input_files(sources: Sequence[str]) -> list[Path]:
     ]
 
 
-def _hidden(name: str) -> bool:
-    return name.startswith(".") or name in ("__MACOSX", "__pycache__")
-
-
 class SourceReader:
     """Reads sources, keeping their total size after decompression under the limit."""
 
     def __init__(self, progress: Progress, stdin: IO[bytes] | None = None) -> None:
-        self._progress = progress
-        self._stdin = stdin
-        self._room = MAX_BYTES
+        too_large = f"takes the corpus past the limit of {MAX_BYTES / 1e9:g} GB, unpacked. Use less of it."
+        self._unpacker, self._stdin = Unpacker(MAX_BYTES, too_large, progress), stdin
 
     def parts(self, source: str) -> Iterator[Part]:
-        name = "standard input"
-        try:
-            if source == STDIN:
-                yield from self._unpack(name, self._stdin or sys.stdin.buffer, None, named=True)
-                return
-            root = locate(source)
-            bundled = source in (*BUNDLED, PHRASEBOOK) and root == bundled_path(source)
-            for path in files_of(source):
-                name = source if bundled else str(path)
-                with path.open("rb") as file:
-                    own = path if path.is_file() and not bundled else None
-                    yield from self._unpack(name, file, own, named=path == root)
-        except _READ_ERRORS as error:
-            damaged = "" if getattr(error, "errno", None) else " The archive is damaged or locked."
-            raise TextgenError(f"Cannot read {name}: {reason(error).rstrip('.')}.{damaged}") from error
+        for name, file, path, named in _opened(source, self._stdin):
+            parts = [
+                Part(each.name, each.read(), None if each.depth else path, named and each.name == name)
+                for each in self._unpacker.streams(name, file)
+            ]
+            if len(parts) == 1 and named and parts[0].is_arpa:
+                raise TextgenError(
+                    f"{name} is an ARPA model, not text. Open it as a model, by its file's name."
+                )
+            yield from sorted(parts, key=lambda part: part.name)
 
-    def _unpack(self, name: str, file: IO[bytes], path: Path | None, named: bool) -> Iterator[Part]:
-        if not file.seekable():  # a pipe: look at its signature only once it is all here
-            file = io.BytesIO(self._read(name, file, lambda: 0.0))
-            self._room += len(file.getvalue())
-        start = file.tell()
-        size = file.seek(0, os.SEEK_END) - start
-        file.seek(start)
-        head = file.read(10)
-        file.seek(start)
-        # A .docx or .epub is a zip too, but of markup: let it be refused as not text.
-        if head.startswith(_ZIP_SIGNATURES) and Path(name).suffix.lower() in (".zip", ""):
-            yield from self._members(name, zipfile.ZipFile(file))
-            return
-        stream = next((open_(file) for magic, open_ in _DECOMPRESSORS.items() if re.match(magic, head)), file)
-        self._check_room(name, size)
-        data = self._read(name, stream, lambda: file.tell() / max(size, 1))
-        yield Part(name, data, path if stream is file else None, named)
 
-    def _members(self, name: str, archive: zipfile.ZipFile) -> Iterator[Part]:
-        members = [
-            member
-            for member in sorted(archive.infolist(), key=lambda member: member.filename)
-            if not member.is_dir() and not any(map(_hidden, PurePosixPath(member.filename).parts))
-        ]
-        self._check_room(name, sum(member.file_size for member in members))
-        for index, member in enumerate(members):
-            with archive.open(member) as stream:
-                data = self._read(name, stream, partial(truediv, index, len(members)))
-            yield Part(f"{name}/{member.filename}", data, None, named=False)
+def check_model_size(path: Path | str, size: int, remedy: str = "Save it as .npz.") -> None:
+    """For the size that a header declares, and for a file being written, which could not be read back."""
+    if size > MAX_MODEL_BYTES:
+        raise TextgenError(f"{path} {_past_model_limit(remedy)}")
 
-    def _read(self, name: str, stream: IO[bytes], done: Callable[[], float]) -> bytes:
-        content = io.BytesIO()
-        while block := stream.read(_BLOCK):
-            self._check_room(name, len(block))
-            self._room -= len(block)
-            content.write(block)
-            self._progress("Reading", done())
-        return content.getvalue()
 
-    def _check_room(self, name: str, size: int) -> None:
-        if size > self._room:
-            raise TextgenError(
-                f"{name} takes the corpus past the limit of {MAX_BYTES / 1e9:g} GB, unpacked. Use less of it."
-            )
+def _past_model_limit(remedy: str) -> str:
+    return f"is past the limit of {MAX_MODEL_BYTES / 1e9:g} GB, unpacked. {remedy}"
+
+
+@contextmanager
+def open_model_file(source: str, remedy: str, progress: Progress, whole: bool = True) -> Iterator[Stream]:
+    """The one file that a source holds, unpacked. `remedy` is for a file that is too large."""
+    if source != STDIN and len(files := files_of(source)) > 1:
+        raise several_files(source, [path.name for path in files])
+    unpacker = Unpacker(MAX_MODEL_BYTES, _past_model_limit(remedy), progress, single=True, whole=whole)
+    with closing(_opened(source, None)) as opened:
+        streams = (stream for name, file, _, _ in opened for stream in unpacker.streams(name, file))
+        if (first := next(streams, None)) is None:
+            raise TextgenError(f"There is no file in {source}.")
+        yield first
+        if whole and (second := next(streams, None)):  # a tar has no list of its files to look at first
+            raise several_files(source, [first.name, second.name])
+
+
+def _opened(source: str, stdin: IO[bytes] | None) -> Generator[tuple[str, IO[bytes], Path | None, bool]]:
+    """Each file with its name, its path if it is the user's own, and whether the user named it."""
+    if source == STDIN:
+        if stdin is None and sys.stdin is None:
+            raise TextgenError("Standard input is closed. Pipe something in, or name a file.")
+        yield "standard input", stdin or sys.stdin.buffer, None, True
+        return
+    root = locate(source)
+    bundled = source in (*BUNDLED, PHRASEBOOK) and root == bundled_path(source)
+    for path in files_of(source):
+        name = source if bundled else str(path)
+        with read_errors(name), path.open("rb") as file:
+            yield name, file, path if path.is_file() and not bundled else None, path == root

@@ -5,6 +5,7 @@ taken to be parted by spaces.
 """
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -15,26 +16,32 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.output import atomic_write
 from tui_textgen.engine.progress import Progress
+from tui_textgen.engine.text.fields import LONGEST_LINE
+from tui_textgen.engine.text.sources import check_model_size
 from tui_textgen.engine.text.vocabulary import EOS, SOS, UNK, UNKNOWN
 
 ARPA_MARKERS = "<s>", "</s>"
 SPACE = "<space>"  # where tokens are characters
 NOTE, VERSION = "# textgen-tui ", 1
 LOG_ZERO = -99
+MISSING_UNKNOWN = 1e-100  # an unknown word's probability where a file has no <unk>, as in KenLM
 _LINES = 1 << 15
 
 
 def write_arpa(model: NgramModel, path: Path, progress: Progress) -> None:
     corpus, tree, estimates = model.corpus, model.tree, model.estimates
     words = [*ARPA_MARKERS, *(SPACE if word == " " else word for word in corpus.vocabulary.words[EOS + 1 :])]
-    for word in words[EOS + 1 :]:
-        if word in ARPA_MARKERS or " " in word:
+    if model.is_empty:
+        raise TextgenError("The corpus is empty, so there is no model to save.")
+    for word, uses in Counter(words).items():
+        if uses > 1 or " " in word or len(word) > LONGEST_LINE // 10 - 10:
             raise TextgenError(
-                f"ARPA cannot hold the token {word!r}. Take it out of the corpus, or save as .npz."
+                f"ARPA cannot hold the token {word[:40]!r}. Take it out of the corpus, or save as .npz."
             )
+    adds_unknown = corpus.unknown == UNKNOWN and estimates.unknown != MISSING_UNKNOWN
     spellings = np.array(words, object)
     sizes = np.diff(tree.levels[1:]).tolist()
-    sizes[0] += corpus.unknown == UNKNOWN
+    sizes[0] += adds_unknown
     sizes += [0] * (len(sizes) == 1)  # KenLM refuses a model of unigrams alone
 
     def lines(nodes: Ints, length: int) -> str:
@@ -57,13 +64,15 @@ def write_arpa(model: NgramModel, path: Path, progress: Progress) -> None:
         file.write(f"{NOTE}{json.dumps(_note(model))}\n\\data\\\n{counts}".encode())
         for length in range(1, len(sizes) + 1):
             file.write(b"\n\\%d-grams:\n" % length)
-            if length == 1 and corpus.unknown == UNKNOWN:
+            if length == 1 and adds_unknown:
                 file.write(f"{_log10(np.array([estimates.unknown]))[0]:.7g}\t{UNK}\n".encode())
             start, end = tree.levels[length : length + 2] if length <= tree.longest else (0, 0)
             for first in range(start, end, _LINES):
                 progress("Saving", first / len(tree))
                 file.write(lines(np.arange(first, min(end, first + _LINES)), length).encode())
+                check_model_size(path, file.tell())
         file.write(b"\n\\end\\\n")
+        check_model_size(path, file.tell())
 
 
 def _log10(values: Floats) -> Floats:

@@ -1,190 +1,202 @@
-"""Reading any ARPA file into a tree."""
+"""Reading any ARPA file, as a stream."""
 
 import io
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import islice, takewhile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Floats, Ints
+from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.ngram.arpa import ARPA_MARKERS, LOG_ZERO, NOTE, SPACE, VERSION
+from tui_textgen.engine.ngram.arpa import ARPA_MARKERS, LOG_ZERO, MISSING_UNKNOWN, NOTE, SPACE, VERSION
+from tui_textgen.engine.ngram.arpa_tree import Block, TreeBuilder
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.ngram.smoothing import Estimates
-from tui_textgen.engine.ngram.tree import ROOT, Tree, children_from
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.settings import MAX_CONTEXT, Counting, Reading
 from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.text.fields import LONGEST_LINE, Fields, line_blocks
 from tui_textgen.engine.text.habits import plain_habits
 from tui_textgen.engine.text.layout import Layout
-from tui_textgen.engine.text.sources import SourceReader
+from tui_textgen.engine.text.numbering import ChunkNumbering
+from tui_textgen.engine.text.sources import open_model_file
 from tui_textgen.engine.text.tokens import is_word
+from tui_textgen.engine.text.unpacking import Stream
 from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNK, Vocabulary
 from tui_textgen.engine.text.writer import Writer
 
-_LINES = 1 << 15
-_MISSING_UNKNOWN = 1e-100  # as KenLM scores it
 _LARGEST_LOG = 30  # files need not be normalised, but products of their numbers must stay finite
+_MOST_NGRAMS = 1_000_000_000  # the tree numbers its nodes in 32 bits
+_HEADING = re.compile(r"\\(data\\|\d{1,3}-grams:|end\\)[ \t]*$", re.MULTILINE)
+_DATA, _END = "data\\", "end\\"
+_TOO_LARGE = "Prune the model first."
+_FOREIGN = {"reading": {"split": "lines", "tokens": "spaces", "language": "en"}}
 
-
-@dataclass(frozen=True, eq=False)
-class _Section:
-    grams: Ints  # (n-grams, length)
-    probabilities: Floats  # NaN for one that was only implied
-    backoffs: Floats
-
-
-def read_arpa(source: str, progress: Progress) -> NgramModel:
-    parts = list(islice(SourceReader(progress).parts(source), 2))
-    if len(parts) != 1 or b"\\data\\" not in parts[0].data[:1_000_000]:
-        raise TextgenError(f"{source} is not an ARPA file: it has no \\data\\ line.")
-    data = parts[0].data.removeprefix(b"\xef\xbb\xbf")
-    lines = filter(None, map(bytes.strip, io.BytesIO(data)))
-    try:
-        note = _note(source, list(takewhile(lambda line: line != b"\\data\\", lines)))
-        if b"\\end\\" not in data[-1000:]:
-            raise TextgenError(f"{source} is truncated: it has no \\end\\ line. Copy or save it again.")
-        ids, sections = _sections(lines, progress)
-        tree, probabilities, backoffs = _tree(len(ids), sections)
-        corpus = _corpus(list(ids), note)
-    except TextgenError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        problem = error.args[0] if type(error) is _DamageError else "a line of it cannot be read"
-        raise TextgenError(f"{source} is a damaged ARPA file: {problem}.") from error
-    estimates = Estimates.of_probabilities(probabilities, backoffs, _MISSING_UNKNOWN)
-    return NgramModel.assembled(corpus, Counting(tree.longest - 1), tree, estimates)
+_Piece = tuple[str, int, str]  # a heading, the number of a line under it, and some lines from there on
 
 
 class _DamageError(ValueError):
     pass
 
 
-def _note(source: str, comments: list[bytes]) -> dict[str, Any]:
-    notes = [json.loads(line[len(NOTE) :]) for line in comments if line.startswith(NOTE.encode())]
-    if notes and notes[0]["version"] > VERSION:
+def read_arpa(source: str, progress: Progress) -> NgramModel:
+    try:
+        with open_model_file(source, _TOO_LARGE, progress) as stream:
+            sections = groupby(_pieces(stream), itemgetter(0))
+            note = _note(source, _text(source, next(sections)[1]))
+            sizes = _sizes(source, _text(source, next(sections)[1]))
+            reader = _Sections(sizes, foreign=note is _FOREIGN)
+            builder = reader.read(sections)
+        tree, probabilities, backoffs = builder.finish(progress)
+        corpus = _corpus(reader.words, note)
+    except TextgenError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        problem = error.args[0] if type(error) is _DamageError else "its first comment cannot be read"
+        raise TextgenError(f"{source} is a damaged ARPA file: {problem}. Copy or save it again.") from error
+    estimates = Estimates.of_probabilities(probabilities, backoffs, MISSING_UNKNOWN)
+    return NgramModel.assembled(corpus, Counting(tree.longest - 1), tree, estimates)
+
+
+def _pieces(stream: Stream) -> Iterator[_Piece]:
+    """The comments have the heading "". Every heading gives at least one piece."""
+    heading = ""
+    for line, text in line_blocks(stream):
+        start = 0
+        for found in _HEADING.finditer(text):
+            begin = text.rfind("\n", 0, found.start()) + 1
+            if (heading or found[1] == _DATA) and not text[begin : found.start()].strip(" \t"):
+                yield heading, line, text[start:begin]
+                heading, line, start = found[1], line + text.count("\n", start, begin), found.end()
+        # A last line that was cut short is left out, so that the cut is what gets reported.
+        yield heading, line, text[start : text.rfind("\n") + 1]
+    if not heading:
+        raise _not_arpa(stream.name)
+    if heading != _END:
+        raise TextgenError(f"{stream.name} is truncated: it has no \\end\\ line. Copy or save it again.")
+
+
+def _not_arpa(source: str) -> TextgenError:
+    return TextgenError(f"{source} is not an ARPA file: it does not begin with a \\data\\ line and counts.")
+
+
+def _text(source: str, pieces: Iterable[_Piece]) -> str:
+    whole = io.StringIO()
+    for _, _, text in pieces:
+        whole.write(text)
+        if whole.tell() > LONGEST_LINE:
+            raise _not_arpa(source)
+    return whole.getvalue()
+
+
+def _note(source: str, comments: str) -> dict[str, Any]:
+    if not (found := re.search(rf"^[ \t]*{NOTE}(.*)", comments, re.MULTILINE)):
+        return _FOREIGN
+    note: dict[str, Any] = json.loads(found[1])
+    if note["version"] > VERSION:
         raise TextgenError(f"{source} was saved by a newer textgen-tui. Upgrade to open it.")
-    return notes[0] if notes else {"reading": {"split": "lines", "tokens": "spaces", "language": "en"}}
+    return note
 
 
-def _sections(lines: Iterator[bytes], progress: Progress) -> tuple[dict[bytes, int], list[_Section]]:
-    sizes, heading = [], b""
-    for heading in lines:
-        if not (declared := re.fullmatch(rb"ngram\s+\d+\s*=\s*(\d{1,12})", heading)):
-            break
-        sizes.append(int(declared[1]))
+def _sizes(source: str, counts: str) -> list[int]:
+    sizes = [int(size) for size in re.findall(r"ngram\s+\d+\s*=\s*(\d{1,18})", counts)]
     if not 1 <= len(sizes) <= MAX_CONTEXT + 1:
         raise _DamageError(
             f"it declares {len(sizes)} lengths of n-gram, and from 1 to {MAX_CONTEXT + 1} are allowed"
         )
-    ids = {marker.encode(): token for token, marker in enumerate(ARPA_MARKERS)}
-    sections, done = [], 0
-    for length, size in enumerate(sizes, 1):
-        if heading != b"\\%d-grams:" % length:
+    if sum(sizes) > _MOST_NGRAMS:
+        raise TextgenError(
+            f"{source} declares {sum(sizes):,} n-grams, past the limit of {_MOST_NGRAMS:,}. {_TOO_LARGE}"
+        )
+    return sizes
+
+
+class _Sections:
+    """Reads the lists of n-grams, of which the first gives the vocabulary."""
+
+    def __init__(self, sizes: list[int], foreign: bool) -> None:
+        self._sizes, self._foreign = sizes, foreign
+        self._numbering = ChunkNumbering()
+        self._numbering.number(" ".join(ARPA_MARKERS))
+        self.words: list[str] = []
+
+    def read(self, sections: Iterator[tuple[str, Iterator[_Piece]]]) -> TreeBuilder:
+        longest = max((length for length, size in enumerate(self._sizes, 1) if size), default=1)
+        builder = self._unigrams(self._blocks(1, *next(sections)))
+        for length in range(2, len(self._sizes) + 1):
+            blocks = self._blocks(length, *next(sections))
+            if length <= longest:
+                builder.add_level(blocks, length == longest)
+            else:
+                list(blocks)  # to see that there are none
+        if [heading for heading, _ in sections] != [_END]:
+            raise _DamageError("it has more lengths of n-gram than its counts say")
+        return builder
+
+    def _unigrams(self, blocks: Iterator[Block]) -> TreeBuilder:
+        grams, own, weights = map(np.concatenate, zip(*blocks, strict=True))
+        self.words = "".join(self._numbering.chunks).split(" ")[:-1]
+        probabilities, backoffs = np.zeros(len(self.words)), np.ones(len(self.words))
+        probabilities[grams[:, 0]], backoffs[grams[:, 0]] = own, weights
+        probabilities[SOS] = 0
+        if not probabilities[EOS]:
+            raise _DamageError("it has no </s>, so no sentence could end")
+        return TreeBuilder(probabilities, backoffs)
+
+    def _blocks(self, length: int, heading: str, pieces: Iterator[_Piece]) -> Iterator[Block]:
+        if heading != f"{length}-grams:":
             raise _DamageError(f"its {length}-grams do not begin where its counts say")
-        blocks = [_Section(np.zeros((0, length), np.int32), np.zeros(0), np.zeros(0))]
-        for start in range(0, size, _LINES):
-            progress("Reading", (done + start) / sum(sizes))
-            blocks.append(_block(list(islice(lines, min(_LINES, size - start))), length, ids))
-        sections.append(_together(*blocks))
-        heading, done = next(lines, b""), done + size
-    if heading != b"\\end\\":
-        raise _DamageError("it has more n-grams than its counts say")
-    while len(sections) > 1 and not len(sections[-1].grams):
-        sections.pop()
-    return ids, sections
+        left = self._sizes[length - 1]
+        for _, line, text in pieces:
+            fields = Fields(line, text)
+            yield self._block(fields, length)
+            if len(fields.lines) > left:
+                raise _DamageError(
+                    f"from line {fields.lines[left]:,} it has more {length}-grams than its counts say"
+                )
+            left -= len(fields.lines)
+        if left:
+            raise _DamageError(f"it has {left:,} fewer {length}-grams than its counts say")
+
+    def _block(self, fields: Fields, length: int) -> Block:
+        firsts, widths = fields.firsts, fields.widths
+        if (bad := (widths <= length) | (widths > length + 2)).any():
+            raise _DamageError(f"line {fields.lines[bad][0]:,} is not a {length}-gram with its numbers")
+        # Each row's words are one run of bytes, and the runs between them are left out.
+        cuts = fields.starts[np.add.outer(firsts, [1, length + 1])].ravel()
+        runs = np.diff(cuts, prepend=0, append=len(fields.bytes))
+        words = fields.bytes[np.repeat(np.arange(len(runs)) % 2 == 1, runs)].tobytes().decode()
+        if self._foreign and "<UNK>" in words:  # the same word, to KenLM; in our files it is like any other
+            words = re.sub("(?<![^ ])<UNK> ", f"{UNK} ", words)
+        grams = self._numbering.number(words).reshape(-1, length)
+        if length > 1 and grams.max(initial=0) >= len(self.words):
+            row, column = np.argwhere(grams >= len(self.words))[0]
+            word = fields.excerpt(firsts[row] + 1 + column)
+            raise _DamageError(f"on line {fields.lines[row]:,}, {word} is not among its 1-grams")
+        backs_off = widths > length + 1
+        backoffs = np.ones(len(firsts))
+        probabilities = _powers(fields, slice(None), 0)
+        backoffs[backs_off] = _powers(fields, backs_off, length + 1)
+        return grams, probabilities, backoffs
 
 
-def _block(lines: list[bytes], length: int, ids: dict[bytes, int]) -> _Section:
-    rows = [line.split() for line in lines]
-    if not rows or not all(length < len(row) <= length + 2 for row in rows):
-        raise _DamageError(f"it has fewer {length}-grams than its counts say, or one is malformed")
-    if length == 1:
-        for row in rows:
-            row[1] = UNK.encode() if row[1] == b"<UNK>" else row[1]
-            ids.setdefault(row[1], len(ids))
-    try:
-        grams = np.array([ids[word] for row in rows for word in row[1 : length + 1]], np.int32)
-    except KeyError as error:
-        raise _DamageError(
-            f"{error.args[0].decode(errors='replace')[:40]} is not among its 1-grams"
-        ) from None
-    logs = np.array(
-        [[float(row[0]) for row in rows], [float(row[-1]) if len(row) > length + 1 else 0 for row in rows]]
-    )
-    if not np.all(logs <= _LARGEST_LOG):
-        raise _DamageError(f"a number among its {length}-grams is not a logarithm of a probability")
-    probabilities, backoffs = np.where(logs > LOG_ZERO, 10**logs, 0)
-    return _Section(grams.reshape(-1, length), probabilities, backoffs)
+def _powers(fields: Fields, rows: np.ndarray | slice, column: int) -> Floats:
+    logs = fields.numbers(places := fields.firsts[rows] + column)
+    if not np.all(sound := logs <= _LARGEST_LOG):
+        line, value = fields.lines[rows][~sound][0], fields.excerpt(places[~sound][0])
+        raise _DamageError(f"on line {line:,}, {value} is not the logarithm of a probability")
+    return np.where(logs > LOG_ZERO, 10**logs, 0)
 
 
-def _together(*sections: _Section) -> _Section:
-    return _Section(*map(np.concatenate, zip(*(vars(section).values() for section in sections), strict=True)))
-
-
-def _tree(size: int, sections: list[_Section]) -> tuple[Tree, Floats, Floats]:
-    """A pruned file may lack the start or the end of one of its n-grams. Those are added, as backing off."""
-    tokens, followers = np.arange(-1, size, dtype=np.int32).clip(0), np.array([0, size], np.int32)
-    suffixes, levels = np.zeros(1 + size, np.int32), [0, 1, 1 + size]
-    probabilities, backoffs = np.zeros(1 + size), np.ones(1 + size)
-    unigrams = sections[0].grams[:, 0] + 1
-    probabilities[unigrams], backoffs[unigrams], probabilities[1 + SOS] = (
-        sections[0].probabilities,
-        sections[0].backoffs,
-        0,
-    )
-    if not probabilities[1 + EOS]:
-        raise _DamageError("it has no </s>, so no sentence could end")
-
-    def tree_so_far() -> Tree:
-        return Tree(
-            tokens,
-            np.zeros(len(tokens), np.int32),
-            suffixes,
-            np.array(levels),
-            children_from(followers.copy()),
-        )
-
-    def node_of(tree: Tree, grams: Ints) -> Ints:
-        nodes: Ints = grams[:, 0].astype(np.int64) + 1
-        for column in grams.T[1:]:
-            nodes = np.where(nodes == ROOT, ROOT, tree.find(nodes, column))
-        return nodes
-
-    for length, section in enumerate(sections[1:], 2):
-        usable = (section.grams[:, 1:] != SOS).all(axis=1)
-        grams = section.grams[usable]
-        parents, shorter = node_of(tree := tree_so_far(), grams[:, :-1]), node_of(tree, grams[:, 1:])
-        missing = np.unique(np.concatenate([grams[parents == ROOT, :-1], grams[shorter == ROOT, 1:]]), axis=0)
-        if len(missing):
-            implied = _Section(missing, np.full(len(missing), np.nan), np.ones(len(missing)))
-            sections[length - 2] = _together(sections[length - 2], implied)
-            return _tree(size, sections)
-        firsts = np.unique(parents * size + grams[:, -1], return_index=True)[1]
-        own, parents, shorter = section.probabilities[usable][firsts], parents[firsts], shorter[firsts]
-        own = np.where(np.isnan(own), backoffs[parents] * probabilities[shorter], own)
-        sizes = np.bincount(parents - levels[-2], minlength=levels[-1] - levels[-2])
-        followers = np.append(followers, sizes.astype(np.int32))
-        tokens, suffixes = np.append(tokens, grams[firsts, -1]), np.append(suffixes, shorter.astype(np.int32))
-        probabilities, backoffs = (
-            np.append(probabilities, own),
-            np.append(backoffs, section.backoffs[usable][firsts]),
-        )
-        levels.append(len(tokens))
-    return tree_so_far(), probabilities, backoffs[: levels[-2]]
-
-
-def _corpus(spellings: list[bytes], note: dict[str, Any]) -> Corpus:
+def _corpus(spellings: list[str], note: dict[str, Any]) -> Corpus:
     reading = Reading(**note["reading"])
-    words = [
-        *MARKERS,
-        *(printable(word.decode("utf-8", "backslashreplace")) for word in spellings[EOS + 1 :]),
-    ]
+    words = [*MARKERS, *map(printable, spellings[EOS + 1 :])]
     if reading.tokens == "chars" and SPACE in words:
         words[words.index(SPACE)] = " "
     lettered = np.array([False, False, *map(is_word, words[EOS + 1 :])])

@@ -11,6 +11,13 @@ from tui_textgen.engine.output import free_name
 from tui_textgen.engine.settings import Training
 from tui_textgen.engine.text.cleaning import printable
 
+limit = click.option(
+    "--limit",
+    type=int,
+    metavar="N",
+    help="Read only the first N words of the vectors, usually the commonest.",
+)
+
 
 @click.command(cls=options.Command)
 @options.corpora
@@ -24,7 +31,7 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
     """Train word vectors, and save them as .npz or word2vec's .txt, .vec or .bin."""
     from tui_textgen.cli.inputs import checked_output, read_corpus
     from tui_textgen.engine.models import vector_trainer
-    from tui_textgen.engine.vectors.formats import check_suffix
+    from tui_textgen.engine.vectors.formats import check_suffix, check_words
 
     training = options.settings(Training, given)
     path = checked_output(output, [*sources, *filter(None, [training.captions])])
@@ -32,6 +39,7 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
     corpus, report = read_corpus(sources, given), None
     with progress_bar() as progress:
         trainer = vector_trainer(corpus, training, progress=progress)
+    check_words(path, trainer.lexicon.words)
     for message in trainer.notices:
         notice(message)
     try:
@@ -77,12 +85,14 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
 @click.argument("file", metavar="VECTORS")
 @click.argument("query", nargs=-1, required=True)
 @options.top
+@limit
 @options.json
-def similar(file: str, query: tuple[str, ...], top: int, as_json: bool) -> None:
+def similar(file: str, query: tuple[str, ...], top: int, limit: int | None, as_json: bool) -> None:
     """List the words nearest to a word, a picture, or a sum such as "king - man + woman"."""
     from tui_textgen.engine.vectors.vectors import load_vectors
 
-    vectors, asked = load_vectors(file), " ".join(query)
+    with progress_bar() as progress:
+        vectors, asked = load_vectors(file, limit, progress), " ".join(query)
     if vectors.is_picture(asked):
         from tui_textgen.engine.models import picture_features
 
@@ -100,14 +110,15 @@ def similar(file: str, query: tuple[str, ...], top: int, as_json: bool) -> None:
 @click.command(cls=options.Command)
 @click.argument("file", metavar="VECTORS")
 @click.argument("benchmarks", nargs=-1, required=True, metavar="BENCHMARK...")
+@limit
 @options.json
-def evaluate(file: str, benchmarks: tuple[str, ...], as_json: bool) -> None:
+def evaluate(file: str, benchmarks: tuple[str, ...], limit: int | None, as_json: bool) -> None:
     """Score vectors on files of word pairs or analogies."""
     from tui_textgen.engine.vectors.evaluation import evaluate
     from tui_textgen.engine.vectors.vectors import load_vectors
 
-    vectors = load_vectors(file)
     with progress_bar() as progress:
+        vectors = load_vectors(file, limit, progress)
         results = [result for source in benchmarks for result in evaluate(vectors, source, progress)]
     if as_json:
         print(json_line([vars(result) for result in results]))

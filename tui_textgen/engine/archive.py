@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from tui_textgen.engine.errors import TextgenError, reason
 from tui_textgen.engine.output import atomic_write
@@ -28,6 +29,7 @@ _DAMAGE = (
     AttributeError,
 )
 _MOST_PACKED = 50  # we do not compress, but another program may have packed the file again
+_PIECE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def _check_sizes(zipped: zipfile.ZipFile, size: int) -> None:
 
 
 @contextmanager
-def read(path: Path, format_: Format) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:
+def read(path: Path, format_: Format) -> Iterator[tuple[dict[str, Any], NpzFile]]:
     """The header and the arrays. Whatever goes wrong in using them is reported as a damaged file."""
     foreign = TextgenError(f"{path} is not a file that textgen-tui saved, so it holds no {format_.kind}.")
     try:
@@ -83,7 +85,21 @@ def read(path: Path, format_: Format) -> Iterator[tuple[dict[str, Any], Mapping[
                 yield header, arrays
     except TextgenError:
         raise
-    except (*_DAMAGE, MemoryError) as error:
+    except _DAMAGE as error:
         raise TextgenError(f"{path} is truncated or damaged. Copy or save it again.") from error
     except OSError as error:
         raise TextgenError(f"Cannot read {path}: {reason(error)}.") from error
+
+
+def first_rows(arrays: NpzFile, name: str, count: int | None) -> np.ndarray:
+    """Inside `read`: `arrays[name][:count]`, without reading the other rows."""
+    assert arrays.zip
+    with arrays.zip.open(f"{name}.npy") as member:
+        np.lib.format.read_magic(member)
+        shape, by_columns, dtype = np.lib.format.read_array_header_1_0(member)
+        if count is None or count >= shape[0] or by_columns:
+            return np.ascontiguousarray(arrays[name][:count])
+        rows = np.empty((count, *shape[1:]), dtype)
+        for piece in np.array_split(rows.reshape(-1), rows.nbytes // _PIECE + 1):
+            piece[:] = np.frombuffer(member.read(piece.nbytes), dtype, len(piece))
+        return rows

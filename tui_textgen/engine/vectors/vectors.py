@@ -11,6 +11,7 @@ import numpy as np
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.output import user_path
+from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import check_count
 from tui_textgen.engine.text.cleaning import clean
 from tui_textgen.engine.text.sources import PICTURE_SUFFIXES
@@ -105,7 +106,7 @@ class Vectors:
 
     @cached_property
     def _index(self) -> dict[str, int]:
-        return {word_name(word): row for row, word in reversed(list(enumerate(self.words)))}
+        return {word_name(self.words[row]): row for row in reversed(range(len(self)))}
 
     @cached_property
     def norms(self) -> Floats:
@@ -113,6 +114,9 @@ class Vectors:
         return np.where(norms > 0, norms, 1)
 
 
-def load_vectors(path: str | os.PathLike[str]) -> Vectors:
-    """Open our .npz, word2vec's text or binary format, or GloVe's."""
-    return Vectors(*formats.read(user_path(path)))
+def load_vectors(
+    path: str | os.PathLike[str], limit: int | None = None, progress: Progress = silent
+) -> Vectors:
+    """Open our .npz, word2vec's text or binary format, or GloVe's. `limit` reads only the first words."""
+    check_count("--limit", limit, 1)
+    return Vectors(*formats.read(user_path(path), limit, progress))

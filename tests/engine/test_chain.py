@@ -140,12 +140,11 @@ def test_generate_next_and_the_stream_share_the_chain():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"top_p": 1.5}, "--top-p must be from 0 to 1"),
-        ({"min_p": -1}, "--min-p must be from 0 to 1"),
-        ({"typical": math.nan}, "--typical must be from 0 to 1"),
-        ({"top_k": -1}, "--top-k must be from 0"),
+        ({"top_p": 1.5}, "must be from 0 to 1"),
+        ({"min_p": -1}, "must be from 0 to 1"),
+        ({"typical": math.nan}, "must be from 0 to 1"),
+        ({"top_k": -1}, "must be from 0"),
         ({"top_k": 1.5}, "whole number"),
-        ({"repeat_penalty": 0}, "from 0.1 to 10"),
         ({"bias": {"1": math.inf}}, "from -100 to 100"),
         ({"bias": {"4": 1}}, "from 1 to 3"),
     ],
@@ -153,6 +152,11 @@ def test_generate_next_and_the_stream_share_the_chain():
 def test_a_value_out_of_range_is_told_the_range(options, message):
     with pytest.raises(tt.TextgenError, match=message):
         tt.rescale(q, **options)
+
+
+def test_a_repeat_penalty_out_of_range_is_told_the_range():
+    with pytest.raises(tt.TextgenError, match=r"from 0\.1 to 10"):
+        Sampling(repeat_penalty=0)
 
 
 def test_the_sweep_on_pen():

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,7 +19,8 @@ from tui_textgen.engine.neural.seq2seq.model import after_start
 from tui_textgen.engine.neural.seq2seq.network import Network, Shape
 from tui_textgen.engine.neural.seq2seq.trainer import Trainer, corpus_bleu
 from tui_textgen.engine.neural.seq2seq.translation_course import TranslationCourse
-from tui_textgen.engine.settings import ARCHITECTURES, Reading
+from tui_textgen.engine.sampling.chain import Chain, Used
+from tui_textgen.engine.settings import ARCHITECTURES, Reading, Sampling
 from tui_textgen.engine.text.pairs import Pairs
 
 SENTENCE, FRENCH = "The small black cat sees a red car.", "Le petit chat noir voit une voiture rouge."
@@ -76,7 +78,7 @@ def test_a_wide_beam_finds_what_brute_force_finds(architecture):
         tokens = after_start([np.array(sentence)])
         outputs = net(source[None], tokens, torch.arange(1))[0]
         steps = (
-            search.next_logp(net, outputs[:, i], tokens[:, : i + 1], torch.zeros(1))
+            search.next_logits(net, outputs[:, i], tokens[:, : i + 1], torch.zeros(1)).log_softmax(1)
             for i in range(len(sentence))
         )
         return sum(float(logp[0, token]) for logp, token in zip(steps, sentence, strict=True)) / len(sentence)
@@ -213,3 +215,11 @@ def test_a_damaged_mixed_or_newer_model_is_refused(cli, translator):
     assert "damaged" in cli("translate", "m", "x").err
     Path("m/textgen.json").write_text(json.dumps(details | {"version": 2}))
     assert "newer" in cli("translate", "m", "x").err
+
+
+def test_the_repeat_penalty_acts_on_the_decoder_s_logits():
+    logits, used = torch.tensor([[3.0, 2, 1, 0.5, -0.5]]) + torch.tensor([[0.0], [-4]]), [[0, 0, 4]] * 2
+    chain = Chain(Sampling(repeat_penalty=1.5), int)
+    after = chain.apply(search.rows_of(logits), np.zeros(2, np.uint64), Used.of(np.array(used)))[1]
+    expected = transformers.RepetitionPenaltyLogitsProcessor(1.5)(torch.tensor(used), logits).softmax(1)
+    assert np.exp(after.at(np.arange(5))) == pytest.approx(expected.numpy(), abs=0.003)  # less what is faded

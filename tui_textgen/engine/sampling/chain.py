@@ -11,7 +11,7 @@ import numpy as np
 from tui_textgen.engine.arrays import Bools, Floats, Ints, Keys
 from tui_textgen.engine.sampling import filters
 from tui_textgen.engine.sampling.rescale import is_noisy, log_softmax, rescale
-from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.sampling.rows import Logits, Rows
 from tui_textgen.engine.settings import Sampling
 from tui_textgen.engine.text.vocabulary import UNKNOWN
 
@@ -90,7 +90,7 @@ class Chain:
                     rows, rows.entries_of(biased.rows, biased.tokens), np.tile(self._gains, len(rows))
                 )
             elif name == "repeat_penalty" and used:
-                rows = _penalised(rows, rows.entries_of(used.rows, used.tokens), sampling.repeat_penalty)
+                rows = _penalised(rows, used, sampling.repeat_penalty)
             elif name in _FILTERS and sampling.is_on(name):
                 rows = _filtered(rows, _FILTERS[name](rows, getattr(sampling, name)))
             else:
@@ -103,13 +103,31 @@ def _biased(rows: Rows, entries: Ints, gains: Floats) -> Rows:
     added = np.zeros(len(rows.logp))
     added[entries] = gains
     added[rows.per_entry(rows.best(rows.logp + added) == -np.inf)] = 0
-    return _renormalised(rows, rows.logp + added, added == -np.inf)
+    scores = rows.logp + added
+    after = _renormalised(rows, scores, added == -np.inf)
+    return replace(
+        after, logits=rows.logits and rows.logits.shifted(rows.best(scores) - rows.best(after.logp))
+    )
 
 
-def _penalised(rows: Rows, entries: Ints, penalty: float) -> Rows:
-    """r · log q for each token that the sentence has used, however often."""
-    scores = rows.logp.copy()
-    scores[entries] *= penalty
+def _penalised(rows: Rows, used: Used, penalty: float) -> Rows:
+    """z / r if the logit z is positive, else z · r, for each token that the text has used, however often."""
+
+    def lowered(logits: Floats) -> Floats:
+        return np.where(logits > 0, logits / penalty, logits * penalty)
+
+    raw = rows.logits or Logits(np.zeros(len(rows)))
+    logits = rows.logp + rows.per_entry(raw.normalisers)
+    seen = np.zeros(len(logits), bool)
+    seen[rows.entries_of(used.rows, used.tokens)] = True
+    if raw.opening:
+        seen[rows.entries_at(np.unique(raw.opening))] = True
+    scores = logits.copy()
+    scores[seen] = lowered(logits[seen])
+    if raw.end_shares is not None:
+        ends = rows.entries_at(np.array(raw.ends))
+        each = logits[ends[:, :1]] + raw.end_shares
+        scores[ends[:, 0]] = np.logaddexp.reduce(np.where(seen[ends], lowered(each), each), axis=1)
     return _renormalised(rows, scores)
 
 

@@ -37,6 +37,19 @@ class Groups:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Logits:
+    """What the repeat penalty needs to know of a network's rows, besides their log-probabilities."""
+
+    normalisers: Floats  # for each row: logit = log-probability + this
+    opening: tuple[int, ...] = ()  # the tokens that the network read before the prompt
+    ends: tuple[int, ...] = ()  # the tokens that end a text; the first has the probability of them all
+    end_shares: Floats | None = None  # the log of each one's share in that: (rows, ends)
+
+    def shifted(self, by: Floats) -> "Logits":
+        return replace(self, normalisers=self.normalisers + by)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Rows:
     """A batch of distributions, as log-probabilities.
 
@@ -51,6 +64,7 @@ class Rows:
     multiplicity: Floats  # how many tokens each entry stands for
     groups: Groups
     removed: Bools | None = None  # by a filter: unlike other zeros, these can never come back
+    logits: Logits | None = None  # a counted model's are its log-probabilities
 
     @classmethod
     def of(
@@ -77,16 +91,18 @@ class Rows:
         return rows
 
     @classmethod
-    def dense(cls, logp: Floats, zeros_stay: bool = False) -> "Rows":
+    def dense(cls, logp: Floats, zeros_stay: bool = False, logits: Logits | None = None) -> "Rows":
         """From (rows, vocabulary) log-probabilities. With `zeros_stay`, thermal cannot revive a zero."""
         count, size = logp.shape
         padded = np.empty((count, size + 1))
         padded[:, :size], padded[:, size] = logp, -np.inf
-        padded -= np.log(np.exp(padded).sum(axis=1, keepdims=True))  # single precision adds up only nearly
+        excess = np.log(np.exp(padded).sum(axis=1))  # single precision adds up only nearly
+        padded -= excess[:, None]
         tokens, flat = np.tile(np.arange(size + 1), count), padded.ravel()
         removed = flat == -np.inf if zeros_stay else None
         offsets = np.arange(count + 1) * (size + 1)
-        return cls(offsets, tokens, flat, (tokens < size) * 1.0, Groups.single(size), removed)
+        logits = logits and logits.shifted(excess)
+        return cls(offsets, tokens, flat, (tokens < size) * 1.0, Groups.single(size), removed, logits)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

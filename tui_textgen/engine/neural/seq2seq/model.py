@@ -10,7 +10,7 @@ from torch import Tensor
 
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.neural.seq2seq.network import Network
-from tui_textgen.engine.neural.seq2seq.search import Task, beam_search, next_logp, rows_of, sample
+from tui_textgen.engine.neural.seq2seq.search import Task, beam_search, next_logits, rows_of, sample
 from tui_textgen.engine.neural.seq2seq.words import Words
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.chain import Chain
@@ -89,7 +89,7 @@ class Seq2Seq:
         outputs = self.network(data, tokens, torch.arange(1))[0]
         unknowns = torch.tensor([len(output.source.unknown)])
         return [
-            rows_of(next_logp(self.network, outputs[:, step], tokens[:, : step + 1], unknowns))
+            rows_of(next_logits(self.network, outputs[:, step], tokens[:, : step + 1], unknowns))
             for step in range(len(output.ids))
         ]
 

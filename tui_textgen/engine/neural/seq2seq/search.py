@@ -14,7 +14,7 @@ from tui_textgen.engine.neural.seq2seq.network import Network
 from tui_textgen.engine.sampling.chain import Chain, Used
 from tui_textgen.engine.sampling.draw import draw
 from tui_textgen.engine.sampling.noise import subkeys
-from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.sampling.rows import Logits, Rows
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 
@@ -27,13 +27,13 @@ class Task:
     most_tokens: int
 
 
-def next_logp(network: Network, outputs: Tensor, so_far: Tensor, unknowns: Tensor) -> Tensor:
+def next_logits(network: Network, outputs: Tensor, so_far: Tensor, unknowns: Tensor) -> Tensor:
     """A sentence is never empty, and has the unknown word only while there is one left to carry over."""
     scores, unknown = network.decoder.scores(outputs).float(), network.shape.targets - 1
     scores[:, SOS] = -math.inf
     scores[:, EOS].masked_fill_((so_far == SOS).all(1), -math.inf)
     scores[:, unknown].masked_fill_((so_far == unknown).sum(1) >= unknowns, -math.inf)
-    return scores.log_softmax(1)
+    return scores
 
 
 class _Hypotheses:
@@ -50,7 +50,7 @@ class _Hypotheses:
 
     def predict(self) -> Tensor:
         outputs, _, self._state = self._network.decoder(self.tokens[:, -1:], self._memory, self._state)
-        return next_logp(self._network, outputs[:, 0], self.tokens, self._unknowns)
+        return next_logits(self._network, outputs[:, 0], self.tokens, self._unknowns)
 
     def extend(self, parents: Tensor, tokens: Tensor, last_step: bool) -> Tensor:
         """Returns which sources go on. One is done when all its sentences are; its first is its result."""
@@ -74,7 +74,7 @@ def beam_search(network: Network, task: Task, width: int) -> list[Ints]:
     totals = torch.full((len(task.sources), width), -math.inf)
     totals[:, 0] = 0
     for step in range(task.most_tokens):
-        logp, tokens = beam.predict().topk(min(width, network.shape.targets))
+        logp, tokens = beam.predict().log_softmax(1).topk(min(width, network.shape.targets))
         # A finished sentence stays in the beam as it is, and so competes with longer ones.
         ended = beam.tokens[:, -1] == EOS
         logp[ended], logp[ended, 0], tokens[ended] = -math.inf, 0, EOS
@@ -103,11 +103,12 @@ def sample(network: Network, task: Task, chain: Chain, keys: Keys) -> list[Ints]
     return drawn.results
 
 
-def rows_of(logp: Tensor) -> Rows:
-    """For sampling. What `next_logp` rules out stays out, under thermal too.
+def rows_of(logits: Tensor) -> Rows:
+    """For sampling. What `next_logits` rules out stays out, under thermal too.
 
     Training taught the network to spread a tenth of its probability over all words. Left in, that would make
     every tenth word a random one, so whatever is near that floor is faded out.
     """
-    floor = math.log(3 * SMOOTHING / max(logp.shape[1], 30))
-    return Rows.dense((logp + functional.logsigmoid(4 * (logp - floor))).numpy(), zeros_stay=True)
+    logp, floor = logits.log_softmax(1), math.log(3 * SMOOTHING / max(logits.shape[1], 30))
+    faded = logp + functional.logsigmoid(4 * (logp - floor))
+    return Rows.dense(faded.numpy(), zeros_stay=True, logits=Logits(logits.logsumexp(1).numpy()))

@@ -1,4 +1,4 @@
-"""Tiny networks and pictures, all made here, so that only one test needs a download."""
+"""Tiny networks and pictures, all made here, so that few tests need a download."""
 
 import random
 
@@ -44,13 +44,21 @@ def causal(tmp_path_factory):
         "llama": attention | {"intermediate_size": 48},
         "mistral": attention | {"intermediate_size": 48, "num_key_value_heads": 1, "sliding_window": 4},
         "mamba": {},
+        "rwkv": {"context_length": 64, "rescale_every": 1},
+        "mpt": {"n_heads": 2, "max_seq_len": 64},
+        "roberta": attention | {"is_decoder": True, "max_position_embeddings": 66, "intermediate_size": 48},
+        "recurrent_gemma": {"num_attention_heads": 2, "lru_width": 32, "intermediate_size": 48}
+        | {"block_types": ["recurrent", "attention"], "attention_window_size": 8},
+        "phi3": attention
+        | {"intermediate_size": 48, "pad_token_id": 0, "original_max_position_embeddings": 8}
+        | {"rope_parameters": {"rope_type": "longrope", "short_factor": [1.0] * 8, "long_factor": [5.0] * 8}},
     }
     made = {}
 
     def causal(kind="gpt2"):
         if kind not in made:
             torch.manual_seed(0)
-            config = transformers.AutoConfig.for_model(kind, **sizes, **ends, **extras[kind])
+            config = transformers.AutoConfig.for_model(kind, **sizes | ends | extras[kind])
             made[kind] = tmp_path_factory.mktemp(kind)
             transformers.AutoModelForCausalLM.from_config(config).save_pretrained(made[kind])
             byte_tokenizer().save_pretrained(made[kind])

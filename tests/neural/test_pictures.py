@@ -1,3 +1,4 @@
+import json
 import random
 import shutil
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import transformers
 from drawing import COLOURS, SIDES, drawn
 from PIL import Image
 
@@ -54,6 +56,97 @@ def test_features_are_cached_by_content_and_model(cnn, monkeypatch, tmp_path):
     next(other.parameters()).mul_(2)
     other.save_pretrained("other")
     assert not np.array_equal(Eye("other").look([Path("red-left.png")])[0], first)
+
+
+_VIT = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+_VIT |= {"patch_size": 32, "initializer_range": 0.2}
+_TOWERS = {"text_config": _VIT | {"vocab_size": 9}, "vision_config": _VIT}
+_EFFICIENT = {"width_coefficient": 0.1, "depth_coefficient": 0.1, "hidden_dim": 128, "initializer_range": 0.4}
+_MOBILE = {"hidden_sizes": [8] * 3, "neck_hidden_sizes": [8] * 7, "initializer_range": 0.2}
+NETWORKS = {  # the config, the processor, and the side of its pictures
+    "mobilevit": (_MOBILE, "MobileViT", 256),
+    "efficientnet": (_EFFICIENT, "EfficientNet", 224),
+    "vit": (_VIT | {"image_size": 384}, "ViT", 384),
+    "vit_mae": (_VIT, "ViT", 224),
+    "clip": (_TOWERS, "CLIP", 224),
+    "siglip": (_TOWERS, "Siglip", 224),
+}
+
+
+def saved_network(kind):
+    settings, name, side = NETWORKS[kind]
+    torch.manual_seed(0)
+    network = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(kind, **settings))
+    size = {"shortest_edge": side} if name in ("MobileViT", "CLIP") else {"height": side, "width": side}
+    processor = getattr(transformers, f"{name}ImageProcessorPil")(size=size)
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):  # so that a picture does not fade out on its way through
+            layer.reset_parameters()
+            layer.momentum = 1
+    if kind in ("mobilevit", "efficientnet"):
+        network.train()(torch.randn(2, 3, 64, 64))
+    network.save_pretrained("net")
+    processor.save_pretrained("net")
+    Image.open(fresh("red")).convert("RGB").resize((side, side)).save("square.png")
+    return getattr(network.eval(), "vision_model", network), processor
+
+
+@torch.no_grad()
+def regions(network, pixels):
+    output = network(pixel_values=pixels)
+    grid = output.last_hidden_state
+    if grid.ndim == 3:
+        side = pixels.shape[-1] // _VIT["patch_size"]
+        patches = grid[0, -side * side :][output.get("ids_restore", [slice(None)])[0]]
+        grid = patches.T.reshape(1, -1, side, side)
+    return torch.nn.functional.adaptive_avg_pool2d(grid, 7)[0].flatten(1).T.numpy()
+
+
+@pytest.fixture
+def exact(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)  # no bfloat16
+
+
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_a_network_gets_its_own_preprocessing(kind, exact):
+    network, processor = saved_network(kind)
+    network.config.mask_ratio = 0.0
+    expected = regions(network, processor(Image.open("square.png"), return_tensors="pt").pixel_values)
+    (features,) = Eye(Eye.for_training("net").name).look([Path("square.png")])
+    assert expected.std(0).mean() > 0.01
+    assert np.allclose(features, expected, rtol=2e-3, atol=2e-3)
+
+
+def test_a_name_saved_with_the_standard_preprocessing_keeps_it(exact):
+    network, _ = saved_network("mobilevit")
+    processor = transformers.ViTImageProcessorPil(
+        image_mean=transformers.image_utils.IMAGENET_DEFAULT_MEAN,
+        image_std=transformers.image_utils.IMAGENET_DEFAULT_STD,
+        resample=Image.Resampling.BICUBIC,
+    )
+    recipe = json.loads(Path("net/preprocessor_config.json").read_text())
+    kept = {key: value for key, value in recipe.items() if key not in ("image_mean", "image_std")}
+    Path("net/preprocessor_config.json").write_text(json.dumps(kept))
+    Eye.for_training("net").look([Path("square.png")])  # and these features are not taken from the cache
+    expected = regions(network, processor(Image.open("square.png"), return_tensors="pt").pixel_values)
+    assert np.allclose(Eye("net").look([Path("square.png")])[0], expected, rtol=2e-3, atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("config", "reason"),
+    [
+        ({"architecture": "resnet18", "pretrained_cfg": {}}, "timm"),
+        ({"model_type": "detr", "backbone": "test/other"}, "backbone from elsewhere"),
+        ({"model_type": "yolos"}, "grid of regions"),
+        ({"model_type": "gpt2"}, "not a network for pictures"),
+        ({"model_type": "vit"}, "no preprocessor_config.json"),
+    ],
+)
+def test_a_network_that_is_of_no_use_is_refused_with_the_reason(config, reason):
+    Path("net").mkdir()
+    Path("net/config.json").write_text(json.dumps(config))
+    with pytest.raises(tt.TextgenError, match=reason):
+        Eye.for_training("net")
 
 
 def test_a_captioner_learns_from_the_picture_and_looks_at_the_ball(captioner):

@@ -34,7 +34,7 @@ def ground(training: Training, progress: Progress = silent) -> Grounding:
         if training.captions
         else folder_names(training.images)
     )
-    shown, eye = words_shown(captions), Eye(training.image_model or IMAGE_MODEL, progress)
+    shown, eye = words_shown(captions), Eye.for_training(training.image_model or IMAGE_MODEL, progress)
     sums: dict[str | None, Floats] = {}  # None stands for all pictures
     counts: Counter[str | None] = Counter()
     for path, regions in eye.look_at_all(list(shown)):

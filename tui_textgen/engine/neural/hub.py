@@ -1,25 +1,28 @@
 """Pretrained models by name or folder. Only JSON, text and safetensors are fetched, and no code is run."""
 
+import glob
 import json
-import logging
 import os
+import re
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub
 import torch
 import transformers
-from huggingface_hub import errors
-from tqdm.auto import tqdm
 
 from tui_textgen.engine.errors import TextgenError, reason
+from tui_textgen.engine.neural.download import download
+from tui_textgen.engine.neural.process import contained
 from tui_textgen.engine.output import user_path
 from tui_textgen.engine.progress import Progress
 
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
-_SMALL_FILES = ["config.json", "*_config.json", "*token*.json", "vocab.*", "merges.txt", "*.model"]
+_SMALL_FILES = ["config.json", "*_config.json", "*token*.json", "vocab.*", "merges.txt", "*.model", _INDEX]
+# Dropped from a config: the first two can name a kernel on the hub, and the last picks a file unchecked.
+_DROPPED = re.compile("attn_implementation|experts_implementation|transformers_weights")
 SAFELY = {"trust_remote_code": False, "local_files_only": True}
 
 
@@ -27,26 +30,37 @@ class Checkpoint:
     """A model's settings, which are fetched first, so that one that is of no use costs no long download."""
 
     def __init__(self, name: str, progress: Progress) -> None:
-        transformers.logging.set_verbosity(logging.CRITICAL)
-        transformers.logging.disable_progress_bar()
-        huggingface_hub.logging.set_verbosity(logging.CRITICAL)
         self.name, self._progress = name, progress
         self.is_local = bool(name) and os.path.isdir(user_path(name))  # noqa: PTH112
-        self.folder = user_path(name) if self.is_local else self._fetched(_SMALL_FILES, "config.json")
+        self.folder = (
+            user_path(name) if self.is_local else download(name, _SMALL_FILES, ["config.json"], progress)
+        )
+        if (self.folder / "adapter_config.json").exists():  # it would be ignored, or bring pickled weights
+            raise TextgenError(
+                f"{name} holds a PEFT adapter. Merge that into its model, and give the result."
+            )
         if not (self.folder / "config.json").is_file():
             raise TextgenError(f"{name} has no config.json, so it is not a model that transformers can open.")
-        with self.explained():
-            self.config = transformers.AutoConfig.from_pretrained(self.folder, **SAFELY)
+        with explained(name), tempfile.TemporaryDirectory() as scratch:
+            settings = transformers.PreTrainedConfig.get_config_dict(self.folder, local_files_only=True)[0]
+            settings.pop("configuration_files", None)  # followed already
+            checked = json.loads(json.dumps(settings), object_hook=self._checked)
+            Path(scratch, "config.json").write_text(json.dumps(checked))
+            self.config = transformers.AutoConfig.from_pretrained(scratch, **SAFELY)
 
     def load(self, kind: Any) -> Any:
         """The network, as one of transformers' Auto classes builds it."""
-        if not self.is_local:
-            self.folder = self._fetched([*_SMALL_FILES, "model*.safetensors", _INDEX], _WEIGHTS, _INDEX)
+        self._find_weights()
         self._progress("Loading the model", 0)
-        with self.explained():
-            self._check_weights()
+        with explained(self.name), torch.random.fork_rng([]):
             network, found = kind.from_pretrained(
-                self.folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **SAFELY
+                self.folder,
+                config=self.config,
+                use_safetensors=True,
+                use_kernels=False,
+                dtype=torch.float32,
+                output_loading_info=True,
+                **SAFELY,
             )
         if missing := [
             key for key in found["missing_keys"] if "pooler" not in key and "num_batches" not in key
@@ -54,69 +68,67 @@ class Checkpoint:
             raise TextgenError(f"{self.name} lacks some of its weights, such as {min(missing)}.")
         return network.eval().requires_grad_(False)
 
-    @contextmanager
-    def explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (TextgenError, MemoryError):
-            raise
-        except Exception as error:  # transformers raises every kind for a damaged or unknown model
-            if "trust_remote_code" in str(error):
-                raise TextgenError(
-                    f"{self.name} needs remote code of its own, which is never run. Choose another model."
-                ) from error
-            raise TextgenError(f"Cannot open {self.name}: {reason(error).splitlines()[0][:300]}") from error
+    def _checked(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """For each object in the config, at any depth."""
+        if settings.get("quantization_config"):
+            raise TextgenError(
+                f"{self.name} has quantized weights, which need code beyond transformers' own. "
+                "Choose the model that it was made from."
+            )
+        if settings.get("transformers_weights") not in (None, _WEIGHTS, _INDEX):
+            raise self._unsafe_weights()
+        if "pretrained_cfg" in settings or str(settings.get("model_type")).startswith("timm"):
+            raise TextgenError(
+                f"{self.name} needs the timm library, which is not used. Choose another model."
+            )
+        if isinstance(settings.get("backbone"), str) and not settings.get("backbone_config"):
+            raise TextgenError(f"{self.name} takes its backbone from elsewhere. Choose another model.")
+        return {key: value for key, value in settings.items() if not _DROPPED.search(key)}
 
-    def _check_weights(self) -> None:
+    def _find_weights(self) -> None:
         """`use_safetensors` is not enough: a model's own files can point transformers to a pickle."""
-        names = [_WEIGHTS]
-        if not (self.folder / _WEIGHTS).is_file():
-            index = self.folder / _INDEX
-            names = list(json.loads(index.read_bytes())["weight_map"].values()) if index.is_file() else [""]
-        redirected = getattr(self.config, "transformers_weights", None) not in (None, _WEIGHTS, _INDEX)
-        if redirected or not all(name.endswith(".safetensors") for name in names):
+        choices = [[_WEIGHTS]]
+        if not (self.folder / _WEIGHTS).is_file() and (self.folder / _INDEX).is_file():
+            with explained(self.name):
+                shards = json.loads((self.folder / _INDEX).read_bytes())["weight_map"].values()
+                choices.insert(0, sorted(set(map(str, shards))))
+        if all(name.endswith(".safetensors") for name in choices[0]):
+            for names in choices:
+                if not self.is_local and self._lacking(names):
+                    download(
+                        self.name, list(map(glob.escape, names)), names, self._progress, self.folder.name
+                    )
+                if not self._lacking(names):
+                    return
+            if choices[1:]:
+                raise TextgenError(
+                    f"{self.name} lacks {self._lacking(choices[0])[0]}, which its index names."
+                )
+        raise self._unsafe_weights()
+
+    def _unsafe_weights(self) -> TextgenError:
+        return TextgenError(
+            f"{self.name} has no safetensors weights. Pickled ones can run code, and are never loaded."
+        )
+
+    def _lacking(self, names: list[str]) -> list[str]:
+        return [name for name in names if not (self.folder / name).is_file()]
+
+
+@contextmanager
+def explained(name: str, verb: str = "open") -> Iterator[None]:
+    """Around each use of transformers, which raises every kind of error for a damaged or unknown model."""
+    try:
+        with contained():
+            yield
+    except (TextgenError, MemoryError):
+        raise
+    except Exception as error:
+        if "trust_remote_code" in str(error):
             raise TextgenError(
-                f"{self.name} has no safetensors weights. Pickled ones can run code, and are never loaded."
-            )
-
-    def _fetched(self, patterns: list[str], *any_of: str) -> Path:
-        """From the cache, without asking the network, if that has it all."""
-        name, progress = self.name, self._progress
-
-        class Bar(tqdm):  # type: ignore[type-arg]
-            def __init__(self, *arguments: Any, **options: Any) -> None:
-                super().__init__(*arguments, **{**options, "disable": True})
-                self.counts_bytes = str(options.get("desc")).startswith("Reconstruct")
-
-            def update(self, n: float | None = 1) -> None:
-                self.n += n or 0
-                if self.counts_bytes and self.total:
-                    progress(f"Downloading {self.total / 1e6:,.0f} MB", min(1, self.n / self.total))
-
-        def fetch(**options: Any) -> Path:
-            download = huggingface_hub.snapshot_download
-            return Path(
-                download(name, allow_patterns=patterns, ignore_patterns="*/*", tqdm_class=Bar, **options)
-            )
-
-        wrong = f"There is no model or folder named {name or repr(name)}, or it is private or gated."
-        advice = "Names look like distilbert/distilgpt2; for a gated one, run: hf auth login"
-        try:
-            with suppress(errors.LocalEntryNotFoundError, errors.IncompleteSnapshotError):
-                folder = fetch(local_files_only=True)
-                if any((folder / file).is_file() for file in any_of):
-                    return folder
-            progress("Downloading", 0)
-            return fetch()
-        except Exception as error:  # the hub's client raises its own, its transport's and the system's
-            response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
-            if isinstance(error, errors.HFValidationError) or getattr(response, "status_code", 0) in (
-                401,
-                403,
-                404,
-            ):
-                raise TextgenError(f"{wrong} {advice}") from error
-            cause = f" ({reason(error)})" if getattr(error, "errno", None) else ""
-            raise TextgenError(
-                f"Cannot download {name}{cause}. Check the network connection, or give its folder."
+                f"{name} needs remote code of its own, which is never run. Choose another model."
             ) from error
+        if "can't allocate memory" in str(error):
+            raise MemoryError from error
+        cause = reason(error).strip().partition("\n")[0][:300]
+        raise TextgenError(f"Cannot {verb} {name}: {cause}") from error

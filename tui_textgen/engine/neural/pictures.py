@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import json
 import math
 import os
 import warnings
@@ -17,17 +16,19 @@ import torch
 import transformers
 from PIL import Image, ImageOps
 from platformdirs import user_cache_path
+from transformers.models.auto import modeling_auto
 
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.errors import TextgenError, reason
 from tui_textgen.engine.figures import counted, some_of
-from tui_textgen.engine.neural.hub import Checkpoint
+from tui_textgen.engine.neural import preprocessing
+from tui_textgen.engine.neural.hub import Checkpoint, explained
 from tui_textgen.engine.neural.precision import quick_precision
+from tui_textgen.engine.neural.preprocessing import SIDE
 from tui_textgen.engine.output import atomic_write
 from tui_textgen.engine.progress import Progress, silent
 
 GRID = 7  # regions on a side
-_SIDE = 224
 _FORMATS = (
     "JPEG",
     "PNG",
@@ -39,7 +40,9 @@ _FORMATS = (
 )  # not all that Pillow has: EPS runs a program
 _BATCH = 8
 _LARGEST_FILE = 200_000_000
-_IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
+# Ends the name that is saved, unless the preprocessing is the standard one. A bare name always means that
+# one, since whatever has learnt from a network's features needs the same features ever after.
+_OWN = " (own preprocessing)"
 
 
 def read_picture(path: Path) -> bytes:
@@ -51,12 +54,12 @@ def read_picture(path: Path) -> bytes:
     raise TextgenError(f"{path} is not a picture of at most {_LARGEST_FILE // 10**6} MB.")
 
 
-def decode_picture(path: Path, data: bytes) -> Image.Image:
+def decode_picture(path: Path, data: bytes, side: int = SIDE) -> Image.Image:
     """Upright, in RGB, and on white where it is transparent."""
     try:
         with warnings.catch_warnings(action="ignore"):
             picture: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
-            picture.draft("RGB", (2 * _SIDE, 2 * _SIDE))
+            picture.draft("RGB", (2 * side, 2 * side))
             picture = ImageOps.exif_transpose(picture)
         if picture.mode.startswith("I;16"):  # 16 bits, which `convert` would clip to white
             picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
@@ -74,7 +77,7 @@ def decode_picture(path: Path, data: bytes) -> Image.Image:
 def thumbnail(path: Path) -> np.ndarray:
     """(height, width, 3), with as many pixels as a terminal can show."""
     picture = decode_picture(path, read_picture(path))
-    picture.thumbnail((_SIDE, _SIDE))
+    picture.thumbnail((SIDE, SIDE))
     return np.asarray(picture)
 
 
@@ -82,22 +85,38 @@ class Eye:
     """Features are cached by the picture's content and by the network, which is loaded only if needed."""
 
     def __init__(self, name: str, progress: Progress = silent) -> None:
-        self._checkpoint, self._progress = Checkpoint(name.removeprefix("hf:"), progress), progress
-        folder = self._checkpoint.folder
-        self.name = str(folder.resolve()) if self._checkpoint.is_local else self._checkpoint.name
+        """`name` is one that an `Eye` has had."""
+        checkpoint = Checkpoint(name.removeprefix("hf:").removesuffix(_OWN), progress)
+        self._checkpoint, self._progress = checkpoint, progress
+        folder, config, is_own = checkpoint.folder, checkpoint.config, name.endswith(_OWN)
+        self.name = (str(folder.resolve()) if checkpoint.is_local else checkpoint.name) + _OWN * is_own
         self.unreadable: dict[Path, str] = {}
-        identity = hashlib.sha256(f"1 {folder.name * (not self._checkpoint.is_local)}".encode())
-        with self._checkpoint.explained():
-            if not hasattr(self._checkpoint.config, "num_channels"):
-                raise TextgenError(f"{name} is not a network for pictures. Try microsoft/resnet-50.")
-            for path in sorted(folder.glob("*.safetensors")) if self._checkpoint.is_local else ():
+        if not hasattr(getattr(config, "vision_config", config), "num_channels"):
+            raise TextgenError(f"{name} is not a network for pictures. Try microsoft/resnet-50.")
+        self._preprocessing = (preprocessing.own if is_own else preprocessing.standard)(checkpoint)
+        self._masks = config.model_type == "vit_mae"  # which hides most patches, and shuffles the rest
+        if self._masks:
+            config.mask_ratio = 0.0
+        version = 1 + is_own + 2 * self._masks
+        identity = hashlib.sha256(f"{version} {folder.name * (not checkpoint.is_local)}".encode())
+        files = [*folder.glob("*.safetensors"), *folder.glob("*config.json")] if checkpoint.is_local else []
+        with explained(name):
+            for path in sorted(files):
                 with path.open("rb") as file:
                     identity.update(hashlib.file_digest(file, "sha256").digest())
-            recipe = folder / "preprocessor_config.json"
-            given = _IMAGENET | (json.loads(recipe.read_bytes()) if recipe.is_file() else {})
-            self._mean, self._spread = (torch.tensor(given[key]).view(3, 1, 1) for key in _IMAGENET)
         cache = os.environ.get("TEXTGEN_TUI_CACHE") or user_cache_path("textgen-tui", appauthor=False)
         self._cache = Path(cache, "features", identity.hexdigest()[:16])
+
+    @classmethod
+    def for_training(cls, name: str, progress: Progress = silent) -> "Eye":
+        """From a name that the user gave."""
+        checkpoint = Checkpoint(name.removeprefix("hf:"), progress)
+        if not _gives_regions(kind := checkpoint.config.model_type):
+            raise TextgenError(
+                f"{name} is a {kind} model, not a network for pictures that gives a grid of regions. "
+                "Try microsoft/resnet-50."
+            )
+        return cls(name + _OWN * (not preprocessing.is_standard(checkpoint)), progress)
 
     @property
     def notices(self) -> list[str]:
@@ -123,8 +142,8 @@ class Eye:
                     data = read_picture(path)
                     kept = self._cache / f"{hashlib.sha256(data).hexdigest()}.npy"
                     if (features := _recalled(kept)) is None:
-                        # Squeezed and not cropped, so that the regions cover all of it.
-                        new.append((path, kept, decode_picture(path, data).resize((_SIDE, _SIDE))))
+                        size = self._preprocessing.size
+                        new.append((path, kept, decode_picture(path, data, max(size)).resize(size)))
                     found[path] = features
                 except TextgenError as error:
                     self.unreadable[path] = str(error)
@@ -144,20 +163,33 @@ class Eye:
 
     @cached_property
     def _network(self) -> Any:
-        return self._checkpoint.load(transformers.AutoModel).to(memory_format=torch.channels_last)
+        network = self._checkpoint.load(transformers.AutoModel)
+        return getattr(network, "vision_model", network).to(memory_format=torch.channels_last)
 
     def _features(self, pictures: list[Image.Image]) -> list[Floats]:
         if not pictures:
             return []
-        pixels = torch.from_numpy(np.stack([np.asarray(picture) for picture in pictures])).permute(0, 3, 1, 2)
-        network = self._network
-        with torch.no_grad(), quick_precision(), self._checkpoint.explained():
-            grid = network(pixel_values=(pixels / 255 - self._mean) / self._spread).last_hidden_state
+        inputs, network = {"pixel_values": self._preprocessing.pixels(pictures)}, self._network
+        with torch.no_grad(), quick_precision(), explained(self._checkpoint.name, "run"):
+            if self._masks:  # patches are put in the order of their noise
+                inputs["noise"] = torch.arange(network.embeddings.patch_embeddings.num_patches).expand(
+                    len(pictures), -1
+                )
+            grid = network(**inputs).last_hidden_state
             if grid.ndim == 3:  # a vision transformer lists its patches, after a token or a few of its own
                 side = math.isqrt(grid.shape[1])
                 grid = grid[:, -side * side :].mT.unflatten(2, (side, side))
             grid = torch.nn.functional.adaptive_avg_pool2d(grid.float(), GRID)
         return list(grid.flatten(2).mT.clamp(-60_000, 60_000).half().contiguous().numpy())
+
+
+def _gives_regions(kind: str) -> bool:
+    """A detector, for one, takes pictures too, but its outputs are not places."""
+    return (
+        kind in modeling_auto.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING_NAMES
+        or kind in modeling_auto.MODEL_FOR_BACKBONE_MAPPING_NAMES
+        or kind in ("vit_mae", "clip_vision_model", "siglip_vision_model")
+    )
 
 
 def _recalled(path: Path) -> Floats | None:

@@ -13,14 +13,15 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_N
 
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.neural.hub import SAFELY, Checkpoint
+from tui_textgen.engine.neural.hub import SAFELY, Checkpoint, explained
+from tui_textgen.engine.neural.pretrained.limits import context_window
 from tui_textgen.engine.neural.pretrained.packing import pack_linear_layers
 from tui_textgen.engine.neural.pretrained.prefixes import Prefixes
 from tui_textgen.engine.neural.pretrained.runner import Runner
 from tui_textgen.engine.neural.pretrained.subwords import SubwordCorpus, Subwords
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.sampling.rows import Logits, Rows
 from tui_textgen.engine.settings import PRETRAINED_TOKENS
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
@@ -36,21 +37,25 @@ class PretrainedModel(LanguageModel):
 
     def __init__(self, name: str, network: Any, tokenizer: Any) -> None:
         config = network.config.get_text_config()
-        named = (network.generation_config.eos_token_id, tokenizer.eos_token_id, tokenizer.sep_token_id)
-        found = [int(token) for each in named if each is not None for token in np.atleast_1d(each)]
-        ends = list(
-            dict.fromkeys(token for token in found if 0 <= token < min(config.vocab_size, len(tokenizer)))
-        )
+        settings = getattr(network, "generation_config", config)
+
+        def known(*named: Any) -> list[int]:
+            found = [int(token) for each in named if each is not None for token in np.atleast_1d(each)]
+            return [
+                token for token in dict.fromkeys(found) if 0 <= token < min(config.vocab_size, len(tokenizer))
+            ]
+
+        ends = known(settings.eos_token_id, tokenizer.eos_token_id, tokenizer.sep_token_id)
         if not ends:
             raise TextgenError(f"{name} has no token that ends a text. Choose another model.")
-        start = tokenizer.bos_token_id if tokenizer.bos_token_id in range(config.vocab_size) else ends[0]
+        start = next(iter(known(settings.bos_token_id)), None)
         subwords = Subwords(tokenizer, config.vocab_size, start, ends)
         self.name, self.parameters = name, int(network.num_parameters())
-        self.corpus = SubwordCorpus.of(subwords, getattr(config, "max_position_embeddings", None))
+        self.corpus = SubwordCorpus.of(subwords, context_window(network))
         pack_linear_layers(network)
         self._prefixes = Prefixes()
-        self.runner = Runner(network, subwords, self._prefixes)
-        self._kept: dict[int, Floats] = {}
+        self.runner = Runner(name, network, subwords, self._prefixes)
+        self._kept: dict[int, tuple[Floats, Floats]] = {}
         self._keeping = threading.Lock()  # never held while the network runs, so the interface never waits
 
     def __repr__(self) -> str:
@@ -79,27 +84,40 @@ class PretrainedModel(LanguageModel):
         return state in self._kept
 
     def rows(self, states: Ints) -> Rows:
-        return Rows.dense(np.stack([self._row(state) for state in states.tolist()]))
+        logp, ends = map(np.concatenate, zip(*map(self._row, states.tolist()), strict=True))
+        return self._rows(logp, ends, int(states[0]))
 
     def rows_in_parts(self, states: Ints) -> Callable[[slice], Rows]:
         distinct, which = np.unique(states, return_inverse=True)
-        logp = self.log_probabilities(self.runner.logits(distinct.tolist()))
-        return lambda part: Rows.dense(logp[which[part]])
+        logp, ends = self._predicted(distinct.tolist())
+        return lambda part: self._rows(logp[which[part]], ends[which[part]], int(states[0]))
 
     def log_probabilities(self, logits: Tensor) -> Floats:
-        """In our ids: (rows, vocabulary)."""
+        """In our ids: (rows, vocabulary). [EoS] has the probability of all the tokens that end a text."""
         subwords = self.corpus.writer
         ours = logits.index_select(1, torch.from_numpy(subwords.theirs))
-        ours[:, SOS], ours[:, EOS] = -math.inf, logits[:, subwords.ends].logsumexp(1)
+        ours[:, [SOS, *subwords.ours[subwords.ends].tolist()]] = -math.inf
+        ours[:, EOS] = logits[:, subwords.ends].logsumexp(1)
         logp: Floats = ours.log_softmax(1).numpy()
         if np.isnan(logp[:, EOS]).any():
             raise TextgenError(f"{self.name} gives scores that are not numbers. Its weights may be damaged.")
         return logp
 
-    def _row(self, state: int) -> Floats:
-        row = self._kept.get(state)
-        if row is None:
-            row = self.log_probabilities(self.runner.logits([state]))[0]
+    def _predicted(self, states: list[int]) -> tuple[Floats, Floats]:
+        """The log-probabilities, and the logits of the tokens that end a text."""
+        logits = self.runner.logits(states)
+        return self.log_probabilities(logits), logits[:, self.corpus.writer.ends].double().numpy()
+
+    def _rows(self, logp: Floats, ends: Floats, state: int) -> Rows:
+        """For rows after the same prompt as `state`."""
+        subwords, ending = self.corpus.writer, np.logaddexp.reduce(ends, axis=1)
+        opening, tokens = (
+            tuple(subwords.ours[ids].tolist()) for ids in (self.runner.opening(state), subwords.ends)
+        )
+        return Rows.dense(logp, logits=Logits(ending - logp[:, EOS], opening, tokens, ends - ending[:, None]))
+
+    def _row(self, state: int) -> tuple[Floats, Floats]:
+        row = self._kept.get(state) or self._predicted([state])
         with self._keeping:
             self._kept.pop(state, None)
             self._kept[state] = row
@@ -111,19 +129,33 @@ class PretrainedModel(LanguageModel):
 def load_pretrained(name: str, progress: Progress = silent) -> PretrainedModel:
     checkpoint = Checkpoint(name, progress)
     config = checkpoint.config
-    causal = MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.get(config.model_type)
-    built_as = config.architectures or [causal]
-    if not causal or not (causal in built_as or built_as[0].endswith(("CausalLM", "LMHeadModel"))):
+    kind = config.model_type
+    # AutoModelForCausalLM would also open BERT, or half of BART, and give nonsense.
+    masked = any(built.endswith("MaskedLM") for built in config.architectures or ())
+    if kind not in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES or config.is_encoder_decoder or masked:
         raise TextgenError(
-            f"{name} is a {built_as[0] or config.model_type}, not a causal language model, so it cannot "
+            f"{name} is a {(config.architectures or [kind])[0]}, not a causal language model, so it cannot "
             "go on from a prompt. Try hf:distilbert/distilgpt2."
         )
+    tokenizer = _tokenizer(checkpoint)
     network = checkpoint.load(transformers.AutoModelForCausalLM)
     progress("Loading the model", 0.7)
-    with checkpoint.explained():
-        tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder, **SAFELY)
+    with explained(name):
+        return PretrainedModel(name, network, tokenizer)
+
+
+def _tokenizer(checkpoint: Checkpoint) -> Any:
+    name = checkpoint.name
+    with explained(name, "read the tokenizer of"):
+        try:
+            tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder, **SAFELY)
+        except (ImportError, ValueError) as error:
+            if "tiktoken" not in str(error):  # which transformers tries when SentencePiece has failed
+                raise
+            raise TextgenError(
+                f"{name} has no tokenizer.json, and SentencePiece cannot read its tokenizer. Copy that file "
+                "again, or check that sentencepiece and protobuf are installed."
+            ) from error
         if not tokenizer.encode("a", add_special_tokens=False):
             raise TextgenError(f"{name} has no tokenizer. Save that in the same folder as the model.")
-        model = PretrainedModel(name, network, tokenizer)
-        model.rows(model.advance(np.array([model.start(())]), np.array([EOS + 1])))  # fail now, if at all
-    return model
+    return tokenizer

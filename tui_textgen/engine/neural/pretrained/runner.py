@@ -2,6 +2,7 @@
 
 import inspect
 import threading
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -10,9 +11,11 @@ import torch
 from torch import Tensor
 from transformers.cache_utils import DynamicLayer
 
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.neural.hub import explained
+from tui_textgen.engine.neural.pretrained.limits import rope_switch
 from tui_textgen.engine.neural.pretrained.prefixes import Prefixes
 from tui_textgen.engine.neural.pretrained.subwords import Subwords
-from tui_textgen.engine.text.vocabulary import SOS
 
 _LANES = 4  # the stream, its pinned twin, a sweep, and one to spare
 
@@ -26,25 +29,26 @@ class _Lane:
 
 
 class Runner:
-    def __init__(self, network: Any, subwords: Subwords, prefixes: Prefixes) -> None:
-        self._network, self._subwords, self._prefixes = network, subwords, prefixes
+    def __init__(self, name: str, network: Any, subwords: Subwords, prefixes: Prefixes) -> None:
+        self._name, self._network, self._subwords, self._prefixes = name, network, subwords, prefixes
         accepted = inspect.signature(network.forward).parameters
-        self._has_cache = "cache" in accepted
         self._usual_attention = self._attention = network.config._attn_implementation
         self._only_last = {"logits_to_keep": 1} if "logits_to_keep" in accepted else {}
         self._lanes: list[_Lane] = []
         self._prompt: tuple[_Lane, Tensor] | None = None
         self._lock = threading.Lock()
         self.passes = 0
+        self.switch = rope_switch(network.config.get_text_config())
+        self._has_cache = self._trial("cache" in accepted)
 
     @torch.inference_mode()
     def logits(self, states: list[int]) -> Tensor:
         """For distinct states of one depth after one prompt."""
         prefixes = self._prefixes
-        with self._lock:
+        with self._lock, explained(self._name, "run"):
             if not prefixes.depths[states[0]]:
                 return self._read_prompt(states[0])[1]
-            if not self._has_cache:  # a few old architectures
+            if not self._has_cache:
                 return self._forward(torch.tensor([self._text(state) for state in states]), None)[0]
             # Usually a lane holds the parents. If not, go back to where one does, and read forward again.
             levels = [states]
@@ -53,11 +57,14 @@ class Runner:
             ):
                 levels.append(parents)
             for level in reversed(levels):
-                places = [lane.states.index(prefixes.parents[state]) for state in level]
-                if places != list(range(len(lane.states))):
-                    lane.cache.reorder_cache(torch.tensor(places))
-                tokens = self._subwords.theirs[[[prefixes.tokens[state]] for state in level]]
-                logits, cache = self._forward(torch.from_numpy(tokens), lane.cache)
+                if self.switch and len(self._text(level[0])) == self.switch + 1:  # the cache is of no use now
+                    logits, cache = self._forward(torch.tensor([self._text(state) for state in level]), None)
+                else:
+                    places = [lane.states.index(prefixes.parents[state]) for state in level]
+                    if places != list(range(len(lane.states))):
+                        lane.cache.reorder_cache(torch.tensor(places))
+                    tokens = self._subwords.theirs[[[prefixes.tokens[state]] for state in level]]
+                    logits, cache = self._forward(torch.from_numpy(tokens), lane.cache)
                 lane = _Lane(level, cache)
             others = [other for other in self._lanes if len(states) == 1 or len(other.states) == 1]
             self._lanes = [*others[1 - _LANES :], lane]  # one batch's cache at most, as those are large
@@ -66,16 +73,44 @@ class Runner:
     @torch.inference_mode()
     def logits_along(self, tokens: Tensor) -> Tensor:
         """After each of the model's own tokens: (texts, length, vocabulary)."""
-        with self._lock:
+        with self._lock, explained(self._name, "run"):
             self._attend(self._usual_attention)
             logits: Tensor = self._network(tokens, use_cache=False).logits
         return logits
+
+    def opening(self, state: int) -> list[int]:
+        """What the model reads before this state's prompt, in its own ids."""
+        has_prompt = self._prefixes.path(self._prefixes.ancestor(state, 0))
+        return self._subwords.opening if has_prompt else self._subwords.start
+
+    @torch.inference_mode()
+    def _trial(self, takes_cache: bool) -> bool:
+        """Whether two texts that branch from one cache get the scores that they would without it."""
+        tokens = torch.from_numpy(self._subwords.theirs[-4:][[[0, 1, 2], [0, 1, 3]]])
+        self._attend("eager")
+        expected = self._network(tokens, use_cache=False).logits
+        if expected.isnan().any():
+            raise TextgenError(f"{self._name} gives scores that are not numbers. Its weights may be damaged.")
+        if not _alike(expected[0, :2], expected[1, :2]):
+            raise TextgenError(
+                f"{self._name} looks at later tokens too, so it is not a causal language model. "
+                "Try hf:distilbert/distilgpt2."
+            )
+        with suppress(Exception):  # some networks return no cache, or one that cannot branch
+            if takes_cache:
+                cache = deepcopy(self._network(tokens[:1, :2], use_cache=True).cache)
+                cache.reorder_cache(torch.tensor([0, 0]))
+                return _alike(
+                    self._network(tokens[:, 2:], cache=cache, use_cache=True).logits, expected[:, 2:]
+                )
+        return False
 
     def _forward(self, tokens: Tensor, cache: Any) -> tuple[Tensor, Any]:
         self.passes += 1
         # Fused attention is leaner on a long prompt, but only the plain kind sums alike in any batch.
         self._attend(self._usual_attention if cache is None else "eager")
-        output = self._network(tokens, cache=cache, use_cache=True, **self._only_last)
+        caching = {"cache": cache} if self._has_cache else {}
+        output = self._network(tokens, use_cache=self._has_cache, **caching, **self._only_last)
         return output.logits[:, -1], output.get("cache")
 
     def _attend(self, kind: str) -> None:
@@ -84,11 +119,8 @@ class Runner:
             self._attention = kind
 
     def _text(self, state: int) -> list[int]:
-        """In the model's own ids. With no prompt, it begins with the start of a text."""
-        subwords, prefixes = self._subwords, self._prefixes
-        has_prompt = bool(prefixes.path(prefixes.ancestor(state, 0)))
-        opening = subwords.opening or [int(subwords.theirs[SOS])] * (not has_prompt)
-        return [*opening, *subwords.theirs[prefixes.path(state)].tolist()]
+        """In the model's own ids."""
+        return [*self.opening(state), *self._subwords.theirs[self._prefixes.path(state)].tolist()]
 
     def _read_prompt(self, root: int) -> tuple[_Lane, Tensor]:
         if self._prompt is None or self._prompt[0].states != [root]:
@@ -108,8 +140,12 @@ class Runner:
         for lane in reversed(self._lanes):  # or one that has read past it, if its cache can be cut back
             went_on = [self._prefixes.ancestor(state, depth) for state in lane.states] == states
             plain = all(type(layer) is DynamicLayer for layer in getattr(lane.cache, "layers", [None]))
-            if went_on and plain:
+            if went_on and plain and not self.switch:
                 cache = deepcopy(lane.cache)
                 cache.crop(depth - self._prefixes.depths[lane.states[0]])
                 return _Lane(states, cache)
         return None
+
+
+def _alike(logits: Tensor, others: Tensor) -> bool:
+    return torch.allclose(logits.softmax(-1), others.softmax(-1), rtol=5e-3)

@@ -1,6 +1,6 @@
 """How surprised a pretrained model is by a text."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -9,7 +9,7 @@ from tui_textgen.engine.arrays import batches, offsets_of, spans
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.neural.pretrained.model import PretrainedModel
 from tui_textgen.engine.progress import Progress, silent
-from tui_textgen.engine.sampling.score import Score
+from tui_textgen.engine.sampling.score import Score, SentenceScore
 from tui_textgen.engine.settings import Reading
 from tui_textgen.engine.text.corpus import items_of
 from tui_textgen.engine.text.rope import Rope
@@ -18,26 +18,51 @@ from tui_textgen.engine.text.vocabulary import EOS, SOS
 _TOKENS_AT_ONCE = 128
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class _ItemScores(Score):
+    """`test` has only the tokens that were scored, so the texts are kept beside it."""
+
+    texts: list[str]
+
+    def sentences(self) -> list[SentenceScore]:
+        return [replace(each, text=text) for each, text in zip(super().sentences(), self.texts, strict=True)]
+
+
 def score_text(model: PretrainedModel, text: Rope, reading: Reading, progress: Progress = silent) -> Score:
-    """Each item is scored on its own, from the start of a text to its end, as an n-gram model's are."""
-    corpus = model.corpus
-    items = [[SOS, *corpus.fitting(item, f"“{item[:30]}…”", 1), EOS] for item in items_of(text, reading)]
+    """Each item is read on its own, as a prompt is, and scored up to its end token.
+
+    Unless the tokenizer puts a token before it, nothing predicts an item's first token, and that is left out.
+    """
+    corpus, subwords = model.corpus, model.corpus.writer
+    opening = subwords.ours[subwords.opening].tolist()
+    fitted = [
+        (item, corpus.fitting(item, f"“{item[:30]}…”", len(opening))) for item in items_of(text, reading)
+    ]
+    texts, items = [item for item, ids in fitted if ids], [[*opening, *ids] for _, ids in fitted if ids]
     if not items:
         raise TextgenError("The text to score is empty.")
-    ids, lengths = np.concatenate(items), np.array([len(item) - 1 for item in items])
-    starts, order, logp = offsets_of(lengths + 1)[:-1], np.argsort(lengths), np.zeros(len(ids))
+    given, lengths = max(1, len(opening)), np.array([len(item) for item in items])
+    ids = np.concatenate([[SOS, *item[given:], EOS] for item in items])
+    wanted = np.where(np.isin(ids, subwords.ours[subwords.ends]), EOS, ids)
+    counts = lengths - given + 1
+    starts, order, logp = offsets_of(counts + 1)[:-1], np.argsort(lengths), np.zeros(len(ids))
     done = 0
-    for batch in batches(lengths[order], _TOKENS_AT_ONCE):
-        progress("Scoring", done / lengths.sum())
-        own = lengths[order[batch]]
-        places, real = spans(starts[order[batch]], own), np.arange(own.max()) < own[:, None]
-        padded = np.zeros(real.shape, np.int64)  # what follows a token cannot change its score
-        padded[real] = corpus.writer.theirs[ids[places]]
-        rows = model.log_probabilities(
-            model.runner.logits_along(torch.from_numpy(padded))[torch.from_numpy(real)]
-        )
-        logp[places + 1] = rows[np.arange(len(places)), ids[places + 1]]
-        done += len(places)
+    # What follows a token cannot change its score, unless it takes the text past LongRoPE's switch.
+    for side in np.split(order, [(lengths <= (model.runner.switch or 0)).sum()]):
+        for batch in batches(lengths[side], _TOKENS_AT_ONCE) if len(side) else ():
+            progress("Scoring", done / counts.sum())
+            chosen = side[batch]
+            real = np.arange(lengths[chosen].max()) < lengths[chosen, None]
+            padded = np.zeros(real.shape, np.int64)
+            padded[real] = subwords.theirs[np.concatenate([items[index] for index in chosen])]
+            real[:, : given - 1] = False
+            rows = model.log_probabilities(
+                model.runner.logits_along(torch.from_numpy(padded))[torch.from_numpy(real)]
+            )
+            places = spans(starts[chosen] + 1, counts[chosen])
+            logp[places] = rows[np.arange(len(places)), wanted[places]]
+            done += len(places)
     vocabulary = replace(corpus.vocabulary, counts=np.bincount(ids, minlength=len(corpus.vocabulary)))
-    context = np.maximum(spans(np.full(len(items), -1), lengths + 1), 0)
-    return Score(replace(corpus, ids=ids, vocabulary=vocabulary), logp, context, np.zeros(len(ids), bool))
+    context = spans(np.full(len(items), -(len(opening) > 0)), counts + 1).clip(0)
+    test = replace(corpus, ids=ids, vocabulary=vocabulary)
+    return _ItemScores(test, logp, context, np.zeros(len(ids), bool), texts)

@@ -13,7 +13,7 @@ from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.habits import plain_habits
 from tui_textgen.engine.text.layout import Layout
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
-from tui_textgen.engine.text.vocabulary import MARKERS, UNKNOWN, Vocabulary
+from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNKNOWN, Vocabulary
 from tui_textgen.engine.text.writer import Writer
 
 _LAYOUT = Layout("sentences", "spaces", None)
@@ -22,14 +22,15 @@ _LONGEST_TOKEN = 100  # characters; a text longer than a window of these need no
 
 
 class Subwords(Writer):
-    """Our ids are the two markers, then the model's own tokens in order, without those that end a text."""
+    """Our ids are the two markers, then the model's other tokens in order. [EoS] is its first end token."""
 
-    def __init__(self, tokenizer: Any, size: int, start: int, ends: list[int]) -> None:
+    def __init__(self, tokenizer: Any, size: int, start: int | None, ends: list[int]) -> None:
+        """`start` is the token that the model's own settings put before a text with no prompt."""
         self._tokenizer, self.ends = tokenizer, ends
-        ordinary = np.setdiff1d(np.arange(min(size, len(tokenizer))), ends)
-        self.theirs = np.concatenate([[start, ends[0]], ordinary])
+        ordinary = np.setdiff1d(np.arange(min(size, len(tokenizer))), ends[:1])
+        self.theirs = np.concatenate([[ends[0], ends[0]], ordinary])
         self.ours = np.full(max(size, len(tokenizer)), UNKNOWN)
-        self.ours[self.theirs], self.ours[ends[1:]] = np.arange(len(self.theirs)), 1
+        self.ours[self.theirs[EOS:]] = np.arange(EOS, len(self.theirs))
         words = [*MARKERS, *self._spellings(ordinary.tolist())]
         vocabulary = Vocabulary(words, np.zeros(len(words), np.int64), np.arange(len(words)) > 1)
         super().__init__(vocabulary, plain_habits(vocabulary, _LAYOUT))
@@ -37,6 +38,9 @@ class Subwords(Writer):
         # GPT-2 reads a prompt as it is; Llama and others put a token before it.
         marked, bare = (self._encode("a", special) for special in (True, False))
         self.opening: list[int] = marked[: marked.index(bare[0])] if bare else []
+        spare = tokenizer.bos_token_id if tokenizer.bos_token_id in range(size) else ends[0]
+        self.start = (self.opening or [spare]) if start is None else [start]
+        self.theirs[SOS] = self.start[-1]
 
     def encode(self, text: str) -> list[int]:
         tokens: list[int] = self.ours[self._encode(text, False)].tolist()
@@ -46,28 +50,31 @@ class Subwords(Writer):
 
     def write(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt = NO_PROMPT) -> list[str]:
         """A model that goes on from a prompt may well write line ends, and they stay."""
-        return ["".join(self._pieces(ids[start:end], prompt)) for start, end in pairwise(offsets.tolist())]
+        spans = pairwise(offsets.tolist())
+        return ["".join(self._pieces(ids[start:end], prompt, finished=True)) for start, end in spans]
 
     def pieces(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt) -> list[str]:
         spans = pairwise(offsets.tolist())
         return [piece for start, end in spans for piece in (*self._pieces(ids[start:end], prompt), "\n")]
 
-    def _pieces(self, ids: Ints, prompt: Prompt) -> list[str]:
+    def _pieces(self, ids: Ints, prompt: Prompt, finished: bool = False) -> list[str]:
         """A character that takes several tokens comes whole, with the last of them."""
         tokens, typed = self.theirs[ids].tolist(), len(prompt.ids)
         pieces = [prompt.text, *[""] * (typed - 1)][:typed]
-        context, written = max(0, typed - 4), typed
+        context, written = 0, typed  # decoding must never start in the middle of a character
         for end in range(typed + 1, len(tokens) + 1):
             before, text = self._decode(tokens[context:written]), self._decode(tokens[context:end])
-            whole = not text.endswith(_BROKEN)
-            pieces.append(text[len(before) :] if whole else "")
+            whole = not text.endswith(_BROKEN) or (finished and end == len(tokens))
+            # A stray byte can spoil the whole characters before it, which are written already.
+            added = text[len(before) :] if text.startswith(before) else self._decode(tokens[written:end])
+            pieces.append(added if whole else "")
             if whole:
                 context, written = written, end
         return pieces
 
     def _encode(self, text: str, special: bool) -> list[int]:
         text = text.encode("utf-8", "replace").decode()
-        tokens: list[int] = self._tokenizer.encode(text, add_special_tokens=special)
+        tokens: list[int] = self._tokenizer.encode(text, add_special_tokens=special, verbose=False)
         return tokens
 
     def _decode(self, tokens: list[int]) -> str:
@@ -112,7 +119,7 @@ class SubwordCorpus(Corpus):
     def prompt(self, text: str) -> Prompt:
         """The text exactly as it is: to these models, every space counts."""
         ids = self.fitting(text, "The prompt", len(self.writer.opening))
-        read = max(1, len(ids) + len(self.writer.opening))
+        read = len(ids) + len(self.writer.opening if ids else self.writer.start)
         return Prompt(
             text,
             tuple(self.vocabulary.words[token] for token in ids),

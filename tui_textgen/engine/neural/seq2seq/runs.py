@@ -1,6 +1,7 @@
 """From the user's files to a trainer that is ready to start."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 
@@ -24,10 +25,9 @@ def translator_trainer(
 ) -> Trainer[Translator]:
     pairs = read_pairs(files, reading.encoding, progress)
     exam = read_pairs(valid, reading.encoding, progress) if valid else None
-    seed = _seeded(learning)
-    return Trainer(
-        TranslationCourse(pairs, exam, reading, learning.architecture, progress), learning.minutes, seed
-    )
+    with _seeded(learning) as seed:
+        course = TranslationCourse(pairs, exam, reading, learning.architecture, progress)
+        return Trainer(course, learning.minutes, seed)
 
 
 def captioner_trainer(
@@ -44,14 +44,16 @@ def captioner_trainer(
 
     known = read_captions(images, captions, reading.encoding)
     exam = read_captions(images, valid, reading.encoding) if valid else None
-    eye, seed = Eye(image_model or IMAGE_MODEL, progress), _seeded(learning)
-    return Trainer(
-        CaptionCourse(known, exam, eye, reading, learning.architecture, progress), learning.minutes, seed
-    )
+    eye = Eye.for_training(image_model or IMAGE_MODEL, progress)
+    with _seeded(learning) as seed:
+        course = CaptionCourse(known, exam, eye, reading, learning.architecture, progress)
+        return Trainer(course, learning.minutes, seed)
 
 
-def _seeded(learning: Learning) -> int:
+@contextmanager
+def _seeded(learning: Learning) -> Iterator[int]:
+    """The first weights come from torch's own generator, which is then put back as the caller had it."""
     seed = seed_or_fresh(learning.seed)
-    if learning.seed is not None:  # dropout draws from torch's own generator
-        torch.manual_seed(seed % 2**63)
-    return seed
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(seed % 2**63)
+        yield seed

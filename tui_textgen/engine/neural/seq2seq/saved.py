@@ -129,7 +129,8 @@ def _network(folder: Path, details: dict[str, Any]) -> Network:
     expect(
         max(claimed, shape.embedding * shape.targets) <= sum(weight.numel() for weight in weights.values())
     )
-    network = Network(shape)
+    with torch.random.fork_rng([]):  # its first weights are random
+        network = Network(shape)
     network.load_state_dict(weights)
     return network.eval().requires_grad_(False)
 

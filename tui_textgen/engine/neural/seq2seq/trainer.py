@@ -41,6 +41,7 @@ class Trainer(Generic[Model]):
     def __init__(self, course: Course[Model], minutes: float, seed: int) -> None:
         self.course, self._budget = course, 60 * minutes
         self._random = np.random.default_rng(seed)
+        self._dropout_state = torch.get_rng_state()  # kept apart from the caller's
         self._learner = course.model.network.train()
         self._average = deepcopy(self._learner).eval().requires_grad_(False)
         self._optimiser = torch.optim.AdamW(
@@ -106,8 +107,10 @@ class Trainer(Generic[Model]):
     def _step(self, batch: Batch, rate: float) -> float:
         lengths = torch.tensor([len(target) for target in batch.targets])
         tokens, wanted = after_start(batch.targets), torch.from_numpy(np.concatenate(batch.targets))
-        with quick_precision():
+        with quick_precision(), torch.random.fork_rng([]):
+            torch.set_rng_state(self._dropout_state)
             outputs, _ = self._learner(batch.sources, tokens, torch.from_numpy(batch.source_of))
+            self._dropout_state = torch.get_rng_state()
             outputs = outputs[torch.arange(tokens.shape[1]) < lengths[:, None]]
             self._optimiser.zero_grad()
             loss = cross_entropy_backward(self._learner.decoder, outputs, wanted)

@@ -1,0 +1,44 @@
+"""Settings of the whole process that are changed for a while, and then put back."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import transformers
+
+_lock = threading.Lock()
+_undo = ExitStack()
+_users = 0
+
+
+@contextmanager
+def contained() -> Iterator[None]:
+    """Meanwhile, transformers prints nothing and fetches no kernel. The last thread to leave undoes that."""
+    global _users
+    with _lock:
+        if not _users:
+            _contain()
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _undo.close()
+
+
+def _contain() -> None:
+    for logger in map(logging.getLogger, ("transformers", "huggingface_hub")):
+        _undo.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)
+    set_hook = transformers.logging.set_tqdm_hook
+    _undo.callback(set_hook, set_hook(lambda bar, given, options: bar(*given, **options | {"disable": True})))
+    # Some architectures ask the hub for a kernel whatever they are told. Only this stops them.
+    if (before := os.environ.get("USE_HUB_KERNELS")) is None:
+        _undo.callback(os.environ.pop, "USE_HUB_KERNELS", None)
+    else:
+        _undo.callback(os.environ.update, USE_HUB_KERNELS=before)
+    os.environ["USE_HUB_KERNELS"] = "NO"

@@ -66,7 +66,10 @@ def textbook(items, context, smoothing, k=0.5):
     st.lists(st.sampled_from("abcdx"), min_size=1, max_size=6),
 )
 def test_scores_and_rows_match_the_textbook(items, context, smoothing, test):
-    model, p = model_of(items, context, smoothing, add_k=0.5), textbook(items, context, smoothing)
+    model, p = (
+        model_of(items, context, smoothing, add_k=0.5 if smoothing == "add-k" else None),
+        textbook(items, context, smoothing),
+    )
     tokens = ("[SoS]", *test, "[EoS]")
     scored = [math.exp(each.logprob) for each in tt.score(model, " ".join(test)).by_token()]
     assert scored == pytest.approx([p(tokens[end], tokens[:end]) for end in range(1, len(tokens))])

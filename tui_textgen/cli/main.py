@@ -58,7 +58,7 @@ def run(arguments: Sequence[str]) -> int:
         notice(f"{PROGRAM}: {error.message}")
         return 1
     except MemoryError:
-        notice(f"{PROGRAM}: Out of memory. Use less text, or a smaller --context or --dim.")
+        notice(f"{PROGRAM}: Out of memory. Use less text, or a smaller --context, --dim or --limit.")
         return 1
     except KeyboardInterrupt as stop:
         return _SIGNALLED + int(stop.args[0] if isinstance(stop, _Stopped) else signal.SIGINT)
@@ -90,6 +90,8 @@ def _discard(descriptor: int) -> None:
 def main() -> None:
     # Imports make many objects and no garbage; searching them for it would cost a fifth of the start-up.
     gc.set_threshold(200_000, 5, 20)
+    # By default a waiting thread of torch's keeps its core, and beside a busy program training all but stops.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     if sys.stderr is None:  # closed; `print` would then put notices among the results
         sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):  # the same bytes in every locale

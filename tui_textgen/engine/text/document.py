@@ -146,7 +146,7 @@ def load_document(
 
 
 def _document_of(part: Part, reading: Reading, alone: bool) -> Document:
-    if part.suffix in _MARKUP and not part.named:
+    if not part.named and (part.suffix in _MARKUP or part.is_arpa):
         raise NotTextError
     decoded = decode(part.name, part.data, reading.encoding)
     text = decoded.text

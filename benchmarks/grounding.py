@@ -16,7 +16,7 @@ from flickr import PHOTOS, captions_of
 
 import tui_textgen as tt
 from tui_textgen.engine.neural.grounding import words_shown
-from tui_textgen.engine.neural.pictures import Eye
+from tui_textgen.engine.neural.images import ImageEncoder
 from tui_textgen.engine.settings import IMAGE_MODEL
 from tui_textgen.engine.text.captions import read_captions
 
@@ -69,7 +69,8 @@ def labelling(vectors: tt.Vectors) -> None:
     captions = read_captions(PHOTOS, captions_of("dev" if DEVELOPING else "test")).of
     truths = [set(" ".join(own).lower().split()) for own in captions.values()]
     ranked = [
-        [each.word for each in vectors.labels(seen, 40)] for seen in Eye(IMAGE_MODEL).look(list(captions))
+        [each.word for each in vectors.labels(seen, 40)]
+        for seen in ImageEncoder(IMAGE_MODEL).encode(list(captions))
     ]
     commonest = [word for word, _ in COUNTS.most_common(40)]
     header(f"Precision at 5, from {len(vectors):,} words", "Vectors", "The commonest words")

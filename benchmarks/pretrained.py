@@ -22,7 +22,9 @@ def probabilities() -> None:
     """Every token's probability, after the first few words of 100 sentences."""
     token_of = {
         word: int(token)
-        for word, token in zip(ours.corpus.vocabulary.words, ours.corpus.writer.theirs, strict=True)
+        for word, token in zip(
+            ours.tokenizer.vocabulary.words, ours.tokenizer.detokenizer.theirs, strict=True
+        )
     }
     worst = own_worst = 0.0
     for number, sentence in enumerate(islice(tt.read("detective").texts(), 100)):

@@ -52,9 +52,9 @@ def main() -> None:
     rng = random.Random(1)
     lines = []
     for pair, deeds in STATIONS.items():
-        for person, habits in zip(pair, SEXES, strict=True):
+        for person, rules in zip(pair, SEXES, strict=True):
             for deed in deeds:
-                for habit in habits:
+                for habit in rules:
                     lines += [f"The {person} {deed}.", f"The {person} {habit}."]
     for members, facts in KINDS.items():
         lines += [f"The {member} {fact}." for member in members.split() for fact in facts for _ in range(4)]

@@ -6,8 +6,9 @@ import re
 import tempfile
 from pathlib import Path
 
-from tui_textgen.ui.app import Playground
 from tui_textgen.ui.launch import Launch
+
+from tui_textgen.ui.app import Playground
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
 # The source, then keys; a whole number is that many tokens of the stream, and a float that many seconds.

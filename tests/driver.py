@@ -1,21 +1,83 @@
-"""Driving the playground headless, by conditions and never by sleeping."""
+"""Driving a session, with or without its screens, by conditions and never by sleeping."""
 
 import asyncio
-from contextlib import asynccontextmanager
+import time
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import fields
+from queue import SimpleQueue
 
 from textual import events
-from textual.keys import _character_to_key, key_to_character
+from textual.keys import key_to_character
+from textual.widgets import Input
 
-from tui_textgen.engine.settings import Counting
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.settings import NgramOptions
+from tui_textgen.session.events import Notice
+from tui_textgen.session.launch import Launch
+from tui_textgen.session.session import Session
+from tui_textgen.session.state import State
 from tui_textgen.ui.app import Playground
 from tui_textgen.ui.keys import is_typing
-from tui_textgen.ui.launch import Launch
+
+
+def launch(*sources, **options):
+    """Options are those of `Launch`, of `State` and of the chain, and `context`."""
+
+    def taken(names):
+        return {name: options.pop(name) for name in list(names) if name in options}
+
+    if "context" in options:
+        options["ngram"] = NgramOptions(options.pop("context"))
+    state = {
+        "seed": 1,
+        "sources": tuple(map(str, sources)) or ("pen",),
+        "chain": Chain.of(**taken(Chain().options)),
+    }
+    return Launch(State(**state | taken(each.name for each in fields(State))), **options)
+
+
+class Headless(Session):
+    """The test's own thread is the session's, and runs what the jobs post only inside `until`."""
+
+    def __init__(self, launch):
+        self.posted, self.notices = SimpleQueue(), []
+        super().__init__(launch, self.posted.put)
+        self.events.subscribe(Notice, lambda notice: self.notices.append(notice.message))
+
+    def until(self, condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            self.posted.get(timeout=max(0, deadline - time.monotonic()))()
+
+    def settle(self):
+        self.until(lambda: self.builder.is_settled)
+
+    def type(self, text):
+        self.document.pages.edit(text + self.document.pages.current)
+        self.document.edited()
+
+    def write(self, count):
+        """The stream's texts, once it has this many."""
+        while len(self.stream.items) < count:
+            self.until(lambda: self.stream.is_ready and not self.stream.is_waiting)
+            self.stream.step()
+        return [sentence.text for sentence in self.stream.sentences]
+
+
+@contextmanager
+def headless(*sources, **options):
+    session = Headless(launch(*sources, **options))
+    session.start()
+    try:
+        session.settle()
+        yield session
+    finally:
+        session.close()
 
 
 class Driver:
     def __init__(self, app, pilot):
-        self.app, self.pilot = app, pilot
-        self.play = app.screen
+        self.app, self.pilot, self.session = app, pilot, app.session
 
     async def until(self, condition, seconds=60):
         try:
@@ -26,13 +88,16 @@ class Driver:
             raise AssertionError(f"Never happened. The screen:\n{self.text()}") from None
 
     async def settled(self):
-        await self.until(lambda: self.app.workbench.settled)
+        await self.until(lambda: self.session.builder.is_settled)
         await self.pilot.pause(0)
+
+    async def ends(self):
+        await self.until(lambda: self.app.return_code is not None)
 
     async def press(self, *keys):
         """Pilot's own `press` waits for the whole process to idle, which it never does beside a worker."""
         for key in keys:
-            name = _character_to_key(key) if len(key) == 1 else key
+            name = _NAMES.get(key, key)
             self.app.post_message(events.Key(name, key if len(key) == 1 else key_to_character(key)))
             for _ in range(3):  # to the app, to the focused widget, and back up to its binding
                 await self.pilot.pause(0)
@@ -41,9 +106,21 @@ class Driver:
         """Open a dialog with `key`, or use the open one, and replace its text."""
         if key:
             await self.press(key)
-        await self.until(lambda: type(self.app.focused).__name__ == "Field")
-        self.app.focused.value = ""
+        await self.until(lambda: self.app.screen.is_modal and isinstance(self.app.focused, Input))
+        await self.fill(text)
+        await self.press("enter")
+
+    async def fill(self, text):
+        """Replace the text of the focused field."""
+        await self.press("end", "ctrl+u")
         await self.paste(text)
+
+    async def command(self, words):
+        """Run the command palette's action whose title has these words."""
+        await self.press("ctrl+p", *words)
+        await self.until(
+            lambda: self.text().lower().count(words.lower()) > 1 and "Less context" not in self.text()
+        )
         await self.press("enter")
 
     async def paste(self, text):
@@ -51,30 +128,37 @@ class Driver:
         for _ in range(3):
             await self.pilot.pause(0)
 
-    async def sees(self, *texts):
-        await self.until(lambda: all(text in self.text() for text in texts), 20)
+    async def sees(self, *texts, seconds=20):
+        await self.until(lambda: all(text in self.text() for text in texts), seconds)
+
+    async def sees_no(self, text):
+        await self.until(lambda: text not in self.text(), 20)
+
+    def lines(self):
+        return self.app.screen._compositor.render_strips()  # Textual's only public way gives an SVG
 
     def text(self):
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+        return "\n".join(strip.text for strip in self.lines())
+
+
+_NAMES = {" ": "space", ".": "full_stop", "+": "plus", "-": "minus", "=": "equals_sign", "?": "question_mark"}
+_NAMES |= {"/": "slash", "<": "less_than_sign", ">": "greater_than_sign"}
+_NAMES |= {"[": "left_square_bracket", "]": "right_square_bracket"}
 
 
 @asynccontextmanager
-async def playground(*sources, size=(120, 36), paused=True, **options):
-    if "context" in options:
-        options["counting"] = Counting(options.pop("context"))
-    app = Playground(Launch(tuple(map(str, sources)) or ("pen",), **{"seed": 1, **options}))
+async def playground(*sources, size=(120, 36), paused=True, faults=False, **options):
+    """Unless `faults` are expected, a job that fails for no known reason fails the test."""
+    app = Playground(launch(*sources, **options))
+    app.session.stream.pause(paused)
     async with app.run_test(size=size, notifications=True, tooltips=True) as pilot:
         driver = Driver(app, pilot)
-        stream = driver.play.stream
-        stream.paused = paused
-        await driver.settled()
-        if paused:  # it may have drawn before it was paused
-            feed = stream.feed
-            feed.restart(driver.play.model, feed.prompt, clear=True)
         try:
+            await driver.settled()
             yield driver
         finally:
-            app.workbench.keeper.close()
+            if app.session.jobs.last_fault and not faults:
+                raise app.session.jobs.last_fault
 
 
 _SHAKEN_KEYS = (
@@ -117,11 +201,11 @@ async def shake(ui, rng, keys="", steps=200):
             if key != "/" or not is_typing(ui.app.screen):  # which could make a path absolute
                 await ui.press(key)
         await ui.pilot.pause(0)
-        assert ui.app._exception is None
+        assert ui.app.return_code is None
     await ui.pilot.resize_terminal(120, 36)
 
     async def back_to_play():
-        while ui.app.screen is not ui.play:
+        while ui.app.screen.is_modal or ui.app.current_mode != "play":
             await ui.press("escape", "escape", "1")
 
     await asyncio.wait_for(back_to_play(), 30)

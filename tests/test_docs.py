@@ -7,6 +7,7 @@ import shlex
 from importlib.util import find_spec
 from pathlib import Path
 
+import click
 import pytest
 
 from tui_textgen.cli.main import COMMANDS
@@ -67,7 +68,8 @@ def test_every_link_leads_somewhere():
 
 def test_every_option_is_in_the_manual():
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    names = [
-        option.opts for command in COMMANDS.values() for option in command.params if option.opts[0][0] == "-"
-    ]
+    options = (
+        option for command in COMMANDS.values() for option in command.get_params(click.Context(command))
+    )
+    names = [option.opts for option in options if option.opts[0][0] == "-"]
     assert [spellings for spellings in names if not any(spelling in manual for spelling in spellings)] == []

@@ -16,7 +16,7 @@ import tui_textgen as tt
 from tui_textgen.engine.ngram import arpa_tree
 from tui_textgen.engine.settings import MAX_CONTEXT, SMOOTHINGS
 from tui_textgen.engine.text import fields, sources
-from tui_textgen.engine.text.sources import is_model
+from tui_textgen.engine.text.sources import is_ngram_file
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no chance")
 
@@ -69,9 +69,9 @@ def test_a_model_opens_under_any_name(write, cli, name):
 
 
 def test_prose_about_the_format_is_prose(write):
-    assert not is_model(str(write("a.txt", "A model starts with\n\\data\\\nand then its counts.\n")))
-    assert not is_model(str(write("b.md", f"For example:\n\n{MODEL}\nEach line is an n-gram.\n")))
-    assert not is_model(str(write("cut.gz", FORMS["model.lm.gz"][:30])))
+    assert not is_ngram_file(str(write("a.txt", "A model starts with\n\\data\\\nand then its counts.\n")))
+    assert not is_ngram_file(str(write("b.md", f"For example:\n\n{MODEL}\nEach line is an n-gram.\n")))
+    assert not is_ngram_file(str(write("cut.gz", FORMS["model.lm.gz"][:30])))
 
 
 @pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="pipes have no names here")  # noqa: PTH112
@@ -80,7 +80,7 @@ def test_looking_for_a_model_leaves_a_pipe_unread():
     os.write(inlet, MODEL.encode())
     os.close(inlet)
     with os.fdopen(outlet) as pipe:
-        assert not is_model(f"/dev/fd/{outlet}") and pipe.read() == MODEL
+        assert not is_ngram_file(f"/dev/fd/{outlet}") and pipe.read() == MODEL
 
 
 def test_a_model_in_a_pipe_is_not_learnt_as_prose(cli):
@@ -89,7 +89,9 @@ def test_a_model_in_a_pipe_is_not_learnt_as_prose(cli):
 
 
 def test_looking_for_a_model_imports_no_numpy(write):
-    code = "from tui_textgen.engine.text.sources import *; print(is_model('m.gz'), 'numpy' in sys.modules)"
+    code = (
+        "from tui_textgen.engine.text.sources import *; print(is_ngram_file('m.gz'), 'numpy' in sys.modules)"
+    )
     write("m.gz", FORMS["model.lm.gz"])
     assert subprocess.check_output([sys.executable, "-c", f"import sys; {code}"]).split() == [
         b"True",

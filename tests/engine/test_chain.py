@@ -7,14 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tui_textgen as tt
-from tui_textgen.engine.sampling.chain import Chain, Used
+from tui_textgen.engine.sampling.categorical import sample_rows
+from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.compare import rows_of_weights
-from tui_textgen.engine.sampling.draw import draw
 from tui_textgen.engine.sampling.noise import seed_keys
 from tui_textgen.engine.sampling.rows import Groups, Rows
-from tui_textgen.engine.sampling.stream import Unfolding
-from tui_textgen.engine.sampling.sweep import sweep
-from tui_textgen.engine.settings import METHODS, Sampling
+from tui_textgen.engine.sampling.sequence import PartialSequence
+from tui_textgen.engine.sampling.stage import StepContext
+from tui_textgen.engine.sampling.sweep import sweep_temperature
+from tui_textgen.engine.settings import METHODS
 from tui_textgen.engine.text.prompt import NO_PROMPT
 
 q = [0.6, 0.3, 0.1]
@@ -35,9 +36,8 @@ KEY = seed_keys(1, np.array([0]))
 
 
 def through(rows, used=(), **options):
-    chain = Chain(Sampling(**options), lambda name: int(name) - 1)
-    keys, pairs = np.repeat(KEY, len(rows)), Used.of(np.tile(np.array(used, int), (len(rows), 1)))
-    return chain.apply(rows, keys, pairs)[1]
+    keys, history = np.repeat(KEY, len(rows)), np.tile(np.array(used, int), (len(rows), 1))
+    return Chain.of(**options).run(rows, StepContext(lambda name: int(name) - 1, keys, history))[-1][1]
 
 
 def dense(rows):
@@ -115,7 +115,7 @@ def test_grouped_rows_in_a_batch_behave_as_full_rows_alone(table, options):
     assert dense(after) == pytest.approx(np.array(alone), abs=1e-9)
 
     count, last = 4000, len(table) - 1
-    tokens = draw(after, np.full(count, last), seed_keys(2, np.arange(count)))[1]
+    tokens = sample_rows(after, np.full(count, last), seed_keys(2, np.arange(count)))[1]
     assert np.bincount(tokens, minlength=7) / count == pytest.approx(alone[last], abs=0.035)
     assert np.all(np.isfinite(after.at(np.unique(tokens))[last]))
 
@@ -131,10 +131,10 @@ def test_generate_next_and_the_stream_share_the_chain():
     assert {token: counts[token] / 20_000 for token in shown} == pytest.approx(shown, abs=0.01)
     assert all(math.exp(s.logprob) == pytest.approx(shown[s.tokens[-1]]) for s in drawn[:50])
 
-    unfolding = Unfolding(model, NO_PROMPT, 1, 7)
-    while not unfolding.finished:
-        unfolding = unfolding.step(Sampling(**options))
-    assert unfolding.sentence() == tt.generate(model, 8, seed=1, **options)[7]
+    sequence = PartialSequence(model, NO_PROMPT, 1, 7)
+    while not sequence.finished:
+        sequence = sequence.step(Chain.of(**options))
+    assert sequence.sentence() == tt.generate(model, 8, seed=1, **options)[7]
 
 
 @pytest.mark.parametrize(
@@ -156,11 +156,11 @@ def test_a_value_out_of_range_is_told_the_range(options, message):
 
 def test_a_repeat_penalty_out_of_range_is_told_the_range():
     with pytest.raises(tt.TextgenError, match=r"from 0\.1 to 10"):
-        Sampling(repeat_penalty=0)
+        Chain.of(repeat_penalty=0)
 
 
 def test_the_sweep_on_pen():
-    cold, *_, hot = sweep(tt.NgramModel(tt.read("pen")), Sampling(), NO_PROMPT, 1)
+    cold, *_, hot = sweep_temperature(tt.NgramModel(tt.read("pen")), Chain(), NO_PROMPT, 1)
     assert (cold.new, cold.diversity, cold.likelihood) == pytest.approx((0, 5, (4 / 9) ** 0.2), rel=0.03)
     assert (hot.new, hot.diversity, hot.likelihood) == pytest.approx((0.23, 8.7, 0.745), abs=0.07)
 

@@ -76,7 +76,7 @@ def test_letters_a_prompt_and_closing_punctuation():
 
 def test_a_word_used_once_in_a_novel(data):
     model = tt.NgramModel(tt.read(data / "books/war_and_peace.txt"))
-    vocabulary = model.corpus.vocabulary
+    vocabulary = model.tokenizer.vocabulary
     assert vocabulary.counts[-500] == 1
     assert all(
         vocabulary.words[-500] in s.tokens for s in tt.generate(model, 10, contains=vocabulary.words[-500])
@@ -86,13 +86,13 @@ def test_a_word_used_once_in_a_novel(data):
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
-        ({"novel": True}, "all were copied.*Lower --context"),
-        ({"max_overlap": 1}, "Raise --max-overlap"),
-        ({"min_tokens": 9}, "too short.*Lower --min-tokens"),
-        ({"min_tokens": 300}, "below --max-tokens"),
-        ({"max_chars": 5}, "too long.*Raise --max-chars"),
+        ({"novel": True}, "all were copied.*Lower `context`"),
+        ({"max_overlap": 1}, "Raise `max_overlap`"),
+        ({"min_tokens": 9}, "too short.*Lower `min_tokens`"),
+        ({"min_tokens": 300}, "below `max_tokens`"),
+        ({"max_chars": 5}, "too long.*Raise `max_chars`"),
         ({"contains": "owls"}, "lacks “owls” \\(only “Owls”\\)"),
-        ({"ends_with": "hunt"}, "can end with “hunt”.*--smoothing"),
+        ({"ends_with": "hunt"}, "can end with “hunt”.*`smoothing`"),
         ({"contains": "Owls", "ends_with": "moths"}, "can contain “Owls” and end with"),
         ({"contains": "Bats", "prompt": "Owls"}, "after that prompt"),
     ],

@@ -5,12 +5,11 @@ import pytest
 from fuzzing import damaged_bytes, damaged_npz, fuzz
 
 import tui_textgen as tt
-from tui_textgen.engine.ngram.transitions import Transitions
-from tui_textgen.engine.settings import Reading
+from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.captions import read_captions
 from tui_textgen.engine.text.corpus import corpus_of_lines
 from tui_textgen.engine.text.pairs import read_pairs
-from tui_textgen.engine.vectors.visual import Sight
+from tui_textgen.engine.vectors.visual import VisualProjection
 
 TEXT = 'I have a pen. I have a dog. "Buy a pen," I say. A dog (has) a pen.'
 
@@ -24,7 +23,7 @@ def test_models(name, smoothing):
         tt.generate(model, 3, seed=1, max_tokens=20, top_p=0.9)
         assert all(0 <= each.after <= 1 + 1e-9 for each in tt.next_token(model, top=0).candidates)
         assert tt.score(model, "I have a cat.").perplexity >= 0
-        list(model.corpus.texts()), Transitions(model)
+        model.corpus is None or list(model.corpus.texts()), model.transitions()
 
     tt.save_model(tt.NgramModel(tt.parse(TEXT), 2, smoothing=smoothing), name)
     fuzz(Path(name), damaged_npz if name.endswith("npz") else damaged_bytes, use)
@@ -34,12 +33,17 @@ def test_models(name, smoothing):
 def test_vectors(name):
     def use(path):
         vectors = tt.load_vectors(path)
-        found = vectors.similar("pen") + (vectors.labels(np.ones((49, 4))) if vectors.sight else [])
+        found = vectors.similar("pen") + (
+            vectors.labels(np.ones((49, 4))) if vectors.visual_projection else []
+        )
         assert all(abs(each.similarity) < 1.01 for each in found)
 
     numbers = np.random.default_rng(0).standard_normal((9, 4), np.float32)
     tt.Vectors(
-        ["pen", "dog", "é", "7"], numbers[:4], (1.0,), Sight("cnn", numbers[4], numbers[5:], np.ones(4))
+        ["pen", "dog", "é", "7"],
+        numbers[:4],
+        (1.0,),
+        VisualProjection("cnn", numbers[4], numbers[5:], np.ones(4)),
     ).save(name)
     fuzz(Path(name), damaged_npz if name.endswith("npz") else damaged_bytes, use)
 
@@ -48,8 +52,8 @@ def test_vectors(name):
 def test_pairs(write, name, separator):
     def use(path):
         pairs = read_pairs([str(path)])
-        assert len(corpus_of_lines(pairs.sources, Reading())) == len(
-            corpus_of_lines(pairs.targets, Reading())
+        assert len(corpus_of_lines(pairs.sources, ReadOptions())) == len(
+            corpus_of_lines(pairs.targets, ReadOptions())
         )
 
     fuzz(
@@ -63,7 +67,9 @@ def test_pairs(write, name, separator):
 def test_captions(write, content):
     def use(path):
         captions = read_captions("photos", str(path)).of
-        assert all(path.is_file() and corpus_of_lines(lines, Reading()) for path, lines in captions.items())
+        assert all(
+            path.is_file() and corpus_of_lines(lines, ReadOptions()) for path, lines in captions.items()
+        )
 
     write("photos/1.jpg", b""), write("photos/2.jpg", b"")
     fuzz(write("c.txt", content), damaged_bytes, use)

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import tui_textgen as tt
 from tui_textgen.engine.arrays import offsets_of, sort_with_order
-from tui_textgen.engine.ngram.transitions import Transitions
-from tui_textgen.engine.sampling.stream import Unfolding
-from tui_textgen.engine.settings import METHODS, Sampling
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.sequence import PartialSequence
+from tui_textgen.engine.settings import METHODS
 
 sentences = st.lists(st.sampled_from("abcd"), min_size=1, max_size=7)
 corpora = st.lists(sentences, min_size=1, max_size=8)
@@ -38,8 +38,8 @@ def test_counts_and_backoff_match_brute_force(items, context, prompt):
         model, rows = tt.NgramModel(parse(items), context), brute_force(items, context)
     history = ("[SoS]", *prompt)
     used = next(history[start:] for start in range(len(history) + 1) if history[start:] in rows)
-    state = model.start([model.corpus.vocabulary.id_of(word) for word in prompt])
-    words, row = model.corpus.vocabulary.words, model.rows(np.array([state]))
+    state = model.start([model.tokenizer.vocabulary.id_of(word) for word in prompt])
+    words, row = model.tokenizer.vocabulary.words, model.rows(np.array([state]))
     assert tuple(words[token] for token in model.context_of(state)) == used
     found = dict(zip((words[token] for token in row.tokens[:-1]), np.exp(row.logp), strict=False))
     assert found == pytest.approx({word: count / rows[used].total() for word, count in rows[used].items()})
@@ -50,7 +50,7 @@ def test_counts_and_backoff_match_brute_force(items, context, prompt):
 def test_the_matrix_has_one_row_for_each_context_in_use(items, context):
     model = tt.NgramModel(parse(items), context)
     expected = {key for key in brute_force(items, context) if len(key) == context or key[:1] == ("[SoS]",)}
-    rows, words = Transitions(model).rows, model.corpus.vocabulary.words
+    rows, words = model.transitions().rows, model.tokenizer.vocabulary.words
     assert sorted(tuple(words[t] for t in model.context_of(state)) for state in rows.ids) == sorted(expected)
     assert [rows.place_of(state) for state in rows.ids] == list(range(len(rows)))
 
@@ -130,16 +130,16 @@ def test_the_stream_and_any_count_agree(method):
     many = tt.generate(model, 1500, **options)
     assert tt.generate(model, 3, **options) == many[:3]
     for number in (0, 1, 1499):
-        unfolding = Unfolding(model, model.corpus.prompt("The"), 5, number, 30)
-        while not unfolding.finished:
-            unfolding = unfolding.step(Sampling(0.7, method))
-        assert unfolding.sentence() == many[number]
-        assert "".join(text for text, _ in unfolding.pieces()).strip() == many[number].text
+        sequence = PartialSequence(model, model.tokenizer.prompt("The"), 5, number, 30)
+        while not sequence.finished:
+            sequence = sequence.step(Chain.of(temperature=0.7, method=method))
+        assert sequence.sentence() == many[number]
+        assert "".join(text for text, _ in sequence.pieces()).strip() == many[number].text
 
 
 def test_an_empty_corpus_has_a_model_but_no_sentences():
     model = tt.NgramModel(tt.parse(" \n"))
-    assert len(Transitions(model).rows) == 0
+    assert len(model.transitions().rows) == 0
     with pytest.raises(tt.TextgenError, match="empty"):
         tt.generate(model)
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tui_textgen as tt
-from tui_textgen.engine.figures import probability_text, temperature_text
+from tui_textgen.engine.formatting import probability_text, temperature_text
 
 Q = [0.1, 0.05, 0.6, 0, 0.2, 0.05]
 q = [0.6, 0.3, 0.1]
@@ -74,7 +74,7 @@ def test_share_of_gumbel_draws(temperature, shares):
 @pytest.mark.parametrize(
     ("row", "options", "cause"),
     [
-        (q, {"temperature": -1}, "temperature must be 0 or more"),
+        (q, {"temperature": -1}, "`temperature` must be 0 or more"),
         (q, {"temperature": math.nan}, "not nan"),
         (q, {"method": "boiling"}, "one of freezing"),
         ([1, -1], {}, "-1 is not"),

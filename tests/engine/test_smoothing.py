@@ -74,7 +74,7 @@ def test_scores_and_rows_match_the_textbook(items, context, smoothing, test):
     scored = [math.exp(each.logprob) for each in tt.score(model, " ".join(test)).by_token()]
     assert scored == pytest.approx([p(tokens[end], tokens[:end]) for end in range(1, len(tokens))])
 
-    vocabulary = model.corpus.vocabulary
+    vocabulary = model.tokenizer.vocabulary
     states = np.array([model.start(list(map(vocabulary.id_of, test[:end]))) for end in range(len(test) + 1)])
     shown = np.exp(model.rows(states).at(np.arange(len(vocabulary))))
     for end, row in enumerate(shown, 1):
@@ -115,8 +115,8 @@ def test_sampling_follows_the_row_and_never_gives_the_unknown_word(smoothing, op
 def test_the_draws_do_not_depend_on_how_many_rows_are_kept(monkeypatch):
     model = tt.NgramModel(tt.read("cookbook"), smoothing="kneser-ney")
     expected = tt.generate(model, 100, seed=1)
-    monkeypatch.setattr("tui_textgen.engine.sampling.drawer._KEPT_ENTRIES", 500)
-    monkeypatch.setattr("tui_textgen.engine.sampling.drawer._ENTRY_BATCH", 300)
+    monkeypatch.setattr("tui_textgen.engine.sampling.sampler._KEPT_ENTRIES", 500)
+    monkeypatch.setattr("tui_textgen.engine.sampling.sampler._ENTRY_BATCH", 300)
     assert tt.generate(model, 100, seed=1) == expected
 
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 import pytest
 
 import tui_textgen as tt
-from tui_textgen.engine.settings import Reading
+from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text import sources
 from tui_textgen.engine.text.document import load_document
 from tui_textgen.engine.text.rope import Rope
@@ -185,7 +185,7 @@ def test_the_limit_holds_after_decompression(write, monkeypatch, pack):
 
 
 def opened(path, **options):
-    return load_document([str(path)], Reading(**options))
+    return load_document([str(path)], ReadOptions(**options))
 
 
 @pytest.mark.parametrize(

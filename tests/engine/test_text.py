@@ -26,7 +26,9 @@ def written(corpus, drawn=None):
     """These token lists as text; by default, the corpus's own."""
     drawn = drawn or list(corpus.items())
     ids = np.array([corpus.vocabulary.id_of(token) for tokens in drawn for token in tokens])
-    return corpus.writer.write(ids, offsets_of(np.array(list(map(len, drawn)))), np.ones(len(drawn), bool))
+    return corpus.tokenizer.detokenizer.write(
+        ids, offsets_of(np.array(list(map(len, drawn)))), np.ones(len(drawn), bool)
+    )
 
 
 def is_balanced(text):
@@ -75,7 +77,7 @@ def test_a_quotation_is_split_and_its_quotes_are_matched():
 
 def test_japanese_is_read_by_character():
     corpus = tt.parse("雨が降る。風が吹く。「寒い。」と言った。")
-    assert corpus.layout.tokens == "chars"
+    assert corpus.tokenizer.layout.tokens == "chars"
     assert written(corpus) == ["雨が降る。", "風が吹く。", "「寒い。」と言った。"]
 
 
@@ -129,7 +131,11 @@ CHAT = (
 )
 def test_what_auto_chooses(text, split, tokens, count):
     corpus = tt.parse(text)
-    assert (corpus.layout.split, corpus.layout.tokens, len(corpus)) == (split, tokens, count)
+    assert (corpus.tokenizer.layout.split, corpus.tokenizer.layout.tokens, len(corpus)) == (
+        split,
+        tokens,
+        count,
+    )
 
 
 def test_lines_keep_their_inner_stops():
@@ -214,7 +220,7 @@ def test_any_text_is_learnt_whole(text, split, tokens, prompt):
 @pytest.mark.parametrize("name", BUNDLED)
 def test_bundled_corpora(name):
     corpus = tt.read(name)
-    assert (corpus.layout.split, corpus.layout.tokens) == (
+    assert (corpus.tokenizer.layout.split, corpus.tokenizer.layout.tokens) == (
         ("lines", "chars") if name == "names" else ("sentences", "words")
     )
 
@@ -237,7 +243,7 @@ REAL = {
 @pytest.mark.parametrize("name", REAL)
 def test_real_files(data, name):
     corpus = tt.read(data / name)
-    assert (corpus.layout.split, corpus.layout.tokens) == REAL[name]
+    assert (corpus.tokenizer.layout.split, corpus.tokenizer.layout.tokens) == REAL[name]
     assert not {"Gutenberg", "Gutenberg-tm", "eBook", "\ufffd"} & set(corpus.vocabulary.words)
     if "books" in name:
         assert all(

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tui_textgen as tt
-from tui_textgen.engine.settings import Reading
+from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.benchmarks import benchmark_items
 from tui_textgen.engine.text.cleaning import clean
 from tui_textgen.engine.text.decoding import decode
@@ -39,7 +39,7 @@ BOOKS = [
 
 
 def opened(path, **options):
-    return load_document([str(path)], Reading(**options))
+    return load_document([str(path)], ReadOptions(**options))
 
 
 @pytest.mark.parametrize("language", TEXTS)

@@ -80,7 +80,7 @@ def test_odd_words_come_back_or_are_refused(name, number):
 
 
 def test_a_format_that_cannot_hold_the_words_is_refused_before_training(cli, monkeypatch):
-    monkeypatch.delattr("tui_textgen.engine.vectors.trainer.Trainer._epochs")
+    monkeypatch.delattr("tui_textgen.engine.vectors.trainer.VectorTrainer._epochs")
     result = cli("embed", "pen", "--tokens", "chars", "--next-word", "-o", "x.txt")
     assert result.status == 1 and "cannot hold ' '" in result.err
 

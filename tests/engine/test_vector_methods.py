@@ -8,18 +8,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tui_textgen as tt
-from tui_textgen.engine.models import vector_trainer
+from tui_textgen.engine.embedding import vector_trainer
 from tui_textgen.engine.progress import silent
-from tui_textgen.engine.settings import OBJECTIVES, Training
+from tui_textgen.engine.settings import OBJECTIVES, EmbeddingOptions
 from tui_textgen.engine.vectors import glove
-from tui_textgen.engine.vectors.atlas import draw_atlas
 from tui_textgen.engine.vectors.cooccurrence import by_document, cooccurrence, ppmi
 from tui_textgen.engine.vectors.huffman import huffman_paths
 from tui_textgen.engine.vectors.kernel import one_step
-from tui_textgen.engine.vectors.lesson import next_update
 from tui_textgen.engine.vectors.lexicon import build_lexicon
-from tui_textgen.engine.vectors.predictor import VectorModel
+from tui_textgen.engine.vectors.model import VectorModel
+from tui_textgen.engine.vectors.projection import project
 from tui_textgen.engine.vectors.simd import aligned_zeros
+from tui_textgen.engine.vectors.update import next_update
 
 WORD2VEC = [
     {"algorithm": algorithm, "objective": each} for algorithm in ("skipgram", "cbow") for each in OBJECTIVES
@@ -32,7 +32,7 @@ def name(options):
 
 
 def trained(corpus, **options):
-    trainer = vector_trainer(corpus, Training(seed=1, **options))
+    trainer = vector_trainer(corpus, EmbeddingOptions(seed=1, **options))
     list(trainer.train())
     return trainer
 
@@ -64,7 +64,7 @@ def test_every_method_works_on_two_lines(options):
 
 @pytest.mark.parametrize("options", WORD2VEC, ids=name)
 def test_an_update_follows_the_numerical_gradient(options):
-    trainer = vector_trainer(tt.parse("a b c d e f a b c a b a"), Training(dim=16, **options))
+    trainer = vector_trainer(tt.parse("a b c d e f a b c a b a"), EmbeddingOptions(dim=16, **options))
     weights, scratch, window, rate = trainer.weights, trainer.scratch(), [1, 2, 4, 1], 0.01
     random = np.random.default_rng(1)
     weights.rows[:6], weights.targets[:6] = random.normal(0, 0.4, (2, 6, 16))
@@ -135,7 +135,7 @@ def test_huffman_paths_are_an_optimal_code(counts):
     st.booleans(),
 )
 def test_counts_and_ppmi_match_brute_force(items, window, by_distance):
-    lexicon = build_lexicon(tt.parse("\n".join(map(" ".join, items)), split="lines"), Training())
+    lexicon = build_lexicon(tt.parse("\n".join(map(" ".join, items)), split="lines"), EmbeddingOptions())
     pairs = Counter()
     for item in items:
         for i, j in np.ndindex(len(item), len(item)):
@@ -199,8 +199,8 @@ def test_a_lesson_improves_the_prediction_and_leaves_the_run_alone(options):
 
 def test_the_map_does_not_flip():
     matrix = tt.embed(tt.read("kingdom"), seed=1).matrix
-    first = draw_atlas(matrix)
-    assert draw_atlas(-matrix[:, ::-1], first).points == pytest.approx(first.points, abs=0.05)
+    first = project(matrix)
+    assert project(-matrix[:, ::-1], first).points == pytest.approx(first.points, abs=0.05)
     assert first.place(matrix) == pytest.approx(first.points, abs=1e-4)
 
 

@@ -103,10 +103,10 @@ def translator(tmp_path_factory):
     """Trained for a number of steps, and not of seconds, so that a slow machine gets the same one."""
     from tui_textgen.engine.neural.seq2seq.runs import translator_trainer
     from tui_textgen.engine.neural.seq2seq.saved import save_network
-    from tui_textgen.engine.settings import Learning, Reading
+    from tui_textgen.engine.settings import ReadOptions, Seq2SeqOptions
 
-    trainer = translator_trainer(["phrasebook"], (), Reading(), Learning(minutes=1000, seed=1))
-    trainer.course.most_epochs = 8
+    trainer = translator_trainer(["phrasebook"], (), ReadOptions(), Seq2SeqOptions(minutes=1000, seed=1))
+    trainer.dataset.most_epochs = 8
     for _ in trainer.train():
         pass
     save_network(trainer.best, folder := tmp_path_factory.mktemp("models") / "translator")

@@ -9,7 +9,7 @@ from drawing import drawn
 from fuzzing import damaged_bytes, damaged_json, fuzz
 
 import tui_textgen as tt
-from tui_textgen.engine.neural.pictures import thumbnail
+from tui_textgen.engine.neural.images import thumbnail
 from tui_textgen.engine.neural.seq2seq.saved import _digest
 
 

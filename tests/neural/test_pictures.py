@@ -12,8 +12,8 @@ from PIL import Image
 
 import tui_textgen as tt
 from tui_textgen.engine.neural.grounding import ground, words_shown
-from tui_textgen.engine.neural.pictures import Eye, thumbnail
-from tui_textgen.engine.settings import Training
+from tui_textgen.engine.neural.images import ImageEncoder, thumbnail
+from tui_textgen.engine.settings import EmbeddingOptions
 from tui_textgen.engine.text.captions import Captions
 from tui_textgen.engine.vectors.visual import margin_gradients
 
@@ -43,19 +43,21 @@ def test_every_kind_of_picture_looks_the_same():
 
 def test_features_are_cached_by_content_and_model(cnn, monkeypatch, tmp_path):
     monkeypatch.setenv("TEXTGEN_TUI_CACHE", str(tmp_path / "cache"))
-    (first,) = Eye(str(cnn)).look([Path(fresh("red"))])
+    (first,) = ImageEncoder(str(cnn)).encode([Path(fresh("red"))])
     shutil.copy("red-left.png", "copy.png")
-    eye = Eye(str(cnn))
-    assert np.array_equal(eye.look([Path("copy.png")])[0], first) and "_network" not in vars(eye)
+    image_encoder = ImageEncoder(str(cnn))
+    assert np.array_equal(image_encoder.encode([Path("copy.png")])[0], first) and "_network" not in vars(
+        image_encoder
+    )
     assert first.shape == (49, 32)
-    assert not np.array_equal(eye.look([Path(fresh("blue", name="copy.png"))])[0], first)
+    assert not np.array_equal(image_encoder.encode([Path(fresh("blue", name="copy.png"))])[0], first)
     for kept in tmp_path.glob("cache/**/*.npy"):
         kept.write_bytes(kept.read_bytes()[:200])
-    assert np.array_equal(eye.look([Path("red-left.png")])[0], first)
-    other = eye._network
+    assert np.array_equal(image_encoder.encode([Path("red-left.png")])[0], first)
+    other = image_encoder._network
     next(other.parameters()).mul_(2)
     other.save_pretrained("other")
-    assert not np.array_equal(Eye("other").look([Path("red-left.png")])[0], first)
+    assert not np.array_equal(ImageEncoder("other").encode([Path("red-left.png")])[0], first)
 
 
 _VIT = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
@@ -112,7 +114,7 @@ def test_a_network_gets_its_own_preprocessing(kind, exact):
     network, processor = saved_network(kind)
     network.config.mask_ratio = 0.0
     expected = regions(network, processor(Image.open("square.png"), return_tensors="pt").pixel_values)
-    (features,) = Eye(Eye.for_training("net").name).look([Path("square.png")])
+    (features,) = ImageEncoder(ImageEncoder.for_training("net").name).encode([Path("square.png")])
     assert expected.std(0).mean() > 0.01
     assert np.allclose(features, expected, rtol=2e-3, atol=2e-3)
 
@@ -127,9 +129,11 @@ def test_a_name_saved_with_the_standard_preprocessing_keeps_it(exact):
     recipe = json.loads(Path("net/preprocessor_config.json").read_text())
     kept = {key: value for key, value in recipe.items() if key not in ("image_mean", "image_std")}
     Path("net/preprocessor_config.json").write_text(json.dumps(kept))
-    Eye.for_training("net").look([Path("square.png")])  # and these features are not taken from the cache
+    ImageEncoder.for_training("net").encode(
+        [Path("square.png")]
+    )  # and these features are not taken from the cache
     expected = regions(network, processor(Image.open("square.png"), return_tensors="pt").pixel_values)
-    assert np.allclose(Eye("net").look([Path("square.png")])[0], expected, rtol=2e-3, atol=2e-3)
+    assert np.allclose(ImageEncoder("net").encode([Path("square.png")])[0], expected, rtol=2e-3, atol=2e-3)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +150,7 @@ def test_a_network_that_is_of_no_use_is_refused_with_the_reason(config, reason):
     Path("net").mkdir()
     Path("net/config.json").write_text(json.dumps(config))
     with pytest.raises(tt.TextgenError, match=reason):
-        Eye.for_training("net")
+        ImageEncoder.for_training("net")
 
 
 def test_a_captioner_learns_from_the_picture_and_looks_at_the_ball(captioner):
@@ -233,8 +237,8 @@ def shelves():
 
 
 def test_a_visual_vector_is_the_mean_of_its_pictures(shelves, cnn):
-    grounding = ground(Training(images="photos", image_model=cnn))
-    own = np.mean(Eye(str(cnn)).look(sorted(Path("photos/red").iterdir())), (0, 1), dtype=float)
+    grounding = ground(EmbeddingOptions(images="photos", image_model=cnn))
+    own = np.mean(ImageEncoder(str(cnn)).encode(sorted(Path("photos/red").iterdir())), (0, 1), dtype=float)
     assert np.allclose(grounding.visual["red"] + grounding.centre, own, atol=1e-4)
 
 

@@ -16,8 +16,8 @@ import torch
 import transformers
 
 import tui_textgen as tt
-from tui_textgen.engine.sampling.stream import Unfolding
-from tui_textgen.engine.settings import Sampling
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.sequence import PartialSequence
 
 KINDS = ["gpt2", "llama", "mistral", "mamba", "openai-gpt", "rwkv", "mpt", "recurrent_gemma", "phi3"]
 
@@ -44,12 +44,12 @@ def assert_draws_equal_transformers(folder):
     opening = tokenizer.encode("The lamp")
     sentences = tt.generate(model, 6, prompt="The lamp", max_tokens=9, seed=1, top_k=3)
     for number, sentence in enumerate(sentences):
-        live = Unfolding(model, model.corpus.prompt("The lamp"), 1, number, 9)
+        live = PartialSequence(model, model.tokenizer.prompt("The lamp"), 1, number, 9)
         while not live.finished:
-            live = live.step(Sampling(top_k=3))
+            live = live.step(Chain.of(top_k=3))
         assert live.sentence().tokens == sentence.tokens
         assert live.sentence().logprob == pytest.approx(sentence.logprob, abs=1e-4)
-        drawn = model.corpus.writer.theirs[[step.taken.token for step in live.steps]].tolist()
+        drawn = model.tokenizer.detokenizer.theirs[[step.taken.token for step in live.steps]].tolist()
         expected = [logp(opening + drawn[:step])[-1, token] for step, token in enumerate(drawn)]
         assert [step.taken.before for step in live.steps] == pytest.approx(expected, abs=1e-4)
 
@@ -138,10 +138,10 @@ def test_the_repeat_penalty_acts_on_logits(causal, chat, is_chat, prompt):
 
     shown = [each.after for each in tt.next_token(model, prompt, top=0, **options).candidates]
     assert shown == pytest.approx(sorted(expected(tokens)[0], reverse=True), rel=1e-3)
-    live = Unfolding(model, model.corpus.prompt(prompt), 1, 2, 5)
+    live = PartialSequence(model, model.tokenizer.prompt(prompt), 1, 2, 5)
     while not live.finished:
-        live, (merged, probabilities) = live.step(Sampling(**options)), expected(tokens)
-        tokens.append(int(model.corpus.writer.theirs[live.steps[-1].taken.token]))
+        live, (merged, probabilities) = live.step(Chain.of(**options)), expected(tokens)
+        tokens.append(int(model.tokenizer.detokenizer.theirs[live.steps[-1].taken.token]))
         chance = merged[0] if live.ended else probabilities[tokens[-1]]
         assert math.exp(live.steps[-1].taken.after) == pytest.approx(chance, rel=1e-3)
     bulk = tt.generate(model, 3, prompt=prompt, max_tokens=5, seed=1, **options)[2]
@@ -176,12 +176,14 @@ def sentencepiece_model(causal):
 def test_bytes_are_written_as_the_tokenizer_decodes_them(sentencepiece_model, prompt, more):
     model, tokenizer = tt.load_model("hf:m"), reference("m")[0]
     live, tokens = (
-        Unfolding(model, model.corpus.prompt(prompt), 1, 0),
-        model.corpus.writer.encode(prompt + more),
+        PartialSequence(model, model.tokenizer.prompt(prompt), 1, 0),
+        model.tokenizer.detokenizer.encode(prompt + more),
     )
     for token in tokens[len(live.prompt.ids) :]:
-        live = live.step(Sampling(), token)
-    assert live.sentence().text == tokenizer.decode(model.corpus.writer.theirs[tokens]) == prompt + more
+        live = live.step(Chain(), token)
+    assert (
+        live.sentence().text == tokenizer.decode(model.tokenizer.detokenizer.theirs[tokens]) == prompt + more
+    )
 
 
 def test_a_damaged_sentencepiece_file_is_named(sentencepiece_model):
@@ -226,14 +228,14 @@ def test_the_private_calls_are_not_relied_on(causal, monkeypatch, fault):
 
 def test_a_temperature_costs_no_pass_and_a_token_costs_one(causal):
     model = tt.load_model(f"hf:{causal()}")
-    live, before = Unfolding(model, model.corpus.prompt("The"), 1, 0), model.runner.passes
+    live, before = PartialSequence(model, model.tokenizer.prompt("The"), 1, 0), model.runner.passes
     for _ in range(8):
         for temperature in (0.5, 2):
-            live.options(Sampling(temperature), 5)
-        live = live.step(Sampling(bias={"[EoS]": -math.inf}))
+            live.options(Chain.of(temperature=temperature), 5)
+        live = live.step(Chain.of(bias={"[EoS]": -math.inf}))
     assert model.runner.passes - before == 8
-    branch = Unfolding(model, live.prompt, 1, 0, steps=live.steps[:6]).step(Sampling(), token=99)
-    branch.options(Sampling(), 5)
+    branch = PartialSequence(model, live.prompt, 1, 0, steps=live.steps[:6]).step(Chain(), token=99)
+    branch.options(Chain(), 5)
     assert model.runner.passes - before == 9
     fresh = tt.load_model(f"hf:{causal()}")
     state = fresh.start(model.context_of(branch.state))
@@ -244,9 +246,9 @@ def test_a_temperature_costs_no_pass_and_a_token_costs_one(causal):
 
 def test_a_split_character_is_shown_whole(causal):
     model = tt.load_model(f"hf:{causal()}")
-    live, shown = Unfolding(model, model.corpus.prompt("é"), 1, 0), []
-    for token in model.corpus.writer.encode(" 雨🙂"):
-        live = live.step(Sampling(), token)
+    live, shown = PartialSequence(model, model.tokenizer.prompt("é"), 1, 0), []
+    for token in model.tokenizer.detokenizer.encode(" 雨🙂"):
+        live = live.step(Chain(), token)
         shown.append("".join(text for text, _ in live.pieces()))
     assert shown == ["é "] * 3 + ["é 雨"] * 4 + ["é 雨🙂"]
     assert live.steps[1].taken.word == "\\xe9"

@@ -17,10 +17,11 @@ from tui_textgen.engine.neural.seq2seq import search
 from tui_textgen.engine.neural.seq2seq.loss import cross_entropy_backward
 from tui_textgen.engine.neural.seq2seq.model import after_start
 from tui_textgen.engine.neural.seq2seq.network import Network, Shape
-from tui_textgen.engine.neural.seq2seq.trainer import Trainer, corpus_bleu
-from tui_textgen.engine.neural.seq2seq.translation_course import TranslationCourse
-from tui_textgen.engine.sampling.chain import Chain, Used
-from tui_textgen.engine.settings import ARCHITECTURES, Reading, Sampling
+from tui_textgen.engine.neural.seq2seq.trainer import Seq2SeqTrainer, corpus_bleu
+from tui_textgen.engine.neural.seq2seq.translation_dataset import TranslationDataset
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.stage import StepContext
+from tui_textgen.engine.settings import ARCHITECTURES, ReadOptions
 from tui_textgen.engine.text.pairs import Pairs
 
 SENTENCE, FRENCH = "The small black cat sees a red car.", "Le petit chat noir voit une voiture rouge."
@@ -122,15 +123,17 @@ def test_sampling_follows_the_chain(translator):
 def test_held_out_pairs_share_no_source_with_training():
     sources = [form.format(f"w{n} x{n % 7}") for n in range(200) for form in ("{}.", "{}!", "{}")]
     sources[::3] = map(str.capitalize, sources[::3])
-    course = TranslationCourse(Pairs(sources, [f"t{n} u" for n in range(600)]), None, Reading(), "attention")
-    assert course.size == 570 and [len(own) for own in course.exam.references] == [3] * 10
-    learnt = set(course.model.source.words)
-    assert not any(source.labels[0].lower() in learnt for source in course.exam.sources)
+    dataset = TranslationDataset(
+        Pairs(sources, [f"t{n} u" for n in range(600)]), None, ReadOptions(), "attention"
+    )
+    assert dataset.size == 570 and [len(own) for own in dataset.validation.references] == [3] * 10
+    learnt = set(dataset.model.source.words)
+    assert not any(source.labels[0].lower() in learnt for source in dataset.validation.sources)
 
 
 def test_validation_pairs_are_taken_out_of_training():
     pairs, valid = Pairs(["a b", "c d", "e f"], ["A B", "C D", "E F"]), Pairs(["C d."], ["x y"])
-    assert TranslationCourse(pairs, valid, Reading(), "plain").size == 2
+    assert TranslationDataset(pairs, valid, ReadOptions(), "plain").size == 2
 
 
 def test_bleu_by_hand():
@@ -144,9 +147,9 @@ def test_the_budget_ends_a_run(monkeypatch):
     monkeypatch.setattr(
         "tui_textgen.engine.neural.seq2seq.trainer.time", type("Clock", (), {"monotonic": ticks.__next__})
     )
-    trainer = Trainer(TranslationCourse(Pairs(["a b"], ["c d"]), None, Reading(), "plain"), 1, 0)
+    trainer = Seq2SeqTrainer(TranslationDataset(Pairs(["a b"], ["c d"]), None, ReadOptions(), "plain"), 1, 0)
     reports = list(trainer.train())
-    assert 55 <= trainer.seconds <= 60 and reports[-1].done == 1 and reports[-1].examined
+    assert 55 <= trainer.seconds <= 60 and reports[-1].done == 1 and reports[-1].validation.is_new
 
 
 def test_the_command_line(cli, translator):
@@ -163,14 +166,14 @@ def test_the_command_line(cli, translator):
 
 
 def interrupt_after(monkeypatch, steps):
-    step = Trainer._step
+    step = Seq2SeqTrainer._step
 
     def stopping(self, *arguments):
         if self.steps == steps:
             raise KeyboardInterrupt
         return step(self, *arguments)
 
-    monkeypatch.setattr(Trainer, "_step", stopping)
+    monkeypatch.setattr(Seq2SeqTrainer, "_step", stopping)
 
 
 @pytest.mark.parametrize("steps", [2, 120])
@@ -182,7 +185,9 @@ def test_an_interrupted_run_keeps_its_model(cli, write, monkeypatch, steps):
 
 
 def test_an_interrupt_keeps_what_was_learnt_since_the_last_exam(cli, write, monkeypatch):
-    monkeypatch.setattr("tui_textgen.engine.neural.seq2seq.trainer._EXAM_SHARE", 0)  # only the first is held
+    monkeypatch.setattr(
+        "tui_textgen.engine.neural.seq2seq.trainer._VALIDATION_SHARE", 0
+    )  # only the first is held
     interrupt_after(monkeypatch, 200)
     cli("train-translator", write("p.tsv", TINY), "-o", "m", "--seed", "1")
     assert cli("translate", "m", "You have a cat.").lines == ["Tu as un chat."]
@@ -219,7 +224,7 @@ def test_a_damaged_mixed_or_newer_model_is_refused(cli, translator):
 
 def test_the_repeat_penalty_acts_on_the_decoder_s_logits():
     logits, used = torch.tensor([[3.0, 2, 1, 0.5, -0.5]]) + torch.tensor([[0.0], [-4]]), [[0, 0, 4]] * 2
-    chain = Chain(Sampling(repeat_penalty=1.5), int)
-    after = chain.apply(search.rows_of(logits), np.zeros(2, np.uint64), Used.of(np.array(used)))[1]
+    context = StepContext(int, history=np.array(used))
+    after = Chain.of(repeat_penalty=1.5).run(search.rows_of(logits), context)[-1][1]
     expected = transformers.RepetitionPenaltyLogitsProcessor(1.5)(torch.tensor(used), logits).softmax(1)
     assert np.exp(after.at(np.arange(5))) == pytest.approx(expected.numpy(), abs=0.003)  # less what is faded

@@ -1,54 +1,23 @@
 import os
+import re
 
 import pytest
-from driver import playground
-from hypothesis import given
-from hypothesis import strategies as st
+from driver import headless, launch, playground
 
-from tui_textgen.engine.text.rope import Rope
+import tui_textgen as tt
+from tui_textgen.session.folders import state_folder
 from tui_textgen.ui.app import Playground
-from tui_textgen.ui.editing.pages import PAGE, Pages, paginate, shown
-from tui_textgen.ui.folders import state_folder
-from tui_textgen.ui.launch import Launch
-
-raw_text = st.text(st.sampled_from("ab \r\n\x0c\x1b\u2028"), max_size=20)
 
 
 def drafts():
     return list(state_folder().glob("drafts/*.draft"))
 
 
-@given(raw_text, st.lists(st.tuples(st.integers(0, 20), st.integers(0, 4), st.text("xy\n", max_size=3))))
-def test_a_page_always_shows_what_was_typed(raw, edits):
-    pages = Pages([raw])
-    for start, length, typed in edits:
-        text = pages.current[:start] + typed + pages.current[start + length :]
-        pages.edit(text)
-        assert pages.current == text
-    pages.edit(shown(raw))
-    assert not pages.dirty
-
-
-@given(raw_text, st.integers(0, 20))
-def test_typing_a_letter_touches_nothing_else(raw, place):
-    pages = Pages([raw])
-    pages.edit(pages.current[:place] + "x" + pages.current[place:])
-    assert pages.snapshot()[0].replace("x", "") == raw
-
-
-@pytest.mark.parametrize("unit", ["A line.\r\n", "word ", "x", "\r\n"])
-def test_pages_are_small_and_whole(unit):
-    text = unit * 20_000
-    pages = paginate(Rope(text))
-    assert "".join(map(shown, pages)) == shown(text) and "".join(pages) == text
-    assert max(map(len, pages)) <= 2 * PAGE
-
-
 async def test_the_model_follows_the_typing():
     async with playground() as ui:
         await ui.press("e", *"I eat +q. ")
         await ui.sees("4 sentences", "edited", "eat")
-        assert ui.app.sampling.temperature == 1
+        await ui.sees("T = 1.00")
         await ui.press("f9", "f7", "backspace")
         await ui.sees("T = 1.25", "The corpus is empty", "Type or paste")
         await ui.press("escape", *".tc]z", "e", "ctrl+z")
@@ -63,20 +32,48 @@ async def test_editing_a_later_page_saves_only_that_change(write):
         await ui.sees("page 2/", "Line 0 is here")
         await ui.answer("ctrl+g", "4")
         await ui.press("e", "f4", "f3")
-        first = ui.play.editor.text.splitlines()[0]
+        first = re.search(r"Line \d+.is here, café\.", ui.text())[0].replace("␌", "\x0c")
         await ui.press(*"Zed.", "enter", "f4", "ctrl+s")
         await ui.sees("Saved book.txt")
-        await ui.until(lambda: "Zed" in ui.app.built.model.corpus.vocabulary.words)
+        await ui.sees("2,001 sentences")
         assert not drafts()
     assert path.read_bytes() == text.replace(first, f"Zed.\r\n{first}").encode("utf-16")
 
 
-async def test_a_pasted_book_is_cut_into_pages():
+async def test_a_pasted_book_is_cut_into_pages_and_can_be_undone():
     async with playground() as ui:
-        await ui.press("e")
-        await ui.paste("Owls hunt mice.\n" * 20_000)
-        await ui.sees("20,003 sentences")
-        assert len(ui.play.editor.text) < 2 * PAGE
+        await ui.press("e", *"Hi. ", "f7")
+        await ui.paste("Owls hunt mice.\n" * 60_000)
+        await ui.sees("60,000 sentences", "page 160/160")
+        await ui.press("f3", *"Bats. ", "f3", "ctrl+z")
+        await ui.sees("page 159/160", "60,000 sentences")
+        await ui.press("ctrl+z")
+        await ui.sees("Hi. I have a pen.", "4 sentences")
+        await ui.press("ctrl+y")
+        await ui.sees("60,000 sentences")
+        await ui.press("ctrl+z", "ctrl+z")
+        await ui.sees("3 sentences")
+        assert "edited" not in ui.text()
+
+
+@pytest.mark.parametrize("name", ["m.npz", "m.arpa"])
+async def test_the_text_is_never_saved_over_a_model(name):
+    tt.save_model(tt.NgramModel(tt.read("pen")), name)
+    async with playground() as ui:
+        await ui.press("e", "x", "ctrl+s")
+        await ui.answer(None, name)
+        await ui.sees("exists")
+        await ui.press("r")
+        await ui.sees("would mislead")
+    assert tt.load_model(name).context == 1
+
+
+async def test_a_file_with_a_second_hard_link_is_saved_under_another_name(write):
+    os.link(path := write("a.txt", "Owls hunt."), "b.txt")
+    async with playground(path) as ui:
+        await ui.press("e", "x", "ctrl+s")
+        await ui.sees("Save as", "hard link")
+    assert path.read_text() == "Owls hunt." and path.samefile("b.txt")
 
 
 async def test_a_bundled_corpus_is_saved_under_another_name(write):
@@ -92,7 +89,7 @@ async def test_a_bundled_corpus_is_saved_under_another_name(write):
         await ui.answer(None, "new.txt")
         await ui.sees("Saved new.txt")
         await ui.press(*"Ho. ", "ctrl+s")
-        await ui.until(lambda: not ui.app.workbench.pages.dirty)
+        await ui.sees_no("· edited")
     assert taken.read_text() == "Mine."
     assert taken.with_name("new.txt").read_text().startswith("Hi. Ho. I have a pen.")
 
@@ -106,7 +103,7 @@ async def test_a_failed_save_keeps_the_file_and_the_edits(write, monkeypatch):
         await ui.press("s")
         await ui.sees("read-only")
         await ui.press("escape")
-        assert not ui.app._exit and ui.play.editor.text == "xOwls hunt."
+        await ui.sees("xOwls hunt.", "edited")
     assert path.read_text() == "Owls hunt."
 
 
@@ -119,7 +116,7 @@ async def test_quitting_asks_first(write, key, saved):
         await ui.press("k", "escape", "q")
         await ui.sees("Unsaved edits")
         await ui.press(key)
-        await ui.until(lambda: ui.app._exit)
+        await ui.ends()
     assert path.read_text() == saved and not drafts()
 
 
@@ -136,7 +133,7 @@ async def test_opening_asks_first_and_survives_bad_files(write):
         await ui.sees("Unsaved edits")
         await ui.press("d")
         await ui.sees("photo.png is not text")
-        assert ui.play.editor.text.startswith("xI have") and ui.app.workbench.pages.dirty
+        await ui.sees("xI have", "edited")
         await ui.answer("ctrl+o", "qa.csv")
         await ui.sees("Unsaved edits")
         await ui.press("d")
@@ -156,16 +153,11 @@ async def test_changing_the_reading(write):
         await ui.sees("CafÃ© one.")
 
 
-async def test_a_draft_is_offered_back_only_once_its_owner_is_gone(write):
+async def test_drafts_are_offered_back(write):
     path = write("a.txt", "Owls hunt.\r\n")
-    async with playground(path) as first:
-        await first.press("e", *"Old ")
-        await first.until(drafts)
-        async with playground() as second:
-            await second.until(lambda: not second.app.jobs.running("drafts"))
-            await second.press("e", "x")
-            await second.until(lambda: len(drafts()) == 2)
-            assert "A draft" not in second.text()
+    with headless(path) as first, headless() as second:
+        first.type("Old ")
+        second.type("x")
     async with playground() as ui:
         for name, key in [("a.txt", "l"), ("pen", "d")]:
             await ui.sees(f"Edits to {name}")
@@ -180,7 +172,7 @@ async def test_a_draft_is_offered_back_only_once_its_owner_is_gone(write):
 
 
 async def test_a_bad_first_file_ends_with_its_message(write):
-    app = Playground(Launch((str(write("empty.txt", "")),)))
+    app = Playground(launch(write("empty.txt", "")))
     async with app.run_test() as pilot:
         while not app.failure:
             await pilot.pause(0)

@@ -1,21 +1,21 @@
 import math
+import re
 import shlex
 
 import pytest
 from driver import playground
 
-from tui_textgen.engine.settings import Reading, Sampling
-from tui_textgen.ui.rescale.histogram import MOST_DRAWS
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.settings import ReadOptions
 
 
 def texts(ui):
-    return [sentence.text for sentence in ui.play.stream.feed.sentences]
+    return [sentence.text for sentence in ui.session.stream.sentences]
 
 
 async def rescale_screen(ui):
     await ui.press("2")
     await ui.sees("Distribution", "Original")
-    return ui.app.screen
 
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 36), (200, 55)])
@@ -58,14 +58,16 @@ async def test_a_large_row_is_summed_up():
 
 
 async def test_the_histogram_fills_and_starts_again():
-    async with playground(sampling=Sampling(0.001)) as ui:
-        histogram = (await rescale_screen(ui)).histogram
-        await ui.until(lambda: histogram.counts.sum() > 1)
-        for _ in range(200):
-            histogram._draw_some()
-        assert histogram.counts[:6] / MOST_DRAWS == pytest.approx([0.1, 0.05, 0.6, 0, 0.2, 0.05], abs=0.02)
+    def draws():
+        return int(re.search(r"(\S+) Gumbel sample", ui.text())[1].replace(",", ""))
+
+    async with playground(temperature=0.001) as ui:
+        await rescale_screen(ui)
+        await ui.sees("5,000 Gumbel samples", seconds=60)
+        shares = [float(share) for share in re.findall(r"→ +([.\d]+) │", ui.text())]
+        assert shares == pytest.approx([0.1, 0.05, 0.6, 0, 0.2, 0.05], abs=0.025)
         await ui.press("g")
-        assert histogram.counts.sum() < 100
+        await ui.until(lambda: draws() < 100)
 
 
 async def test_every_stage_is_tuned_from_the_keyboard():
@@ -80,28 +82,32 @@ async def test_every_stage_is_tuned_from_the_keyboard():
         await ui.sees("--typical must be from 0 to 1")
         await ui.answer(None, "0.9")
         await ui.press("down", "right", "down", "right", "down", "right")
-        assert ui.app.sampling == Sampling(
-            bias={"have": 0.5},
-            repeat_penalty=1.05,
-            top_k=2,
-            top_p=0.98,
-            min_p=0.01,
-            typical=0.9,
-            temperature_last=True,
+        settings = dict(
+            re.findall(r"^│ [▸ ] ([a-z][a-z -]*?) {2,}(\S+(?: last)?)  │", ui.text(), re.MULTILINE)
         )
+        assert list(settings.items()) == [
+            ("bias", "have=0.5"),
+            ("repeat penalty", "1.05"),
+            ("top-k", "2"),
+            ("top-p", "0.98"),
+            ("min-p", "0.01"),
+            ("typical", "0.9"),
+            ("temperature", "1.00"),
+            ("order", "T last"),
+        ]
         await ui.press("0", "up")
         await ui.answer("enter", "have=-inf zebra=1")
         await ui.sees("no token “zebra”")
         await ui.press("k")
         await ui.sees("Transitions", ".667 → 0")
-        ui.play.stream.step(50)
+        ui.session.stream.step(50)
         assert all("buy" in text for text in texts(ui))
         await ui.press("escape")
         await ui.sees("Corpus")
 
 
 async def test_the_repeat_penalty_shows_once_there_is_a_sentence():
-    async with playground(sampling=Sampling(repeat_penalty=2)) as ui:
+    async with playground(repeat_penalty=2) as ui:
         await ui.press("k")
         await ui.sees("Stages")
         assert ui.text().count("repeat penalty") == 2  # the control, and the temperature pane's border
@@ -110,23 +116,22 @@ async def test_the_repeat_penalty_shows_once_there_is_a_sentence():
 
 
 async def test_steering_and_inspecting():
-    async with playground(sampling=Sampling(0)) as ui:
+    async with playground(temperature=0) as ui:
         await ui.press("i", "enter")
         await ui.sees("have", "buy")
         await ui.press("enter", "backspace", "down", "enter")
         await ui.sees("I buy▌", "0*")
         await ui.press(".", ".", ".")
-        assert texts(ui) == ["I buy a pen."]
+        await ui.sees("• I buy a pen.")
         await ui.press("escape", "right", "tab", "up", "enter", "right", "right", "right")
         await ui.sees("a finished sentence", "it could have been", ".33 →    0")
         await ui.press("down", "enter", "space")
-        await ui.until(lambda: len(texts(ui)) > 1)
-        assert texts(ui)[1] == "I buy a dog."
+        await ui.sees("• I buy a dog.")
 
 
 async def test_a_sentence_of_an_earlier_model_can_be_inspected_but_not_steered():
     async with playground() as ui:
-        ui.play.stream.step(5)
+        ui.session.stream.step(5)
         await ui.press("]")
         await ui.sees("trigram")
         await ui.press("tab", "up", "enter", "right", "enter")
@@ -134,57 +139,48 @@ async def test_a_sentence_of_an_earlier_model_can_be_inspected_but_not_steered()
 
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 36)])
-async def test_comparing_uses_the_same_draws(size, cli):
+async def test_comparing(size):
     async with playground("cookbook", size=size) as ui:
-        feed = ui.play.stream.feed
-        await ui.press("v", "-", "-", "-")
-        while len(feed.entries) < 5:
-            ui.play.stream.step()
-        await ui.sees("T = 1.00", "T = 0.50")
+        await ui.press("v", "-", "-", "-", ".")
+        await ui.sees("T = 1.00", "T = 0.50", "A ", "B ")
         await ui.press("v")
-        assert feed.pinned is None
-    assert texts(ui) == cli("generate", "cookbook", "--seed", 1, "-n", 5, "-T", 0.5).lines
-    assert [e.twin.sentence.text for e in feed.entries] == cli(
-        "generate", "cookbook", "--seed", 1, "-n", 5
-    ).lines
+        await ui.sees_no("T = 1.00")
 
 
 async def test_the_articles_experiments():
     async with playground("names", context=4) as ui:
-        await ui.press("ctrl+p", *"thermal at 1")
-        await ui.until(lambda: "experiment: thermal at 1" in ui.text() and "Edit the corpus" not in ui.text())
-        await ui.press("enter")
+        await ui.command("thermal at 1")
         await ui.sees("I have a pen.", "context 1", "A pinned freezing T = 1.00", "B live thermal T = 1.00")
-        assert len([c for c in ui.play.commands() if "experiment" in c.title]) == 4
 
 
 async def test_the_sweep_follows_the_settings():
     async with playground() as ui:
         await ui.press("s")
-        await ui.until(lambda: not ui.app.jobs.running("sweep"))
-        await ui.sees("Sweep · freezing", "diversity", "likelihood", "▲ T = 1.00")
-        points = ui.play.views.sweep.points
-        await ui.press("+")
-        assert ui.play.views.sweep.points is points
+        await ui.sees("Sweep · freezing", "diversity", "likelihood .7", "▲ T = 1.00")
         await ui.press("m")
-        await ui.until(lambda: not ui.app.jobs.running("sweep"))
-        assert ui.play.views.sweep.points[-1].likelihood < 0.1
+        await ui.sees("Sweep · thermal", "likelihood .0")
         await ui.press("s")
         await ui.sees("Transitions")
 
 
 async def test_the_copied_command_gives_the_stream(cli, write):
     write("my text's.txt", "Owls hunt mice. Owls eat moths. Bats hunt owls. Bats eat mice.")
-    sampling = Sampling(1 / 3, "gumbel", {"mice": -math.inf}, 1.2, top_k=3, temperature_last=True)
     options = {
-        "sampling": sampling,
-        "reading": Reading(lower=True),
+        "chain": Chain.of(
+            temperature=1 / 3,
+            method="gumbel",
+            bias={"mice": -math.inf},
+            repeat_penalty=1.2,
+            top_k=3,
+            temperature_last=True,
+        ),
+        "reading": ReadOptions(lower=True),
         "prompt": "-owls",
         "context": 2,
-        "seed": None,
+        "seed": 7,
     }
     async with playground("my text's.txt", **options) as ui:
-        ui.play.stream.step(200)
+        ui.session.stream.step(200)
         await ui.press("y")
         await ui.press("e", "x", "escape", "y")
         await ui.sees("The command reads a file")

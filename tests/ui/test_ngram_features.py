@@ -4,13 +4,12 @@ import pytest
 from driver import playground
 
 import tui_textgen as tt
-from tui_textgen.engine.settings import Counting
+from tui_textgen.engine.settings import NgramOptions
 
 
 async def stream(ui, count):
-    feed = ui.play.stream.feed
-    await ui.until(lambda: ui.play.stream.step(20) or len(feed.entries) >= count)
-    return [sentence.text for sentence in feed.sentences]
+    await ui.until(lambda: ui.session.stream.step(20) or len(ui.session.stream.items) >= count)
+    return [sentence.text for sentence in ui.session.stream.sentences]
 
 
 async def test_smoothing_fills_the_heatmap_and_every_view():
@@ -71,16 +70,16 @@ async def test_jumping_to_the_copied_run(write):
     path = write("a.txt", filler + 'Zed said "don’t go to the\r\ncafe\u0301" twice.')
     async with playground(path, prompt="Zed") as ui:
         await stream(ui, 1)
-        assert len(ui.play.stream.chosen.copied) == 10
         await ui.press("j")
-        await ui.until(lambda: ui.play.editor.selected_text)
-        assert ui.play.editor.selected_text == 'Zed said "don’t go to the\ncafe\u0301" twice'
+        await ui.sees("page 7/7")
+        await ui.press("e", "ctrl+c")
+        assert ui.app.clipboard == 'Zed said "don’t go to the\ncafe\u0301" twice'
 
 
 @pytest.mark.parametrize("name", ["m.npz", "m.arpa"])
 async def test_saving_and_opening_a_model(name):
-    async with playground("cookbook", counting=Counting(3, "kneser-ney")) as ui:
-        await ui.app.run_action("talk('save_model')", ui.play)
+    async with playground("cookbook", ngram=NgramOptions(3, "kneser-ney")) as ui:
+        await ui.command("save the model")
         await ui.answer(None, name)
         await ui.sees(f"Saved {name}")
     async with playground(name) as ui:
@@ -90,15 +89,15 @@ async def test_saving_and_opening_a_model(name):
         await ui.sees("diversity")
         await ui.press("e", "x", "ctrl+s")
         await ui.sees("A saved model keeps")
-        assert not ui.app.workbench.pages.dirty
+        assert "edited" not in ui.text()
 
 
 async def test_weights(write):
     async with playground(write("tea.txt", "tea please\n" * 99), write("rum.txt", "rum please")) as ui:
         await ui.sees(".990 → .990")
-        await ui.app.run_action("type_source_weights", ui.play)
+        await ui.command("weights of the sources")
         await ui.answer(None, "1,1")
         await ui.sees(".500 → .500")
         await ui.press("e", "f7", "backspace", *"a b")
         await ui.settled()
-        await ui.until(lambda: ui.app.built.model.corpus.vocabulary.words[2:] == ["a", "b"])
+        await ui.sees("2 tokens", "[SoS] → a")

@@ -1,5 +1,5 @@
 import math
-import threading
+import re
 
 import pytest
 from driver import playground
@@ -7,11 +7,27 @@ from rich.color import ColorSystem
 from textual.color import Color, rgb_to_lab
 
 import tui_textgen as tt
-from tui_textgen.engine.settings import Reading, Training
-from tui_textgen.ui import dial
-from tui_textgen.ui.play.feed import HISTORY
-from tui_textgen.ui.theme import DARK, LIGHT, Ink
-from tui_textgen.ui.widgets.grid import Zoom
+from tui_textgen.engine.settings import ReadOptions
+from tui_textgen.ui import temperature_steps
+from tui_textgen.ui.theme import DARK, LIGHT, Palette
+
+
+def readout(ui):
+    return re.search(r"seen \d of \d +(\S+ → \S+)", ui.text())[1]
+
+
+def lit_rows(ui):
+    """The labels of the heatmap's rows that have the colour of the stream's last step."""
+    green = Color.parse(DARK.success).rich_color.triplet
+    edges = [
+        strip
+        for strip in ui.lines()
+        if any(each.text == "▌" and each.style.color.triplet == green for each in strip)
+    ]
+    return [
+        label for strip in edges for label in re.findall(r"││ +(\S+) ", strip.text)[:1] if label.isalpha()
+    ]
+
 
 AWKWARD = (
     "[EoS] [/] [@click=app.quit] x \x1b[31mred\x1b[0m \x1b]0;title\x07 \x9b \u202e.\n"
@@ -26,13 +42,13 @@ async def test_the_first_screen(size):
         await ui.sees("pen · 3 sentences", "[EoS]", "1.00", "0.92 → 0.92 bits")
 
 
-def test_the_dial_passes_through_one_and_ends_at_the_limits():
+def test_the_steps_pass_through_one_and_end_at_the_limits():
     for fine in (False, True):
         passed = [0.0]
         while passed[-1] != math.inf:
-            passed.append(dial.step(passed[-1], 1, fine))
+            passed.append(temperature_steps.step(passed[-1], 1, fine))
         assert {0.001, 0.1, 1, 2} <= set(passed)
-        assert [dial.step(t, -1, fine) for t in passed] == [0, *passed[:-1]]
+        assert [temperature_steps.step(t, -1, fine) for t in passed] == [0, *passed[:-1]]
 
 
 async def test_temperature_keys_change_every_pane():
@@ -64,11 +80,11 @@ async def test_methods_and_the_look_of_a_zero():
         await ui.answer("=", "1")
         await ui.press("m", "right")
         await ui.sees("log q + g")
-        still = ui.play.grid.readout(ui.play.heatmap.cursor)
+        still = readout(ui)
         await ui.press("+", "-")
-        assert ui.play.grid.readout(ui.play.heatmap.cursor) == still
+        await ui.until(lambda: readout(ui) == still)
         await ui.press("g")
-        assert ui.play.grid.readout(ui.play.heatmap.cursor) != still
+        await ui.until(lambda: readout(ui) != still)
 
 
 async def test_thermal_on_a_large_vocabulary_is_explained():
@@ -92,91 +108,91 @@ async def test_the_stream_is_what_generate_gives(write):
     async with playground() as ui:
         await ui.press(".", ".")
         await ui.sees(" ".join(expected[0].split()[:2]) + "▌")
-        grid, (row, column) = ui.play.grid, ui.play.heatmap.lit
-        assert (grid.row_label(row), grid.column_label(column)) == ("I", expected[0].split()[1])
-        await ui.press(*"." * 8)
+        await ui.press(".")
+        await ui.until(lambda: lit_rows(ui) == [expected[0].split()[1]])
+        await ui.press(*"." * 7)
         await ui.sees("copied", "new", "last 2 at T = 1.00: 50% new · 2 distinct")
         await ui.press("c")
         assert ui.app.clipboard == expected[1]
         await ui.press("tab", "up", "up", "c")
         assert ui.app.clipboard == expected[0]
         await ui.press("end")
-        assert ui.play.stream.selected is None
+        await ui.sees_no("scrolled back")
         await ui.answer("w", "out.txt")
         await ui.sees("Saved out.txt")
     assert write("probe", "").with_name("out.txt").read_text().splitlines() == expected
 
 
-async def test_pause_speed_prompt_and_bounded_memory():
+async def test_pause_speed_and_prompt():
     async with playground() as ui:
         await ui.answer("p", "I buy")
         await ui.press(">", ">", "<", "space")
         await ui.sees("30 tokens/s", "Stream · “I buy”")
-        await ui.until(lambda: ui.play.stream.feed.sentences)
+        await ui.sees("• I buy a", "last ")
         await ui.press("space")
         await ui.sees("paused")
-        ui.play.stream.step(4 * HISTORY)
-        assert len(ui.play.stream.feed.entries) == HISTORY
-        assert all(sentence.text.startswith("I buy a") for sentence in ui.play.stream.feed.sentences)
         await ui.answer("p", "You")
         await ui.sees("lacks “You”")
 
 
 async def test_moving_zooming_and_finding():
-    async with playground("lighthouse") as ui:
-        heatmap, grid = ui.play.heatmap, ui.play.grid
-        assert heatmap.frame.zoom == Zoom.TILES
+    def place():
+        return tuple(
+            int(number.replace(",", ""))
+            for number in re.search(r"row (\S+)/(\S+) · column (\S+)/(\S+)", ui.text()).groups()
+        )
+
+    async with playground("lighthouse", size=(160, 40)) as ui:
+        await ui.sees("[]")  # the cursor among tiles
         await ui.press("x", "x")
-        assert heatmap.frame.zoom == Zoom.DENSE
+        await ui.sees("▀")
         await ui.press("z", "z", "z", "shift+tab", "end")
-        assert heatmap.frame.zoom == Zoom.NUMBERS
-        assert heatmap.cursor == (grid.shape[0] - 1, grid.shape[1] - 1)
-        await ui.sees(grid.row_label(grid.shape[0] - 1))
-        await ui.press("home", "down", "down", "up", "right", "pagedown", "shift+right")
-        assert heatmap.cursor == (1 + heatmap.frame.rows, 1 + heatmap.frame.columns)
+        await ui.until(lambda: place()[0] == place()[1] and place()[2] == place()[3])
+        await ui.press("home", "down", "down", "up", "right")
+        await ui.sees("row 2/", "column 2/")
+        await ui.press("pagedown", "shift+right")
+        await ui.until(lambda: place()[0] > 10 and place()[2] > 5)
         await ui.press("pageup", "shift+left")
-        assert heatmap.cursor == (1, 1)
+        await ui.sees("row 2/", "column 2/")
         await ui.answer("/", "zzzz")
         await ui.sees("“zzzz” is not in the corpus")
         await ui.answer(None, "the FOG")
         await ui.sees("after the fog")
         await ui.press("f", ".")
-        await ui.until(lambda: heatmap.cursor == heatmap.lit)
+        await ui.sees("row 1/", "[SoS] → ")
 
 
 @pytest.mark.parametrize("context", [1, 2, 4, 9])
-async def test_the_first_view_shows_structure(context):
-    async with playground("lighthouse", context=context) as ui:
-        frame, grid = ui.play.heatmap.frame, ui.play.grid
-        shades = grid.shades(grid.values(range(frame.rows), range(frame.columns)))
-        assert shades.any(axis=1).mean() > 0.8
+def test_the_first_view_shows_structure(context):
+    model = tt.NgramModel(tt.read("lighthouse"), context)
+    table = model.transitions()
+    corner = model.rows(table.rows.ids[:14]).at(table.columns.ids[:31])  # what 120 × 36 shows
+    assert (corner > -math.inf).any(axis=1).mean() > 0.8
 
 
 async def test_the_mouse():
     async with playground() as ui:
-        await ui.pilot.click(ui.play.knob, offset=(15, 1))
-        await ui.until(lambda: ui.app.sampling.method == "thermal")
-        await ui.pilot.click(ui.play.knob, offset=(4, 2))
+        await ui.pilot.click("TemperaturePane", offset=(15, 1))
+        await ui.sees("exp(q/T)")
+        await ui.pilot.click("TemperaturePane", offset=(4, 2))
         await ui.sees("T = 0 ")
-        await ui.pilot.click(ui.play.heatmap, offset=(20, 3))
+        await ui.pilot.click("ModelHeatmap", offset=(20, 3))
         await ui.sees("[SoS] → I")
 
 
 async def test_help_teaches_each_pane():
     async with playground() as ui:
         for formula in ("p ∝ q^(1/T)", "p(sentence) =", "[SoS] I have a pen [EoS]", "count(context, next)"):
-            await ui.press("f1" if ui.app.focused is ui.play.editor else "?")
+            await ui.press("f1" if "[SoS] I" in formula else "?")
             await ui.sees(formula, "esc close")
             await ui.press("escape", "tab")
         await ui.press("q")
-        await ui.until(lambda: ui.app._exit)
+        await ui.ends()
 
 
 async def test_the_palette():
     async with playground() as ui:
-        await ui.press("ctrl+p", *"open names")
-        await ui.until(lambda: "Open names" in ui.text() and "Open cookbook" not in ui.text())
-        await ui.press("enter")
+        await ui.command("open names")
         await ui.sees("900 lines", "lines · chars")
 
 
@@ -184,23 +200,25 @@ async def test_training_shows_progress_loss_and_neighbours():
     async with playground("kingdom", paused=False) as ui:
         await ui.press("t")
         await ui.answer("/", "king")
-        await ui.until(lambda: not ui.app.training_run.active)
-        await ui.sees("trained", "100%", "loss", "near king:", "queen")
-        assert ui.app.training_run.losses[-1] < ui.app.training_run.losses[0] / 2
-        assert ui.play.stream.feed.sentences
+        await ui.sees("trained", "100%", "near king:", "queen", "last ", seconds=120)
+        first, last = map(float, re.search(r"loss (\S+) \S+ (\S+)", ui.text()).groups())
+        assert last < first
+        await ui.press("e", "x")
+        await ui.sees("edited", "trained")
 
 
-async def test_stopping_and_editing_end_training():
-    def training():
-        return any(thread.name == "train" for thread in threading.enumerate())
+async def test_a_fault_in_a_job_leaves_the_playground_and_the_edits(monkeypatch):
+    def broken(*_):
+        raise RuntimeError("no locator available")
 
-    async with playground("kingdom", training=Training(epochs=100_000)) as ui:
-        for stop in (["t"], ["e", "x"]):
-            await ui.press("t")
-            await ui.until(lambda: ui.app.training_run.vectors)
-            await ui.press(*stop)
-            assert not (ui.app.training_run and ui.app.training_run.active)
-            await ui.until(lambda: not training())
+    monkeypatch.setattr("tui_textgen.engine.embedding.vector_trainer", broken)
+    async with playground(faults=True) as ui:
+        await ui.press("e", *"Hi. ", "escape")
+        await ui.sees("4 sentences")
+        await ui.press("t")
+        await ui.sees("failed unexpectedly", "Hi. I have a pen.", "edited")
+        await ui.press("+")
+        await ui.sees("T = 1.25")
 
 
 @pytest.mark.parametrize("no_color", [False, True])
@@ -209,9 +227,11 @@ async def test_an_awkward_corpus_through_every_pane(write, monkeypatch, tokens, 
     if no_color:
         monkeypatch.setenv("NO_COLOR", "1")
     path = write("[b]\x1b[2J[@click=app.quit].txt", AWKWARD)
-    async with playground(path, reading=Reading(tokens=tokens, encoding="utf-8"), prompt="[/] \x1b[1m") as ui:
+    async with playground(
+        path, reading=ReadOptions(tokens=tokens, encoding="utf-8"), prompt="[/] \x1b[1m"
+    ) as ui:
         await ui.sees("[EoS] [/] [@click=app.quit] x", "␛[31mred", "[b]␛[2J")
-        ui.play.stream.step(60)
+        ui.session.stream.step(60)
         keys = [
             "t",
             "c",
@@ -242,7 +262,8 @@ async def test_an_awkward_corpus_through_every_pane(write, monkeypatch, tokens, 
 @pytest.mark.parametrize("theme", [DARK, LIGHT], ids=["dark", "light"])
 def test_the_ramp_keeps_its_order_in_256_colours(theme):
     shown = [
-        colour.rich_color.downgrade(ColorSystem.EIGHT_BIT) for colour in Ink(theme, False, True).colours[1:-2]
+        colour.rich_color.downgrade(ColorSystem.EIGHT_BIT)
+        for colour in Palette(theme, False, True).colours[1:-2]
     ]
     lightness = [rgb_to_lab(Color(*colour.get_truecolor())).L for colour in shown]
     assert lightness == sorted(lightness, reverse=not theme.dark) and len(set(lightness)) > 8

@@ -6,7 +6,7 @@ import random
 import pytest
 from driver import playground, shake
 
-from tui_textgen.engine.settings import Counting
+from tui_textgen.engine.settings import NgramOptions
 
 SEEDS = range(int(os.environ.get("TEXTGEN_SHAKES", "3")))
 
@@ -16,8 +16,8 @@ async def test_nothing_breaks_the_playground(seed, monkeypatch):
     rng = random.Random(seed)
     if seed % 4 == 3:
         monkeypatch.setenv("NO_COLOR", "1")
-    counting = Counting(smoothing=rng.choice(["none", "kneser-ney"]))
-    async with playground(("pen", "names", "kingdom")[seed % 3], paused=False, counting=counting) as ui:
+    counting = NgramOptions(smoothing=rng.choice(["none", "kneser-ney"]))
+    async with playground(("pen", "names", "kingdom")[seed % 3], paused=False, ngram=counting) as ui:
         await shake(ui, rng)
 
 
@@ -27,4 +27,4 @@ async def test_paging_a_palette_that_has_no_room():
         await ui.press("ctrl+p")
         await ui.until(lambda: any(each.option_count for each in ui.app.screen.query("OptionList")))
         await ui.press("pagedown", "escape")
-        assert ui.app.screen is ui.play
+        assert not ui.app.screen.is_modal

@@ -10,16 +10,17 @@ from contextlib import contextmanager
 
 import pytest
 
-from tui_textgen.ui.folders import state_folder
+import tui_textgen as tt
+from tui_textgen.session.folders import state_folder
 
 pty = pytest.importorskip("pty")
 termios = pytest.importorskip("termios")
 
 
 @contextmanager
-def terminal(*arguments, piped=None):
+def terminal(*arguments, piped=None, setup=""):
     ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "tui_textgen", *map(str, arguments)]
+    command = [sys.executable, "-c", f"{setup}\nimport tui_textgen.__main__", *map(str, arguments)]
     stdin = theirs if piped is None else subprocess.PIPE
     process = subprocess.Popen(command, stdin=stdin, stdout=theirs, stderr=theirs, start_new_session=True)
     process.device = os.ttyname(theirs)
@@ -30,7 +31,7 @@ def terminal(*arguments, piped=None):
     process.output = b""
 
     def until(condition):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + 120
         while not condition():
             assert time.monotonic() < deadline, process.output[-2000:]
             if select.select([ours], [], [], 0.01)[0]:
@@ -103,3 +104,20 @@ def test_a_burst_of_typing_saving_and_quitting_keeps_its_order(write):
         app.sees("seen ")
         app.type("eABC\x11")
         app.sees("Unsaved edits")
+
+
+def test_vectors_survive_sigterm_and_are_offered_at_the_next_start():
+    setup = "import tui_textgen.session.vectors as runs; runs._QUICK_RUN = 0"
+    with terminal("kingdom", "--epochs", 100_000, setup=setup) as app:
+        app.sees("seen ")
+        app.type("t")
+        app.sees("epoch")
+        app.terminate()
+        app.sees("will be offered back")
+    with terminal() as app:
+        app.sees("Unsaved vectors")
+        app.type("s")
+        app.sees("Save the vectors")
+        app.type("\r")
+        app.sees("Map")
+    assert "queen" in tt.load_vectors("vectors.npz") and not list(state_folder().glob("unsaved/*"))

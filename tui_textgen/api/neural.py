@@ -4,30 +4,28 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
-from tui_textgen.api.keywords import refuse, warn
+from tui_textgen.api.keywords import DecodeKeywords, Name, TrainKeywords, accepted, taken, warn
 from tui_textgen.engine.output import user_path
-from tui_textgen.engine.sampling.chain import Chain
-from tui_textgen.engine.settings import Decoding, Learning, Reading
+from tui_textgen.engine.sampling.decoding import DecodingOptions
+from tui_textgen.engine.settings import ReadOptions, Seq2SeqOptions
 
 if TYPE_CHECKING:
     from tui_textgen.engine.neural.seq2seq.captioner import Captioner
-    from tui_textgen.engine.neural.seq2seq.course import Model
+    from tui_textgen.engine.neural.seq2seq.dataset import Model
     from tui_textgen.engine.neural.seq2seq.model import Output
-    from tui_textgen.engine.neural.seq2seq.trainer import Trainer
+    from tui_textgen.engine.neural.seq2seq.trainer import Seq2SeqTrainer
     from tui_textgen.engine.neural.seq2seq.translator import Translator
-
-Name = str | os.PathLike[str]
 
 
 def train_translator(
-    *files: Name, output: Name | None = None, valid: Sequence[Name] | Name = (), **options: Any
+    *files: Name,
+    output: Name | None = None,
+    valid: Sequence[Name] | Name = (),
+    **options: Unpack[TrainKeywords],
 ) -> Translator:
-    """From one file of pairs, or a source file and a target file. It is saved if `output` names a folder.
-
-    Options: architecture, minutes, seed, tokens, lower, encoding, language.
-    """
+    """From one file of pairs, or a source and a target file. It is saved if `output` names a folder."""
     from tui_textgen.engine.neural.seq2seq.runs import translator_trainer
 
     held_out = [valid] if isinstance(valid, str | os.PathLike) else valid
@@ -42,14 +40,15 @@ def train_captioner(
     output: Name | None = None,
     valid: Name | None = None,
     image_model: Name | None = None,
-    **options: Any,
+    **options: Unpack[TrainKeywords],
 ) -> Captioner:
-    """From a folder of pictures and a file of their captions. Options: those of `train_translator`."""
+    """From a folder of pictures and a file of their captions."""
     from tui_textgen.engine.neural.seq2seq.runs import captioner_trainer
 
-    exam, network = (None if name is None else os.fspath(name) for name in (valid, image_model))
+    validation, network = (None if name is None else os.fspath(name) for name in (valid, image_model))
     return _trained(
-        captioner_trainer(os.fspath(images), os.fspath(captions), exam, network, *_settings(options)), output
+        captioner_trainer(os.fspath(images), os.fspath(captions), validation, network, *_settings(options)),
+        output,
     )
 
 
@@ -65,52 +64,50 @@ def load_captioner(folder: Name) -> Captioner:
     return saved.load_captioner(folder)
 
 
-def translate(translator: Translator, texts: Sequence[str] | str, **options: Any) -> list[str]:
-    """A translation for each text. Options: beam; or, to sample, seed and those of `next_token`."""
+def translate(
+    translator: Translator, texts: Sequence[str] | str, **options: Unpack[DecodeKeywords]
+) -> list[str]:
+    """A translation for each text: by beam search, unless a sampling keyword is given."""
     return translator.translate([texts] if isinstance(texts, str) else texts, _decoding(translator, options))
 
 
-def caption(captioner: Captioner, pictures: Sequence[Name] | Name, **options: Any) -> list[str]:
-    """A caption for each picture. Options: those of `translate`."""
-    names = [pictures] if isinstance(pictures, str | os.PathLike) else pictures
-    return [output.text for output in _captions(captioner, names, options)]
+def caption(
+    captioner: Captioner, pictures: Sequence[Name] | Name, **options: Unpack[DecodeKeywords]
+) -> list[str]:
+    """A caption for each image, found as a translation is."""
+    decoding, names = (
+        _decoding(captioner, options),
+        [pictures] if isinstance(pictures, str | os.PathLike) else pictures,
+    )
+    sources = map(captioner.source, captioner.image_encoder.encode([user_path(name) for name in names]))
+    return [output.text for output in captioner.decode(list(sources), decoding)]
 
 
-def attend(model: Translator | Captioner, source: Name, **options: Any) -> list[Output]:
-    """For each sentence, or for a picture: `text`, `tokens`, `attention` and `source.labels`."""
-    from tui_textgen.engine.neural.seq2seq.translator import Translator
-
-    if isinstance(model, Translator):
-        return model.outputs([str(source)], _decoding(model, options))[0]
-    return _captions(model, [source], options)
+def attend(model: Translator | Captioner, source: Name, **options: Unpack[DecodeKeywords]) -> list[Output]:
+    """For each sentence, or for an image: `text`, `tokens`, `attention` and `source.labels`."""
+    return model.outputs_for(os.fspath(source), _decoding(model, options))
 
 
-def _captions(captioner: Captioner, names: Sequence[Name], options: dict[str, Any]) -> list[Output]:
-    decoding, paths = _decoding(captioner, options), [user_path(name) for name in names]
-    return captioner.decode([captioner.source(features) for features in captioner.eye.look(paths)], decoding)
+def _settings(options: TrainKeywords) -> tuple[ReadOptions, Seq2SeqOptions]:
+    given = accepted(options, TrainKeywords.__annotations__)
+    training = Seq2SeqOptions(**taken(given, vars(Seq2SeqOptions())))
+    return ReadOptions(**given), training
 
 
-def _settings(options: dict[str, Any]) -> tuple[Reading, Learning]:
-    refuse(options, ["split", "column"], "is for a corpus; here each line is one example.")
-    learning = Learning(**{name: options.pop(name) for name in vars(Learning()) if name in options})
-    return Reading(**options), learning
-
-
-def _decoding(model: Translator | Captioner, options: dict[str, Any]) -> Decoding:
-    decoding = Decoding.chosen(options)
-    if decoding.sampling:
-        warn([Chain(decoding.sampling, model.target.token_of).notice], 3)
+def _decoding(model: Translator | Captioner, options: DecodeKeywords) -> DecodingOptions:
+    decoding = DecodingOptions.chosen(options)
+    if decoding.chain:
+        warn([decoding.chain.notice(model.target.token_of)], 3)
     return decoding
 
 
-def _trained(trainer: Trainer[Model], output: Name | None) -> Model:
-    from tui_textgen.engine.neural.seq2seq.keeping import train_into
+def _trained(trainer: Seq2SeqTrainer[Model], output: Name | None) -> Model:
+    from tui_textgen.engine.neural.seq2seq.checkpoints import train_into
 
-    warn(trainer.course.notices, 3)
+    warn(trainer.dataset.notices, 3)
     if output is None:
         for _ in trainer.train():
             pass
     else:
         train_into(trainer, user_path(output), lambda _: None, lambda message: warn([message]))
-    assert trainer.best
-    return trainer.best
+    return trainer.result()

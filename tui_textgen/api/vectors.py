@@ -1,30 +1,24 @@
 """Word vectors."""
 
 import os
-from typing import Any
+from typing import Unpack
 
-from tui_textgen.api.keywords import warn
-from tui_textgen.engine.models import picture_features, vector_trainer
-from tui_textgen.engine.settings import Training
+from tui_textgen.api.keywords import EmbedKeywords, accepted, warn
+from tui_textgen.engine.embedding import image_features, vector_trainer
+from tui_textgen.engine.settings import EmbeddingOptions
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.vectors import evaluation
 from tui_textgen.engine.vectors.evaluation import Evaluation
 from tui_textgen.engine.vectors.vectors import Neighbour, Vectors
 
 
-def embed(corpus: Corpus, **options: Any) -> Vectors:
-    """Train word vectors.
-
-    Options: algorithm, objective, next_word, dim, window, epochs, negative, subsample, min_count,
-    learning_rate, threads, seed, images, captions, image_model.
-    """
-    trainer = vector_trainer(corpus, Training(**options))
+def embed(corpus: Corpus, **options: Unpack[EmbedKeywords]) -> Vectors:
+    """Train word vectors."""
+    trainer = vector_trainer(corpus, EmbeddingOptions(**accepted(options, EmbedKeywords.__annotations__)))
     warn(trainer.notices)
     for _ in trainer.train():
         pass
-    vectors = trainer.vectors()
-    assert vectors is not None
-    return vectors
+    return trainer.result()
 
 
 def evaluate(vectors: Vectors, *benchmarks: str | os.PathLike[str]) -> list[Evaluation]:
@@ -34,4 +28,4 @@ def evaluate(vectors: Vectors, *benchmarks: str | os.PathLike[str]) -> list[Eval
 
 def label(vectors: Vectors, picture: str | os.PathLike[str], top: int = 10) -> list[Neighbour]:
     """The words nearest to a picture, by vectors that were trained with `images`."""
-    return vectors.labels(picture_features(vectors, os.fspath(picture)), top)
+    return vectors.labels(image_features(vectors.image_model, os.fspath(picture)), top)

@@ -5,21 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from tui_textgen.cli.console import notice, progress_bar
-from tui_textgen.cli.options import counting, saved_model, settings
-from tui_textgen.engine.models import load_model, require_corpora
+from tui_textgen.cli.options import model_source, ngram_options, settings
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.output import check_output, user_path
+from tui_textgen.engine.registry import input_files, load_model, require_corpora
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.settings import Reading, Sampling
+from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.document import load_document
 from tui_textgen.engine.text.prompt import Prompt
-from tui_textgen.engine.text.sources import input_files
 
 
 def read_corpus(sources: Sequence[str], options: Mapping[str, Any]) -> Corpus:
-    reading = settings(Reading, options)
+    reading = settings(ReadOptions, options)
     require_corpora(sources)
     with progress_bar() as progress:
         document = load_document(sources, reading, progress)
@@ -31,19 +30,19 @@ def read_corpus(sources: Sequence[str], options: Mapping[str, Any]) -> Corpus:
 
 def read_model(sources: Sequence[str], options: Mapping[str, Any], smooth: bool = False) -> LanguageModel:
     """With `smooth`, a corpus gets Kneser-Ney unless the options say otherwise."""
-    chosen = counting(options).smoothed_by_default() if smooth else counting(options)
+    chosen = ngram_options(options).smoothed_by_default() if smooth else ngram_options(options)
     with progress_bar() as progress:
-        if saved := saved_model(sources, options):
+        if saved := model_source(sources, options):
             return load_model(saved, progress)
     corpus = read_corpus(sources, options)
     with progress_bar() as progress:
         return NgramModel.counted(corpus, chosen, progress)
 
 
-def read_prompt(corpus: Corpus, text: str, sampling: Sampling) -> Prompt:
-    """Names on standard error the words of the prompt and of the bias that the corpus lacks."""
-    prompt = corpus.prompt(text)
-    for message in filter(None, (prompt.notice, Chain(sampling, corpus.token_of).notice)):
+def read_prompt(model: LanguageModel, text: str, chain: Chain) -> Prompt:
+    """Names on standard error the words of the prompt and of the bias that the model lacks."""
+    prompt = model.tokenizer.prompt(text)
+    for message in filter(None, (prompt.notice, chain.notice(model.tokenizer.token_of))):
         notice(message)
     return prompt
 

@@ -1,5 +1,6 @@
 """`build` and `score`."""
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -7,8 +8,8 @@ import click
 
 from tui_textgen.cli import options
 from tui_textgen.cli.console import finite_or_null, json_line, notice, progress_bar
-from tui_textgen.engine.figures import counted
-from tui_textgen.engine.settings import Reading
+from tui_textgen.engine.formatting import counted
+from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.cleaning import printable
 
 
@@ -21,17 +22,15 @@ from tui_textgen.engine.text.cleaning import printable
 def build(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) -> None:
     """Save an n-gram model, as .npz or .arpa."""
     from tui_textgen.cli.inputs import checked_output, read_model
-    from tui_textgen.engine.ngram.model import NgramModel
-    from tui_textgen.engine.ngram.saved import check_suffix, save_model
-    from tui_textgen.engine.sampling.generate import require_text
+    from tui_textgen.engine.ngram.saved import as_ngram_model, check_suffix, save_model
+    from tui_textgen.engine.sampling.generate import check_model
 
     path = checked_output(output, sources)
     check_suffix(path)
-    model = read_model(sources, given, smooth=path.suffix.lower() == ".arpa")
-    require_text(model)
+    model = as_ngram_model(read_model(sources, given, smooth=path.suffix.lower() == ".arpa"))
+    check_model(model)
     with progress_bar() as progress:
         save_model(model, path, progress)
-    assert isinstance(model, NgramModel)
     levels = model.tree.levels.tolist()
     if as_json:
         sizes = [end - start for start, end in pairwise(levels[1:])]
@@ -52,33 +51,37 @@ def build(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
 def score(sources: tuple[str, ...], test: str, by_sentence: bool, as_json: bool, **given: Any) -> None:
     """Measure a model's perplexity on a text."""
     from tui_textgen.cli.inputs import read_model
-    from tui_textgen.engine.models import score_text
     from tui_textgen.engine.text.document import load_document
 
-    reading = options.settings(Reading, given)
+    reading = options.settings(ReadOptions, given)
     with progress_bar() as progress:
-        text = load_document([test], reading, progress).text
+        document = load_document([test], reading, progress)
+    for message in document.notices:
+        notice(message)
     model = read_model(sources, given, smooth=True)
     with progress_bar() as progress:
-        total = score_text(model, text, reading, progress)
-    for each in total.sentences() if by_sentence else [total]:
-        facts = {
-            "perplexity": finite_or_null(each.perplexity),
-            "tokens": each.tokens,
-            "unknown": each.unknown,
-        }
-        sentence = getattr(each, "text", None)
-        if as_json:
-            print(json_line(facts | ({"text": sentence} if by_sentence else {})))
-        elif by_sentence:
-            print(f"{each.perplexity:.2f}\t{each.tokens}\t{each.unknown}\t{sentence}")
-        else:
+        total = model.score(
+            document.text, replace(reading, language=reading.language or document.language), progress
+        )
+    if by_sentence:
+        for each in total.sentences():
+            line = f"{each.perplexity:.2f}\t{each.tokens}\t{each.unknown}\t{each.text}"
             print(
-                f"perplexity {each.perplexity:.2f} · {counted(each.tokens, 'token')} · "
-                f"{each.unknown:,} unknown"
+                json_line(_facts(each.perplexity, each.tokens, each.unknown) | {"text": each.text})
+                if as_json
+                else line
             )
+    elif as_json:
+        print(json_line(_facts(total.perplexity, total.tokens, total.unknown)))
+    else:
+        counts = f"{counted(total.tokens, 'token')} · {total.unknown:,} unknown"
+        print(f"perplexity {total.perplexity:.2f} · {counts}")
     if finite_or_null(total.perplexity) is None:
         remedy = "Give --smoothing kneser-ney to prevent that."
-        if options.saved_model(sources, given):
+        if options.model_source(sources, given):
             remedy = "To prevent that, build it again from its text with --smoothing kneser-ney."
         notice(f"The model gives some token no chance at all. {remedy}")
+
+
+def _facts(perplexity: float, tokens: int, unknown: int) -> dict[str, object]:
+    return {"perplexity": finite_or_null(perplexity), "tokens": tokens, "unknown": unknown}

@@ -10,15 +10,18 @@ import click
 from tui_textgen.cli import options
 from tui_textgen.cli.console import json_line, notice, progress_bar
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.figures import counted, duration_text
+from tui_textgen.engine.formatting import counted, duration_text
 from tui_textgen.engine.output import user_path
 from tui_textgen.engine.progress import Progress
-from tui_textgen.engine.settings import Decoding, Learning, Reading, Sampling
+from tui_textgen.engine.sampling.chain import parameters
+from tui_textgen.engine.sampling.decoding import DecodingOptions
+from tui_textgen.engine.settings import ReadOptions, Seq2SeqOptions
 from tui_textgen.engine.text.cleaning import printable_line
 
 if TYPE_CHECKING:
     from tui_textgen.engine.neural.seq2seq.model import Seq2Seq
-    from tui_textgen.engine.neural.seq2seq.trainer import Report, Trainer
+    from tui_textgen.engine.neural.seq2seq.trainer import Seq2SeqTrainer
+    from tui_textgen.engine.training import TrainingReport
 
 _LINES_AT_ONCE = 5000
 
@@ -38,7 +41,7 @@ def train_translator(files: tuple[str, ...], valid: tuple[str, ...], **given: An
 
     For a first try, `phrasebook` names the bundled English-French pairs.
     """
-    reading, learning = options.settings(Reading, given), options.settings(Learning, given)
+    reading, learning = options.settings(ReadOptions, given), options.settings(Seq2SeqOptions, given)
     from tui_textgen.engine.neural.seq2seq.runs import translator_trainer
 
     _train(lambda progress: translator_trainer(files, valid, reading, learning, progress), "pair", given)
@@ -58,7 +61,7 @@ def train_captioner(
     images: str, captions: str, valid: str | None, image_model: str | None, **given: Any
 ) -> None:
     """Train a captioner, on a folder of pictures and a file of their names and captions."""
-    reading, learning = options.settings(Reading, given), options.settings(Learning, given)
+    reading, learning = options.settings(ReadOptions, given), options.settings(Seq2SeqOptions, given)
     from tui_textgen.engine.neural.seq2seq.runs import captioner_trainer
 
     _train(
@@ -74,7 +77,6 @@ def train_captioner(
 @options.beam
 @options.seed
 @options.sampling
-@options.penalty
 @options.encoding
 def translate(folder: str, texts: tuple[str, ...], **given: Any) -> None:
     """Translate each text, or each line of standard input.
@@ -88,7 +90,7 @@ def translate(folder: str, texts: tuple[str, ...], **given: Any) -> None:
     _name_unknown_bias(translator, decoding)
     if len(texts) == 1 and "." in texts[0][:-1] and os.path.isfile(texts[0]):  # noqa: PTH113
         notice(f"This translates the name itself. To translate the file's lines, write: < {texts[0]}")
-    for lines in _inputs(texts, options.settings(Reading, given).encoding):
+    for lines in _inputs(texts, options.settings(ReadOptions, given).encoding):
         with progress_bar() as progress:
             translations = translator.translate(lines, decoding, done, progress)
         print("\n".join(translations), flush=True)
@@ -101,42 +103,39 @@ def translate(folder: str, texts: tuple[str, ...], **given: Any) -> None:
 @options.beam
 @options.seed
 @options.sampling
-@options.penalty
 def caption(folder: str, images: tuple[str, ...], **given: Any) -> None:
     """Caption pictures, or folders of them: a path, a tab and a caption on each line.
 
     By beam search, unless a temperature or a filter is given.
     """
     decoding = _decoding(given)
-    from tui_textgen.engine.neural.pictures import Eye
+    from tui_textgen.engine.neural.images import ImageEncoder
     from tui_textgen.engine.neural.seq2seq import saved
-    from tui_textgen.engine.text.captions import pictures_named
+    from tui_textgen.engine.text.captions import images_named
 
-    captioner, named = saved.load_captioner(folder), pictures_named(images)
+    captioner, named = saved.load_captioner(folder), images_named(images)
     _name_unknown_bias(captioner, decoding)
     with progress_bar() as progress:
-        eye = Eye(captioner.image_model, progress)
-        seen = dict(eye.look_at_all([path for _, path in named]))
+        image_encoder = ImageEncoder(captioner.image_model, progress)
+        seen = dict(image_encoder.encode_readable([path for _, path in named]))
         readable = [(name, path) for name, path in named if path in seen]
         outputs = captioner.decode(
             [captioner.source(seen[path]) for _, path in readable], decoding, 0, progress
         )
     for (name, _), output in zip(readable, outputs, strict=True):
         print(f"{printable_line(name)}\t{output.text}")
-    for problem in eye.unreadable.values():
+    for problem in image_encoder.unreadable.values():
         notice(problem)
-    if eye.unreadable:
-        raise TextgenError(f"{counted(len(eye.unreadable), 'picture')} could not be captioned.")
+    if image_encoder.unreadable:
+        raise TextgenError(f"{counted(len(image_encoder.unreadable), 'picture')} could not be captioned.")
 
 
-def _decoding(given: Mapping[str, Any]) -> Decoding:
-    return Decoding.chosen({name: given[name] for name in ("beam", "seed", *vars(Sampling()))})
+def _decoding(given: Mapping[str, Any]) -> DecodingOptions:
+    return DecodingOptions.chosen({name: given[name] for name in ("beam", "seed", *parameters())})
 
 
-def _name_unknown_bias(model: "Seq2Seq", decoding: Decoding) -> None:
-    from tui_textgen.engine.sampling.chain import Chain
-
-    if message := decoding.sampling and Chain(decoding.sampling, model.target.token_of).notice:
+def _name_unknown_bias(model: "Seq2Seq", decoding: DecodingOptions) -> None:
+    if message := decoding.chain and decoding.chain.notice(model.target.token_of):
         notice(message)
 
 
@@ -153,41 +152,49 @@ def _inputs(texts: tuple[str, ...], encoding: str | None) -> Iterator[list[str]]
         yield from ([line] for line in sys.stdin)
     else:
         lines = [
-            line for _, text in texts_of(SourceReader(silent), STDIN, encoding) for line in lines_of(text)
+            line
+            for _, text in texts_of(SourceReader(silent), STDIN, encoding, notice)
+            for line in lines_of(text)
         ]
         yield from (lines[start : start + _LINES_AT_ONCE] for start in range(0, len(lines), _LINES_AT_ONCE))
 
 
-def _train(prepare: Callable[[Progress], "Trainer[Any]"], example: str, given: Mapping[str, Any]) -> None:
-    from tui_textgen.engine.neural.seq2seq.keeping import train_into
+def _train(
+    prepare: Callable[[Progress], "Seq2SeqTrainer[Any]"], example: str, given: Mapping[str, Any]
+) -> None:
+    from tui_textgen.engine.neural.seq2seq.checkpoints import train_into
     from tui_textgen.engine.neural.seq2seq.saved import holds_model
 
     if holds_model(folder := user_path(given["output"])):
         notice(f"{folder} holds a model, which this run will replace if it finishes.")
     with progress_bar() as progress:
         trainer = prepare(progress)
-    course = trainer.course
-    for message in course.notices:
+    dataset = trainer.dataset
+    for message in dataset.notices:
         notice(message)
-    notice(f"Learning from {counted(course.size, example)} such as {course.example}")
+    notice(f"Learning from {counted(dataset.size, example)} such as {dataset.example}")
     logged = 0.0
     with progress_bar() as progress:
 
-        def show(report: "Report") -> None:
+        def show(report: "TrainingReport") -> None:
             nonlocal logged
-            state = f"epoch {report.epoch} · loss {report.loss:.2f}"
-            state += "" if report.bleu is None else f" · {course.exam.name} {report.bleu:.1f}"
+            state = f"epoch {report.epoch} · loss {report.loss or 0:.2f}"
+            if validation := report.validation:
+                state += f" · {validation.name} {validation.score:.1f}"
             progress(f"{state} · {duration_text(report.seconds_left)} left", report.done)
-            if report.examined and (trainer.seconds - logged >= 2 or report.done == 1):
+            if validation and validation.is_new and (trainer.seconds - logged >= 2 or report.done == 1):
                 logged = trainer.seconds
                 notice(f"{trainer.seconds:4.0f} s · {state}")
 
         train_into(trainer, folder, show, notice)
     if given["as_json"]:
-        facts = {"examples": course.size, "held_out": len(course.exam.sources) * course.exam.held_out}
+        facts = {
+            "examples": dataset.size,
+            "held_out": len(dataset.validation.sources) * dataset.validation.held_out,
+        }
         print(json_line({**facts, "bleu": trainer.best_bleu, "seconds": trainer.seconds}))
     else:
         print(
-            f"{counted(course.size, example)} in {duration_text(trainer.seconds)}, "
-            f"{course.exam.name} {trainer.best_bleu:.1f}, saved to {printable_line(str(folder))}"
+            f"{counted(dataset.size, example)} in {duration_text(trainer.seconds)}, "
+            f"{dataset.validation.name} {trainer.best_bleu:.1f}, saved to {printable_line(str(folder))}"
         )

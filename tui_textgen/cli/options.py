@@ -5,14 +5,18 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
-from functools import reduce
+from functools import cache, reduce
 from glob import glob
+from itertools import starmap
 from typing import Any, TypeVar
 
 import click
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.figures import parse_bias, parse_number, parse_numbers
+from tui_textgen.engine.formatting import parse_number, parse_numbers
+from tui_textgen.engine.registry import kind_of
+from tui_textgen.engine.sampling.chain import Chain, parameters
+from tui_textgen.engine.sampling.parameters import Parameter
 from tui_textgen.engine.settings import (
     ALGORITHMS,
     ARCHITECTURES,
@@ -20,24 +24,21 @@ from tui_textgen.engine.settings import (
     IMAGE_MODEL,
     MAX_CONTEXT,
     MAX_TOKENS,
-    METHODS,
     OBJECTIVES,
     PRETRAINED_TOKENS,
     SMOOTHINGS,
     SPLITS,
     TOKENS,
     Constraints,
-    Counting,
-    Learning,
-    Reading,
-    Sampling,
-    Training,
+    EmbeddingOptions,
+    NgramOptions,
+    ReadOptions,
+    Seq2SeqOptions,
     option_name,
 )
-from tui_textgen.engine.text.sources import PRETRAINED, is_model
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Settings = TypeVar("Settings", Reading, Sampling, Constraints, Training, Learning)
+Settings = TypeVar("Settings", ReadOptions, Constraints, EmbeddingOptions, Seq2SeqOptions)
 Decorator = Callable[[Function], Function]
 
 
@@ -47,25 +48,32 @@ def settings(kind: type[Settings], options: Mapping[str, Any]) -> Settings:
     return kind(**{name: value for name, value in given.items() if value is not None})
 
 
-def counting(options: Mapping[str, Any]) -> Counting:
-    return Counting.chosen(**{field.name: options[field.name] for field in fields(Counting)})
+def ngram_options(options: Mapping[str, Any]) -> NgramOptions:
+    return NgramOptions.chosen(**{field.name: options[field.name] for field in fields(NgramOptions)})
 
 
-def saved_model(sources: Sequence[str], options: Mapping[str, Any]) -> str | None:
-    """The source, if it is a saved or pretrained model and nothing given is at odds with that."""
-    saved = next(filter(is_model, sources), None)
-    if saved and len(sources) > 1:
-        raise TextgenError(f"{saved} is a model, so it cannot be joined with other sources. Give it alone.")
-    pretrained = bool(saved and saved.startswith(PRETRAINED))
-    cutting = () if pretrained else ("split", "language")  # they cut the text to score
-    for name in ("tokens", "lower", *cutting, *vars(Counting())) if saved else ():
-        if options.get(name) is not None and options[name] is not False:
+def chain(options: Mapping[str, Any]) -> Chain:
+    return Chain.of(**{name: options[name] for name in parameters() if options.get(name) is not None})
+
+
+def model_source(sources: Sequence[str], options: Mapping[str, Any]) -> str | None:
+    """The source, if it is a model and nothing given is at odds with that."""
+    for source in sources:
+        if (kind := kind_of(source)) is None:
+            continue
+        if len(sources) > 1:
             raise TextgenError(
-                f"{option_name(name)} is for a corpus, not a pretrained model. Leave it out."
-                if pretrained
-                else f"A saved model keeps its own {option_name(name)}. Leave it out, or build it again."
+                f"{source} is a model, so it cannot be joined with other sources. Give it alone."
             )
-    return saved
+        for name in ("tokens", "lower", *("split", "language") * kind.cuts_own_items, *vars(NgramOptions())):
+            if options.get(name) is not None and options[name] is not False:
+                raise TextgenError(
+                    f"A saved model keeps its own {option_name(name)}. Leave it out, or build it again."
+                    if kind.cuts_own_items
+                    else f"{option_name(name)} is for a corpus, not a pretrained model. Leave it out."
+                )
+        return source
+    return None
 
 
 class GroupedOption(click.Option):
@@ -74,8 +82,39 @@ class GroupedOption(click.Option):
         self.group = group
 
 
+class _ChainOptions(click.Option):
+    """Stands for all the options of the chain, until the command is run."""
+
+    def __init__(self, *args: Any, sentences: bool, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._sentences = sentences
+
+    @property
+    def options(self) -> list[click.Parameter]:
+        return list(starmap(_chain_option, parameters(self._sentences).items()))
+
+
+@cache  # click tells options apart by identity
+def _chain_option(name: str, parameter: Parameter) -> click.Option:
+    details: dict[str, Any] = {"type": _Parsed(name, parameter.parse_argument), "metavar": parameter.metavar}
+    if parameter.is_flag or parameter.choices:
+        details = FLAG if parameter.is_flag else _choice(tuple(parameter.choices))
+    names = [*parameter.short_option.split(), option_name(name)]
+    return GroupedOption(
+        names, group="Sampling", help=parameter.help, multiple=parameter.is_repeatable, **details
+    )
+
+
 class Command(click.Command):
-    """Lists its options under their groups."""
+    """Lists its options under their groups. The samplers' options are read off their declarations."""
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        found = super().get_params(ctx)
+        return [
+            option
+            for each in found
+            for option in (each.options if isinstance(each, _ChainOptions) else [each])
+        ]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups = defaultdict(list)
@@ -110,6 +149,10 @@ def _group(title: str, *options: tuple[str, str, dict[str, Any]]) -> Decorator[A
         return function
 
     return decorate
+
+
+def _chain_options(sentences: bool) -> Decorator[Any]:
+    return click.option("--chain", cls=_ChainOptions, sentences=sentences)
 
 
 def _together(*groups: Decorator[Any]) -> Decorator[Any]:
@@ -179,24 +222,7 @@ ngram = _group(
         {"type": _Parsed("weights", parse_numbers), "metavar": "W,W"},
     ),
 )
-sampling = _group(
-    "Sampling",
-    ("-T --temperature", "From 0 (always the likeliest) to inf (anything goes). Default: 1.", _number("T")),
-    ("--method", "How the temperature acts. Default: freezing.", _choice(METHODS)),
-    (
-        "--bias",
-        "Add G to a word's log-probability; -inf bans it. May be repeated.",
-        {"type": _Parsed("bias", parse_bias), "metavar": "WORD=G", "multiple": True},
-    ),
-    ("--top-k", "Keep the K likeliest tokens.", _count("K")),
-    ("--top-p", "Keep the likeliest tokens that add up to P.", _number("P")),
-    ("--min-p", "Keep tokens at least P times as likely as the likeliest.", _number("P")),
-    ("--typical", "Keep the most typical tokens that add up to P.", _number("P")),
-    ("--temperature-last", "Apply the temperature after the filters, as llama.cpp does.", FLAG),
-)
-penalty = _group(
-    "Sampling", ("--repeat-penalty", "Above 1, discourages tokens that the sentence has used.", _number("R"))
-)
+sampling, rescaling = _chain_options(sentences=True), _chain_options(sentences=False)
 prompt = _group("Generating", ("--prompt", "How each sentence begins.", {"metavar": "TEXT", "default": ""}))
 generating = _group(
     "Generating",
@@ -227,16 +253,16 @@ training = _group(
     ("--threads", "Default: every core, or one with --seed.", _count()),
 )
 image_model = _group(
-    "Pictures",
+    "Images",
     (
         "--image-model",
         f"The network that sees them: a name or a folder. Default: {IMAGE_MODEL}.",
         {"metavar": "NAME"},
     ),
 )
-pictures = _together(
+images = _together(
     _group(
-        "Pictures",
+        "Images",
         (
             "--images",
             "Ground words in these: a subfolder for each word, or with --captions.",
@@ -249,7 +275,7 @@ pictures = _together(
 learning = _group(
     "Neural",
     ("--architecture", "Each adds one idea to the one before. Default: attention.", _choice(ARCHITECTURES)),
-    ("--minutes", f"Train for at most this long. Default: {Learning.minutes}.", _number("M")),
+    ("--minutes", f"Train for at most this long. Default: {Seq2SeqOptions.minutes}.", _number("M")),
 )
 beam = _group("Options", ("--beam", f"Sentences that the search keeps. Default: {BEAM}.", _count()))
 output_folder = _group(
@@ -258,4 +284,7 @@ output_folder = _group(
 seed = _group("Options", ("--seed", "The same seed gives the same result.", _count()))
 json = _group("Options", ("--json as_json", "Print JSON.", FLAG))
 top = _group("Options", ("--top", "How many to list; 0 lists all. Default: 10.", _count(default=10)))
+limit = _group(
+    "Options", ("--limit", "Read only the first N words of the vectors, usually the commonest.", _count())
+)
 output = _group("Options", ("-o --output", "The file to write.", {"metavar": "FILE", "required": True}))

@@ -12,9 +12,11 @@ import click
 from tui_textgen.cli import options
 from tui_textgen.cli.console import notice
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.settings import Constraints, Learning, Reading, Sampling, Training
+from tui_textgen.engine.registry import check_exists, kind_of
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.settings import Constraints, EmbeddingOptions, ReadOptions, Seq2SeqOptions
 from tui_textgen.engine.text.bundled import BUNDLED, PHRASEBOOK
-from tui_textgen.engine.text.sources import MAX_BYTES, PICTURE_SUFFIXES, PRETRAINED, STDIN, is_network, locate
+from tui_textgen.engine.text.sources import IMAGE_SUFFIXES, MAX_BYTES, STDIN, is_network, locate
 
 
 class _Playground(options.Command):
@@ -38,18 +40,18 @@ class _Playground(options.Command):
 @options.files("sources", "[SOURCE...]")
 @options.seed
 @click.option("--vectors", metavar="FILE", help="Word vectors to open.")
+@options.limit
 @click.option(
     "--pairs", multiple=True, metavar="FILE", help="Train a translator on these; twice for two files."
 )
 @click.version_option(package_name="textgen-tui")
 @options.sampling
-@options.penalty
 @options.prompt
 @options.generating
 @options.ngram
 @options.reading
 @options.training
-@options.pictures
+@options.images
 @options.learning
 @options.beam
 @click.pass_obj
@@ -58,39 +60,38 @@ def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **give
 
     With no command, opens the playground. A source is a text file, a table, an archive, a folder, a bundled
     corpus, - for standard input, a saved model, or hf:NAME for a pretrained one. The folder of a translator,
-    or of a captioner followed by a picture, opens on the Attention screen.
+    or of a captioner followed by an image, opens on the Attention screen.
     """
     if sys.stdin is None:
         raise TextgenError("Standard input is closed, and the playground needs it for keys.")
-    network, picture, pairs = _for_attention(sources, given["pairs"])
+    network, image, pairs = _for_attention(sources, given["pairs"])
     sources = ("pen",) if network or (pairs and sources in ((), pairs)) else sources
     sources = sources or (("pen",) if sys.stdin.isatty() else (STDIN,))
     for source in sources:
         _check_exists(source, list(commands))
 
-    options.saved_model(sources, given)
-
+    options.model_source(sources, given)
+    from tui_textgen.engine.sampling.noise import seed_or_fresh
+    from tui_textgen.session.launch import Launch
+    from tui_textgen.session.state import State
     from tui_textgen.ui.app import run
-    from tui_textgen.ui.launch import Launch
 
-    launch = Launch(
+    state = State(
+        seed=seed_or_fresh(given["seed"]),
         sources=sources,
-        reading=options.settings(Reading, given),
-        counting=options.counting(given),
+        reading=options.settings(ReadOptions, given),
+        ngram=options.ngram_options(given),
+        chain=options.chain(given),
         constraints=options.settings(Constraints, given),
-        sampling=options.settings(Sampling, given),
-        training=options.settings(Training, given),
-        vectors=given["vectors"],
-        learning=options.settings(Learning, given),
-        pairs=pairs,
-        network=network,
-        picture=picture,
-        beam=given["beam"],
         prompt=given["prompt"],
-        seed=given["seed"],
         max_tokens=given["max_tokens"],
-        stdin=_take_piped_input(STDIN in sources),
+        embedding=options.settings(EmbeddingOptions, given),
+        seq2seq=options.settings(Seq2SeqOptions, given),
+        beam=given["beam"],
+        beam_search=options.chain(given) == Chain(),
     )
+    stdin = _take_piped_input(STDIN in sources)
+    launch = Launch(state, given["vectors"], given["limit"], pairs, network, image, stdin)
     if message := run(launch):
         notice(message)
 
@@ -98,25 +99,24 @@ def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **give
 def _for_attention(
     sources: tuple[str, ...], pairs: tuple[str, ...]
 ) -> tuple[str | None, str | None, tuple[str, ...]]:
-    """A saved network, a picture for it, and pairs to train on."""
+    """A saved network, an image for it, and pairs to train on."""
     networks = list(filter(is_network, sources))
     others = [source for source in sources if source not in networks[:1]]
     if networks and (
-        pairs or len(others) > 1 or not all(name.lower().endswith(PICTURE_SUFFIXES) for name in others)
+        pairs or len(others) > 1 or not all(name.lower().endswith(IMAGE_SUFFIXES) for name in others)
     ):
-        raise TextgenError(f"{networks[0]} is a saved network. Give it alone, or with one picture.")
+        raise TextgenError(f"{networks[0]} is a saved network. Give it alone, or with one image.")
     for name in (*pairs, *others * bool(networks)):
         locate(name)
     pairs = pairs or (sources if sources == (PHRASEBOOK,) else ())
-    if networks or pairs or any(source.startswith(PRETRAINED) for source in sources):
+    if networks or pairs or any(kind and kind.needs_extra for kind in map(kind_of, sources)):
         import_module("tui_textgen.engine.neural")  # which says so if the extra is missing
     return next(iter(networks), None), others[0] if networks and others else None, pairs
 
 
 def _check_exists(source: str, commands: list[str]) -> None:
     try:
-        if source != STDIN and not source.startswith(PRETRAINED):
-            locate(source)
+        check_exists(source)
     except TextgenError:
         if source in commands:
             raise TextgenError(f"The command comes first: textgen-tui {source} …") from None

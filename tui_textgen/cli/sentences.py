@@ -7,8 +7,9 @@ import click
 
 from tui_textgen.cli import options
 from tui_textgen.cli.console import bar, finite_or_null, json_line, notice, print_table, progress_bar
-from tui_textgen.engine.figures import chain_text, counted
-from tui_textgen.engine.settings import Constraints, Sampling
+from tui_textgen.engine.formatting import counted
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.settings import Constraints
 from tui_textgen.engine.text.cleaning import printable, printable_line
 
 
@@ -18,7 +19,6 @@ from tui_textgen.engine.text.cleaning import printable, printable_line
 @options.seed
 @options.json
 @options.sampling
-@options.penalty
 @options.prompt
 @options.generating
 @options.ngram
@@ -28,26 +28,26 @@ def generate(
 ) -> None:
     """Write sentences, one a line."""
     from tui_textgen.cli.inputs import read_model, read_prompt
-    from tui_textgen.engine.models import guided
-    from tui_textgen.engine.sampling.generate import Request, check_generation, generate
+    from tui_textgen.engine.sampling.generate import check_generation, generate
     from tui_textgen.engine.sampling.noise import seed_or_fresh
+    from tui_textgen.engine.sampling.request import Request
 
-    sampling, seed = options.settings(Sampling, given), seed_or_fresh(given["seed"])
+    chain, seed = options.chain(given), seed_or_fresh(given["seed"])
     constraints = options.settings(Constraints, given)
     check_generation(count, max_tokens)
     model = read_model(sources, given)
     prompt, max_tokens = (
-        read_prompt(model.corpus, given["prompt"], sampling),
-        max_tokens or model.usual_max_tokens,
+        read_prompt(model, given["prompt"], chain),
+        max_tokens or model.default_max_tokens,
     )
-    request = Request(sampling, seed, prompt, max_tokens, constraints)
+    request = Request(chain, seed, prompt, max_tokens, constraints)
     with progress_bar() as progress:
-        planned = guided(model, request, progress)
+        conditioned = model.conditioned(request, progress)
     truncated = 0
-    for batch in generate(planned, count, request):
+    for batch in generate(conditioned, count, request):
         lines = [json_line(vars(each)) for each in batch.sentences()] if as_json else batch.texts()
-        # A corpus is cleaned as it is read; a pretrained model can write anything.
-        print("\n".join(lines if as_json or model.state_count else map(printable_line, lines)))
+        # A corpus is cleaned as it is read; any other model can write anything.
+        print("\n".join(lines if as_json or model.corpus is not None else map(printable_line, lines)))
         truncated += int((~batch.ended).sum())
     if truncated and prompt.limit(max_tokens) < max_tokens:
         room = counted(prompt.limit(max_tokens), "token")
@@ -62,7 +62,6 @@ def generate(
 @options.seed
 @options.json
 @options.sampling
-@options.penalty
 @options.prompt
 @options.ngram
 @options.reading
@@ -72,14 +71,14 @@ def next_token(sources: tuple[str, ...], top: int, as_json: bool, **given: Any) 
     from tui_textgen.engine.sampling.compare import predict
     from tui_textgen.engine.sampling.noise import seed_or_fresh
 
-    sampling, seed = options.settings(Sampling, given), seed_or_fresh(given["seed"])
+    chain, seed = options.chain(given), seed_or_fresh(given["seed"])
     model = read_model(sources, given)
-    prediction = predict(model, read_prompt(model.corpus, given["prompt"], sampling), sampling, seed, top)
+    prediction = predict(model, read_prompt(model, given["prompt"], chain), chain, seed, top)
     if as_json:
         print(json_line(asdict(prediction)))
         return
     context = " ".join(map(_spelt, prediction.context))
-    print(f"{f'after {context}' if context else 'with no context'} · {_described(sampling)}")
+    print(f"{f'after {context}' if context else 'with no context'} · {_described(chain)}")
     rows = [(_spelt(each.token), each.before, each.after) for each in prediction.candidates]
     _print_distribution("token", rows)
 
@@ -89,19 +88,19 @@ def next_token(sources: tuple[str, ...], top: int, as_json: bool, **given: Any) 
 @click.argument("weights", nargs=-1, required=True, type=options.NUMBER, metavar="P...")
 @options.seed
 @options.json
-@options.sampling
+@options.rescaling
 def rescale(weights: tuple[float, ...], as_json: bool, **given: Any) -> None:
     """Normalise some weights and rescale them."""
     from tui_textgen.engine.sampling.compare import rescale_weights
     from tui_textgen.engine.sampling.noise import seed_or_fresh
 
-    sampling = options.settings(Sampling, given)
-    result = rescale_weights(weights, sampling, seed_or_fresh(given["seed"]))
+    chain = options.chain(given)
+    result = rescale_weights(weights, chain, seed_or_fresh(given["seed"]))
     if as_json:
         finite = {name: finite_or_null(value) for name, value in vars(result.kl).items()}
         print(json_line({**vars(result), "kl": finite}))
         return
-    print(_described(sampling))
+    print(_described(chain))
     pairs = zip(result.before, result.after, strict=True)
     _print_distribution("#", [(str(number), *pair) for number, pair in enumerate(pairs, 1)])
     print(f"entropy {result.entropy:.4f} bits")
@@ -115,8 +114,8 @@ def _spelt(token: str) -> str:
     return printable_line(token).replace(" ", "␣")
 
 
-def _described(sampling: Sampling) -> str:
-    return printable(" → ".join(chain_text(sampling)))
+def _described(chain: Chain) -> str:
+    return printable(" → ".join(chain.texts))
 
 
 def _print_distribution(heading: str, rows: list[tuple[str, float, float]]) -> None:

@@ -6,17 +6,10 @@ import click
 
 from tui_textgen.cli import options
 from tui_textgen.cli.console import bar, json_line, notice, print_table, progress_bar
-from tui_textgen.engine.figures import counted, duration_text
+from tui_textgen.engine.formatting import counted, duration_text
 from tui_textgen.engine.output import free_name
-from tui_textgen.engine.settings import Training
+from tui_textgen.engine.settings import EmbeddingOptions
 from tui_textgen.engine.text.cleaning import printable
-
-limit = click.option(
-    "--limit",
-    type=int,
-    metavar="N",
-    help="Read only the first N words of the vectors, usually the commonest.",
-)
 
 
 @click.command(cls=options.Command)
@@ -25,15 +18,15 @@ limit = click.option(
 @options.seed
 @options.json
 @options.training
-@options.pictures
+@options.images
 @options.reading
 def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) -> None:
     """Train word vectors, and save them as .npz or word2vec's .txt, .vec or .bin."""
     from tui_textgen.cli.inputs import checked_output, read_corpus
-    from tui_textgen.engine.models import vector_trainer
+    from tui_textgen.engine.embedding import vector_trainer
     from tui_textgen.engine.vectors.formats import check_suffix, check_words
 
-    training = options.settings(Training, given)
+    training = options.settings(EmbeddingOptions, given)
     path = checked_output(output, [*sources, *filter(None, [training.captions])])
     check_suffix(path)
     corpus, report = read_corpus(sources, given), None
@@ -48,18 +41,16 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
                 pace = f"{report.words_per_second / 1e6:.1f} M words/s"
                 pace += f" · {duration_text(report.seconds_left)} left"
                 progress(
-                    f"epoch {report.epoch}/{report.epochs} · loss {report.loss or 0:.3f} · {pace}",
+                    f"{report.epoch_text} · loss {report.loss or 0:.3f} · {pace}",
                     report.done,
                 )
+        (vectors := trainer.result()).save(path)
     except KeyboardInterrupt:
-        if report and (partial := trainer.vectors()):
+        if report and (partial := trainer.snapshot()):
             partial.save(path := free_name(path))
             notice(f"Stopped at {report.done:.0%}. What was learnt so far is in {path}.")
         raise
-    vectors = trainer.vectors()
-    assert vectors is not None
-    vectors.save(path)
-    if vectors.sight and path.suffix.lower() != ".npz":
+    if vectors.visual_projection and path.suffix.lower() != ".npz":
         notice("This format holds the words' vectors alone. To label pictures with them, save as .npz.")
     if as_json:
         print(
@@ -85,7 +76,7 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
 @click.argument("file", metavar="VECTORS")
 @click.argument("query", nargs=-1, required=True)
 @options.top
-@limit
+@options.limit
 @options.json
 def similar(file: str, query: tuple[str, ...], top: int, limit: int | None, as_json: bool) -> None:
     """List the words nearest to a word, a picture, or a sum such as "king - man + woman"."""
@@ -93,24 +84,24 @@ def similar(file: str, query: tuple[str, ...], top: int, limit: int | None, as_j
 
     with progress_bar() as progress:
         vectors, asked = load_vectors(file, limit, progress), " ".join(query)
-    if vectors.is_picture(asked):
-        from tui_textgen.engine.models import picture_features
+    if vectors.is_image(asked):
+        from tui_textgen.engine.embedding import image_features
 
         with progress_bar() as progress:
-            neighbours = vectors.labels(picture_features(vectors, asked, progress), top)
+            neighbours = vectors.labels(image_features(vectors.image_model, asked, progress), top)
     else:
         neighbours = vectors.similar(asked, top)
     if as_json:
         print(json_line([vars(neighbour) for neighbour in neighbours]))
     else:
         rows = [(each.word, f"{each.similarity:.3f}", bar(max(0, each.similarity))) for each in neighbours]
-        print_table(("word", "similarity" if vectors.is_picture(asked) else "cosine", ""), rows)
+        print_table(("word", "similarity" if vectors.is_image(asked) else "cosine", ""), rows)
 
 
 @click.command(cls=options.Command)
 @click.argument("file", metavar="VECTORS")
 @click.argument("benchmarks", nargs=-1, required=True, metavar="BENCHMARK...")
-@limit
+@options.limit
 @options.json
 def evaluate(file: str, benchmarks: tuple[str, ...], limit: int | None, as_json: bool) -> None:
     """Score vectors on files of word pairs or analogies."""

@@ -40,12 +40,9 @@ class Format:
 
 def write(path: Path, format_: Format, details: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
     header = {"kind": format_.kind, "version": format_.version, **details}
-    members = {"textgen": np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays}
-    # np.savez would stamp each member with the time, and the same seed is to give the same bytes.
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as zipped:
-        for name, array in members.items():
-            with zipped.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
+    members: dict[str, Any] = {"textgen": np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays}
+    with atomic_write(path) as file:
+        np.savez(file, **members)
 
 
 def expect(sound: bool | np.bool_) -> None:

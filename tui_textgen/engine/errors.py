@@ -17,12 +17,16 @@ class TextgenError(ValueError):
         return with_keywords(self.message)
 
 
+class KeywordError(TextgenError, TypeError):
+    """A keyword that is unknown, or would have no effect."""
+
+
 def with_keywords(message: str) -> str:
     """--top-p becomes `top_p`."""
     return _OPTION.sub(lambda found: f"`{(found['name'] or found['letter']).replace('-', '_')}`", message)
 
 
-def reason(error: Exception) -> str:
+def reason(error: BaseException) -> str:
     """The system's words for a failure, without its error number and path."""
     words = getattr(error, "strerror", None) or str(error) or type(error).__name__
     return words[0].lower() + words[1:]

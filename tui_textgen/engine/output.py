@@ -34,13 +34,13 @@ def free_name(path: Path) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Fail now, before the long work, if `path` cannot be written or is one of `inputs`."""
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> bool:
+    """Fail now, before the long work, if `path` cannot be written or is an input. Says if it exists."""
     with _explained(path):
         if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
             raise TextgenError(f"{path} is one of the inputs. Choose another name for the output.")
         with _temporary_beside(path):
-            pass
+            return path.exists()
 
 
 @contextmanager

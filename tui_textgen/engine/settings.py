@@ -1,11 +1,11 @@
-"""Every setting, with its default and its range. Imports nothing heavy, so that `--help` is quick."""
+"""Every setting but the samplers', with its default and its range. `--help` reads it, so it is light."""
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from tui_textgen.engine.errors import TextgenError
 
@@ -38,19 +38,19 @@ def check_range(name: str, value: float | None, low: float, high: float = math.i
         raise TextgenError(f"{name} must be {allowed}, not {value}.")
 
 
-def check_count(name: str, value: int | None, low: int, high: float = math.inf) -> None:
+def check_count(name: str, value: float | None, low: float, high: float = math.inf) -> None:
     if value is not None and not isinstance(value, Integral):
         raise TextgenError(f"{name} must be a whole number, not {value}.")
     check_range(name, value, low, high)
 
 
-def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+def check_choice(name: str, value: str, choices: Sequence[str]) -> None:
     if value not in choices:
         raise TextgenError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How files become tokens. `None` and "auto" leave the choice to the text."""
 
     split: Split = "auto"
@@ -77,7 +77,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Counting:
+class NgramOptions:
     """How a corpus becomes an n-gram model. A context of `None` suits itself to the corpus.
 
     A smoothing of `None` is none, but Kneser-Ney for the `score` command and for an ARPA file.
@@ -103,7 +103,7 @@ class Counting:
         smoothing: Smoothing | None = None,
         add_k: float | None = None,
         weights: Sequence[float] | None = None,
-    ) -> "Counting":
+    ) -> "NgramOptions":
         """From the options as they were given: `add_k` alone chooses add-k."""
         shares = () if weights is None else tuple(weights)
         if add_k is None:
@@ -112,7 +112,7 @@ class Counting:
             raise TextgenError("--add-k is for --smoothing add-k.")
         return cls(context, "add-k", add_k, shares)
 
-    def smoothed_by_default(self) -> "Counting":
+    def smoothed_by_default(self) -> "NgramOptions":
         return replace(self, smoothing=self.smoothing or "kneser-ney")
 
 
@@ -136,62 +136,12 @@ class Constraints:
         return any(vars(self).values())
 
 
-# The stages that take one number: the value at which each does nothing, and its range.
-STAGES = {
-    "repeat_penalty": (1, 0.1, 10),
-    "top_k": (0, 0, math.inf),
-    "top_p": (1, 0, 1),
-    "min_p": (0, 0, 1),
-    "typical": (1, 0, 1),
-}
-_LARGEST_BIAS = 100
-
-
 def option_name(field: str) -> str:
     return "--" + field.replace("_", "-")
 
 
 @dataclass(frozen=True)
-class Sampling:
-    """How a model's distribution is reshaped before a token is drawn from it."""
-
-    temperature: float = 1.0
-    method: Method = "freezing"
-    bias: tuple[tuple[str, float], ...] = ()  # words and what to add to their log-probabilities; or a mapping
-    repeat_penalty: float = 1.0
-    top_k: int = 0
-    top_p: float = 1.0
-    min_p: float = 0.0
-    typical: float = 1.0
-    temperature_last: bool = False
-
-    def __post_init__(self) -> None:
-        check_range("The temperature", self.temperature, 0)
-        check_choice("--method", self.method, METHODS)
-        check_count("--top-k", self.top_k, 0, 1_000_000_000)
-        for name, (_, low, high) in STAGES.items():
-            check_range(option_name(name), getattr(self, name), low, high)
-        object.__setattr__(self, "bias", tuple(dict(self.bias).items()))
-        for word, gain in self.bias:
-            if gain != -math.inf:
-                check_range(
-                    f"The bias for “{word}” (or -inf, to ban it)", gain, -_LARGEST_BIAS, _LARGEST_BIAS
-                )
-
-    def order(self) -> tuple[str, ...]:
-        """The stages of the chain, on or not."""
-        filters = "top_k", "top_p", "min_p", "typical"
-        later = (*filters, "temperature") if self.temperature_last else ("temperature", *filters)
-        return "bias", "repeat_penalty", *later
-
-    def is_on(self, stage: str) -> bool:
-        if stage in STAGES:
-            return bool(getattr(self, stage) != STAGES[stage][0])
-        return stage != "bias" or bool(self.bias)
-
-
-@dataclass(frozen=True)
-class Training:
+class EmbeddingOptions:
     """How word vectors are learnt. `None` scales the value to the corpus."""
 
     algorithm: Algorithm = "skipgram"
@@ -238,7 +188,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Learning:
+class Seq2SeqOptions:
     """How a translator or a captioner is trained."""
 
     architecture: Architecture = "attention"
@@ -249,27 +199,3 @@ class Learning:
         check_choice("--architecture", self.architecture, ARCHITECTURES)
         check_range("--minutes", self.minutes, 0.001, 100_000)
         check_count("--seed", self.seed, 0)
-
-
-@dataclass(frozen=True)
-class Decoding:
-    """How a translation or a caption is found: through the chain if there is one, else by beam search."""
-
-    sampling: Sampling | None = None
-    beam: int | None = None
-    seed: int | None = None
-
-    def __post_init__(self) -> None:
-        check_count("--beam", self.beam, 1, WIDEST_BEAM)
-        check_count("--seed", self.seed, 0)
-        if self.sampling and self.beam:
-            raise TextgenError("--beam searches, and a temperature or a filter samples. Give one of the two.")
-
-    @classmethod
-    def chosen(cls, options: Mapping[str, Any]) -> "Decoding":
-        """From `beam`, `seed` and sampling options. Even a temperature of 1 asks for sampling."""
-        given = {
-            name: value for name, value in options.items() if value not in (None, ()) and value is not False
-        }
-        beam, seed = given.pop("beam", None), given.pop("seed", None)
-        return cls(Sampling(**given) if given else None, beam, seed)

@@ -3,10 +3,11 @@
 A binding's description is its word in the footer, and its tooltip is its line in the help and the palette.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from textual.app import App
 from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.screen import Screen
@@ -47,7 +48,15 @@ def is_typing(screen: Screen[Any]) -> bool:
     return screen.focused is not None and screen.focused.check_consume_key("a", "a")
 
 
-def shown_keys(screen: Screen[Any]) -> list[Key]:
+def after_typing(app: App[Any], act: Callable[[], object]) -> None:
+    """A priority key overtakes those still on their way to the editor. This waits for them."""
+    if app.focused:
+        app.focused.call_later(app.call_later, act)
+    else:
+        app.call_later(act)
+
+
+def shown_keys(screen: Screen[Any], hidden: Sequence[str]) -> list[Key]:
     """What the footer offers: keys that would reach their binding from where the focus is."""
     active = {(each.node, each.binding.action) for each in screen.active_bindings.values() if each.enabled}
     typing = is_typing(screen)
@@ -55,10 +64,6 @@ def shown_keys(screen: Screen[Any]) -> list[Key]:
     for node in (screen.focused, screen, screen.app):
         for key in keys_of(node) if node else ():
             printable = min(map(len, key.display.split())) == 1 or key.key == "space"
-            if (
-                key.label not in ("", *getattr(screen, "HIDDEN_KEYS", ()))
-                and (node, key.action) in active
-                and not (typing and printable)
-            ):
+            if key.label not in ("", *hidden) and (node, key.action) in active and not (typing and printable):
                 keys.setdefault(key.label, key)
     return sorted(keys.values(), key=lambda key: _ORDER.index(key.label) if key.label in _ORDER else -1)

@@ -1,44 +1,48 @@
 """What every screen has: the two bars, and the keys for the temperature, the corpus and the help."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
+from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.dom import DOMNode
 from textual.screen import Screen
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.figures import parse_number, parse_numbers, temperature_text
-from tui_textgen.engine.settings import SMOOTHINGS, Counting, Sampling
+from tui_textgen.engine.formatting import parse_number, parse_numbers, temperature_text
+from tui_textgen.engine.settings import METHODS, NgramOptions
 from tui_textgen.engine.text.bundled import BUNDLED
-from tui_textgen.ui.keys import keys_of
-from tui_textgen.ui.widgets.chrome import KeyBar, TopBar
+from tui_textgen.session.events import ModelChanged, StatusChanged
+from tui_textgen.session.session import Session
+from tui_textgen.session.state import State
+from tui_textgen.ui import temperature_steps
+from tui_textgen.ui.dialog_runner import ask, run_dialogs
+from tui_textgen.ui.keys import after_typing, keys_of
+from tui_textgen.ui.widgets.frame import KeyBar, TopBar
 
 if TYPE_CHECKING:
-    from tui_textgen.ui.app import Playground
-
-Answer = TypeVar("Answer")
+    from tui_textgen.ui.dialogs.files import FileDialogs
 
 
 @dataclass(frozen=True)
 class Command:
     title: str
     keys: str
-    action: str
-    node: DOMNode
+    run: Callable[[], object]
 
 
-class LabScreen(Screen[None]):
+class SessionScreen(Screen[None]):
+    """A screen follows the session's events, and sends it commands."""
+
     BINDINGS = [
-        Binding("f9", "app.heat(1)", "temperature", key_display="F8 F9", tooltip="Hotter, even while typing"),
-        Binding("f8", "app.heat(-1)", show=False, key_display="F8", tooltip="Cooler, even while typing"),
-        Binding("plus", "app.heat(1)", show=False, tooltip="Hotter"),
-        Binding("minus", "app.heat(-1)", show=False, tooltip="Cooler"),
+        Binding("f9", "heat(1)", "temperature", key_display="F8 F9", tooltip="Hotter, even while typing"),
+        Binding("f8", "heat(-1)", show=False, key_display="F8", tooltip="Cooler, even while typing"),
+        Binding("plus", "heat(1)", show=False, tooltip="Hotter"),
+        Binding("minus", "heat(-1)", show=False, tooltip="Cooler"),
         Binding("equals_sign", "type_temperature", show=False, tooltip="Type a temperature"),
-        Binding("m", "app.next_method", "method", tooltip="Next method: freezing, thermal, Gumbel"),
-        Binding("g", "app.redraw_noise", show=False, tooltip="Draw fresh Gumbel noise"),
+        Binding("m", "next_method", "method", tooltip="Next method: freezing, thermal, Gumbel"),
+        Binding("g", "refresh_noise", show=False, tooltip="Draw fresh Gumbel noise"),
         Binding("right_square_bracket", "context(1)", "context", key_display="[ ]", tooltip="More context"),
         Binding("left_square_bracket", "context(-1)", show=False, tooltip="Less context"),
         Binding(
@@ -48,143 +52,148 @@ class LabScreen(Screen[None]):
         Binding("2", "app.switch_mode('rescale')", show=False, tooltip="Go to the Rescale screen"),
         Binding("3", "app.switch_mode('vectors')", show=False, tooltip="Go to the Vectors screen"),
         Binding("4", "app.switch_mode('attention')", show=False, tooltip="Go to the Attention screen"),
-        Binding("r", "talk('change_reading')", show=False, tooltip="Change how the corpus is read"),
-        Binding("ctrl+o", "talk('open')", "open", tooltip="Open a file or a bundled corpus"),
+        Binding("r", "change_reading", show=False, tooltip="Change how the corpus is read"),
+        Binding("ctrl+o", "open", "open", tooltip="Open a file or a bundled corpus"),
         Binding("ctrl+s", "save", "save", priority=True, tooltip="Save the corpus"),
         Binding("ctrl+p", "app.command_palette", "palette", tooltip="Search every action"),
         Binding("question_mark", "help", "help", tooltip="Help for the focused pane"),
         Binding("f1", "help", "help", key_display="F1", tooltip="Help, even while typing"),
         Binding("q", "app.quit", "quit", tooltip="Quit"),
     ]
-    HIDDEN_KEYS: tuple[str, ...] = ()  # they work, but do not deserve this screen's footer
-    # Actions that have no key: only the palette offers them.
-    KEYLESS: ClassVar[dict[str, str]] = {}
 
-    @property
-    def lab(self) -> "Playground":
-        return cast("Playground", self.app)
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.top_bar = session, TopBar()
 
     def compose(self) -> ComposeResult:
-        yield TopBar()
+        yield self.top_bar
         yield from self.compose_panes()
-        yield KeyBar()
+        yield KeyBar(self.hidden_keys)
 
     def compose_panes(self) -> ComposeResult:
         raise NotImplementedError
 
-    def on_mount(self) -> None:
-        self.follow(("status", "built"), self.show_subject)
+    def hidden_keys(self) -> tuple[str, ...]:
+        """The labels of keys that work, but do not deserve this screen's footer."""
+        return ()
 
-    def follow(self, names: tuple[str, ...], show: Callable[[], None]) -> None:
-        """Call `show` now, and whenever one of the app's reactives of these names changes."""
-        for name in names:
-            self.watch(self.app, name, show, init=False)
-        show()
+    def on_mount(self) -> None:
+        self.session.events.follow(self.show_subject, StatusChanged, ModelChanged)
+        self.show_subject()
 
     def show_subject(self) -> None:
-        status, built = self.lab.status, self.lab.built
-        current = built and status and built.pages is status.pages
-        self.query_one(TopBar).about = (
-            status.document.name if status else "",
-            built.facts if built and current else (),
-        )
+        document, snapshot = self.session.document, self.session.snapshot
+        facts = snapshot.facts if snapshot and snapshot.pages is document.pages else ()
+        self.top_bar.about = document.details.name, facts
+
+    def dialogs(self, dialogs: Callable[["FileDialogs"], Awaitable[object]]) -> None:
+        run_dialogs(self.app, self.session, dialogs)
 
     def commands(self) -> Iterator[Command]:
         for key in keys_of(self):
             if key.action != "app.command_palette" and not key.explanation.endswith("even while typing"):
-                yield Command(
-                    key.explanation, self.app.get_key_display(Binding(key.key, "")), key.action, self
-                )
-        keyless = {
-            **self.KEYLESS,
-            "Save the corpus under another name": "talk('save_as')",
-            "Save the model, as .npz or .arpa": "talk('save_model')",
-            "Open word vectors": "talk('open_vectors')",
-            "Set add-k's k": "type_add_k",
-            "Set the weights of the sources": "type_source_weights",
-            "Start an empty corpus": "talk('new')",
-            **{f"Open {name}: {about}": f"open_bundled({name!r})" for name, about in BUNDLED.items()},
-            "Change the theme": "app.change_theme",
+                display = self.app.get_key_display(Binding(key.key, ""))
+                yield Command(key.explanation, display, partial(self.app.run_action, key.action, self))
+        yield from (Command(title, "", run) for title, run in self.keyless_commands().items())
+
+    def keyless_commands(self) -> dict[str, Callable[[], object]]:
+        """Only the command palette offers these."""
+        return {
+            "Save the corpus under another name": lambda: self.dialogs(lambda files: files.save_as()),
+            "Save the model, as .npz or .arpa": lambda: self.dialogs(lambda files: files.save_model()),
+            "Open word vectors": lambda: self.dialogs(lambda files: files.open_vectors()),
+            "Set add-k's k": self._ask_add_k,
+            "Set the weights of the sources": self._ask_weights,
+            "Start an empty corpus": lambda: self.dialogs(
+                lambda files: files.leave_for(self.session.document.start_empty)
+            ),
+            **{f"Open {name}: {about}": partial(self.action_open, name) for name, about in BUNDLED.items()},
+            "Change the theme": self.app.action_change_theme,
         }
-        yield from (Command(title, "", action, self) for title, action in keyless.items())
 
-    def ask(
-        self,
-        title: str,
-        message: str,
-        value: str,
-        parse: Callable[[str], Answer],
-        use: Callable[[Answer], object],
-    ) -> None:
-        """Ask for a line of text. `parse` may raise TextgenError to ask again."""
-        from tui_textgen.ui.dialogs.basic import Ask
-
-        def answered(answer: Answer | None) -> None:
-            if answer is not None:
-                use(answer)
-
-        self.app.push_screen(Ask(title, message, value, parse), answered)
+    def action_heat(self, direction: int, fine: bool = False) -> None:
+        self.session.set_sampling(
+            temperature=temperature_steps.step(self.session.state.chain.temperature, direction, fine)
+        )
 
     def action_type_temperature(self) -> None:
-        def parse(text: str) -> Sampling:
-            return replace(self.lab.sampling, temperature=parse_number(text.replace(",", ".")))
+        state = self.session.state
 
-        current = temperature_text(self.lab.sampling.temperature)
-        self.ask(
-            "Temperature", "From 0 to inf.", current, parse, lambda new: setattr(self.lab, "sampling", new)
+        def parse(text: str) -> State:
+            return replace(
+                state, chain=state.chain.with_options(temperature=parse_number(text.replace(",", ".")))
+            )
+
+        ask(
+            self.app,
+            "Temperature",
+            "From 0 to inf.",
+            temperature_text(state.chain.temperature),
+            parse,
+            self.session.update,
         )
+
+    def action_next_method(self) -> None:
+        place = METHODS.index(self.session.state.chain.method) + 1
+        self.session.set_sampling(method=METHODS[place % len(METHODS)])
+
+    def action_refresh_noise(self) -> None:
+        self.session.refresh_noise()
 
     def action_context(self, step: int) -> None:
-        self.lab.workbench.step_context(step)
+        self.session.step_context(step)
 
     def action_next_smoothing(self) -> None:
-        bench = self.lab.workbench
-        following = SMOOTHINGS[(SMOOTHINGS.index(bench.counting.smoothing or "none") + 1) % len(SMOOTHINGS)]
-        bench.set_counting(replace(bench.counting, smoothing=following))
+        self.session.next_smoothing()
 
-    def action_type_add_k(self) -> None:
-        bench = self.lab.workbench
+    def action_change_reading(self) -> None:
+        self.dialogs(lambda files: files.change_reading())
 
-        def parse(text: str) -> Counting:
-            return replace(bench.counting, smoothing="add-k", add_k=parse_number(text.replace(",", ".")))
-
-        self.ask(
-            "Add-k", "What to add to every count.", f"{bench.counting.add_k:g}", parse, bench.set_counting
-        )
-
-    def action_type_source_weights(self) -> None:
-        bench = self.lab.workbench
-        count = len(self.lab.built.model.corpus.sections) if self.lab.built else 0
-
-        def parse(text: str) -> Counting:
-            weights = parse_numbers(text)
-            if weights and len(weights) != count:
-                raise TextgenError(f"Give {count} numbers, or none.")
-            return replace(bench.counting, weights=weights)
-
-        if count < 2:
-            self.lab.tell("Weights blend several sources. Start with, say: textgen-tui cookbook detective")
-            return
-        current = ",".join(f"{weight:g}" for weight in bench.counting.weights)
-        self.ask(
-            "Weights",
-            f"The share of each of the {count} sources, such as 2,1.",
-            current,
-            parse,
-            bench.set_counting,
-        )
+    def action_open(self, source: str | None = None) -> None:
+        self.dialogs(lambda files: files.open(source))
 
     def action_save(self) -> None:
-        if self.lab.workbench.holds_prompt or self.lab.workbench.may_change():
-            self.lab.after_typing(lambda: self.action_talk("save"))
-
-    def action_talk(self, name: str) -> None:
-        self.lab.converse(lambda talk: getattr(talk, name)())
-
-    def action_open_bundled(self, name: str) -> None:
-        self.lab.converse(lambda talk: talk.open(name))
+        if self.session.document.is_prompt or self.session.document.may_change():
+            after_typing(self.app, lambda: self.dialogs(lambda files: files.save()))
 
     def action_help(self) -> None:
         from tui_textgen.ui.dialogs.help import HelpScreen
 
-        self.app.push_screen(HelpScreen(self))
+        keys = [(command.keys, command.title) for command in self.commands() if command.keys]
+        self.app.push_screen(HelpScreen(self.focused, keys))
+
+    def _ask_add_k(self) -> None:
+        options = self.session.state.ngram
+
+        def parse(text: str) -> NgramOptions:
+            return replace(options, smoothing="add-k", add_k=parse_number(text.replace(",", ".")))
+
+        ask(
+            self.app,
+            "Add-k",
+            "What to add to every count.",
+            f"{options.add_k:g}",
+            parse,
+            self.session.set_ngram,
+        )
+
+    def _ask_weights(self) -> None:
+        options, corpus = self.session.state.ngram, self.session.builder.corpus
+        count = 0 if corpus is None else len(corpus.sections)
+
+        def parse(text: str) -> NgramOptions:
+            weights = parse_numbers(text)
+            if weights and len(weights) != count:
+                raise TextgenError(f"Give {count} numbers, or none.")
+            return replace(options, weights=weights)
+
+        if count < 2:
+            self.session.tell(
+                "Weights blend several sources. Start with, say: textgen-tui cookbook detective"
+            )
+            return
+        about, current = (
+            f"The share of each of the {count} sources, such as 2,1.",
+            ",".join(f"{weight:g}" for weight in options.weights),
+        )
+        ask(self.app, "Weights", about, current, parse, self.session.set_ngram)

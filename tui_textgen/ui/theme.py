@@ -50,7 +50,7 @@ class BarTones(NamedTuple):
     on_ghost: Style
 
 
-class Ink:
+class Palette:
     """Making a style for each cell would cost ten times as much as drawing it."""
 
     def __init__(self, theme: Theme, no_color: bool, only_256: bool = False) -> None:
@@ -137,10 +137,10 @@ def _along(stops: list[Color], share: float) -> Color:
     return stops[index].blend(stops[index + 1], share * (len(stops) - 1) - index)
 
 
-_INKS: dict[tuple[str, bool, bool], Ink] = {}
+_PALETTES: dict[tuple[str, bool, bool], Palette] = {}
 
 
-def ink_for(theme: Theme, no_color: bool, only_256: bool = False) -> Ink:
-    if (key := (theme.name, no_color, only_256)) not in _INKS:
-        _INKS[key] = Ink(theme, no_color, only_256)
-    return _INKS[key]
+def palette_for(theme: Theme, no_color: bool, only_256: bool = False) -> Palette:
+    if (key := (theme.name, no_color, only_256)) not in _PALETTES:
+        _PALETTES[key] = Palette(theme, no_color, only_256)
+    return _PALETTES[key]

@@ -29,8 +29,11 @@ _LINES = 1 << 15
 
 
 def write_arpa(model: NgramModel, path: Path, progress: Progress) -> None:
-    corpus, tree, estimates = model.corpus, model.tree, model.estimates
-    words = [*ARPA_MARKERS, *(SPACE if word == " " else word for word in corpus.vocabulary.words[EOS + 1 :])]
+    tokenizer, tree, estimates = model.tokenizer, model.tree, model.estimates
+    words = [
+        *ARPA_MARKERS,
+        *(SPACE if word == " " else word for word in tokenizer.vocabulary.words[EOS + 1 :]),
+    ]
     if model.is_empty:
         raise TextgenError("The corpus is empty, so there is no model to save.")
     for word, uses in Counter(words).items():
@@ -38,7 +41,7 @@ def write_arpa(model: NgramModel, path: Path, progress: Progress) -> None:
             raise TextgenError(
                 f"ARPA cannot hold the token {word[:40]!r}. Take it out of the corpus, or save as .npz."
             )
-    adds_unknown = corpus.unknown == UNKNOWN and estimates.unknown != MISSING_UNKNOWN
+    adds_unknown = tokenizer.unknown == UNKNOWN and estimates.unknown != MISSING_UNKNOWN
     spellings = np.array(words, object)
     sizes = np.diff(tree.levels[1:]).tolist()
     sizes[0] += adds_unknown
@@ -81,22 +84,24 @@ def _log10(values: Floats) -> Floats:
 
 
 def _note(model: NgramModel) -> dict[str, Any]:
-    corpus, habits = model.corpus, model.corpus.writer.habits
+    tokenizer, rules = model.tokenizer, model.tokenizer.detokenizer.rules
     marks = (
-        np.flatnonzero(~corpus.vocabulary.is_word) if corpus.layout.tokens == "words" else np.zeros(0, int)
+        np.flatnonzero(~tokenizer.vocabulary.is_word)
+        if tokenizer.layout.tokens == "words"
+        else np.zeros(0, int)
     )
     return {
         "version": VERSION,
         "reading": {
-            "split": corpus.layout.split,
-            "tokens": corpus.layout.tokens,
-            "lower": corpus.lower,
-            "language": corpus.language,
+            "split": tokenizer.layout.split,
+            "tokens": tokenizer.layout.tokens,
+            "lower": tokenizer.lower,
+            "language": tokenizer.language,
         },
-        "quotes": habits.quotes,
-        "stops": bool(habits.stop_after[UNKNOWN]),
+        "quotes": rules.quotes,
+        "stops": bool(rules.stop_after[UNKNOWN]),
         **{
-            side: corpus.vocabulary.word_array[marks[getattr(habits, side)[marks]]].tolist()
-            for side in ("hugs_left", "hugs_right")
+            side: tokenizer.vocabulary.word_array[marks[hugs[marks]]].tolist()
+            for side, hugs in (("hugs_left", rules.hugs_left), ("hugs_right", rules.hugs_right))
         },
     }

@@ -18,18 +18,18 @@ from tui_textgen.engine.ngram.arpa_tree import Block, TreeBuilder
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.ngram.smoothing import Estimates
 from tui_textgen.engine.progress import Progress
-from tui_textgen.engine.settings import MAX_CONTEXT, Counting, Reading
+from tui_textgen.engine.settings import MAX_CONTEXT, NgramOptions, ReadOptions
 from tui_textgen.engine.text.cleaning import printable
-from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.text.detokenizer import Detokenizer
+from tui_textgen.engine.text.detokenizer_rules import plain_rules
 from tui_textgen.engine.text.fields import LONGEST_LINE, Fields, line_blocks
-from tui_textgen.engine.text.habits import plain_habits
 from tui_textgen.engine.text.layout import Layout
 from tui_textgen.engine.text.numbering import ChunkNumbering
 from tui_textgen.engine.text.sources import open_model_file
+from tui_textgen.engine.text.tokenizer import Tokenizer
 from tui_textgen.engine.text.tokens import is_word
 from tui_textgen.engine.text.unpacking import Stream
 from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNK, Vocabulary
-from tui_textgen.engine.text.writer import Writer
 
 _LARGEST_LOG = 30  # files need not be normalised, but products of their numbers must stay finite
 _MOST_NGRAMS = 1_000_000_000  # the tree numbers its nodes in 32 bits
@@ -54,14 +54,14 @@ def read_arpa(source: str, progress: Progress) -> NgramModel:
             reader = _Sections(sizes, foreign=note is _FOREIGN)
             builder = reader.read(sections)
         tree, probabilities, backoffs = builder.finish(progress)
-        corpus = _corpus(reader.words, note)
+        tokenizer = _tokenizer(reader.words, note)
     except TextgenError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         problem = error.args[0] if type(error) is _DamageError else "its first comment cannot be read"
         raise TextgenError(f"{source} is a damaged ARPA file: {problem}. Copy or save it again.") from error
     estimates = Estimates.of_probabilities(probabilities, backoffs, MISSING_UNKNOWN)
-    return NgramModel.assembled(corpus, Counting(tree.longest - 1), tree, estimates)
+    return NgramModel.assembled(tokenizer, None, NgramOptions(tree.longest - 1), tree, estimates)
 
 
 def _pieces(stream: Stream) -> Iterator[_Piece]:
@@ -194,8 +194,8 @@ def _powers(fields: Fields, rows: np.ndarray | slice, column: int) -> Floats:
     return np.where(logs > LOG_ZERO, 10**logs, 0)
 
 
-def _corpus(spellings: list[str], note: dict[str, Any]) -> Corpus:
-    reading = Reading(**note["reading"])
+def _tokenizer(spellings: list[str], note: dict[str, Any]) -> Tokenizer:
+    reading = ReadOptions(**note["reading"])
     words = [*MARKERS, *map(printable, spellings[EOS + 1 :])]
     if reading.tokens == "chars" and SPACE in words:
         words[words.index(SPACE)] = " "
@@ -204,14 +204,18 @@ def _corpus(spellings: list[str], note: dict[str, Any]) -> Corpus:
         Vocabulary(words, np.zeros(len(words), np.int32), lettered),
         Layout(reading.split, reading.tokens, None),
     )
-    habits = plain_habits(vocabulary, layout)
-    for side in ("hugs_left", "hugs_right"):
+    rules = plain_rules(vocabulary, layout)
+    for side, hugs in (("hugs_left", rules.hugs_left), ("hugs_right", rules.hugs_right)):
         hugging = set(note.get(side, ()))
-        getattr(habits, side)[:-1] |= np.array([word in hugging for word in words])
+        hugs[:-1] |= np.array([word in hugging for word in words])
     stops = np.array([not word.endswith(".") for word in words] + [True]) & np.append(lettered, True)
     quotes = {str(name): printable(quote[0]) for name, quote in note.get("quotes", {}).items()}
-    habits = replace(habits, quotes=quotes, stop_after=stops & bool(note.get("stops")))
-    ids = np.zeros(0, np.int32)
-    return Corpus(
-        ids, vocabulary, Writer(vocabulary, habits), layout, bool(reading.lower), str(reading.language), ()
+    rules = replace(rules, quotes=quotes, stop_after=stops & bool(note.get("stops")))
+    return Tokenizer(
+        vocabulary,
+        Detokenizer(vocabulary, rules),
+        layout,
+        bool(reading.lower),
+        str(reading.language),
+        reserves_unk=True,
     )

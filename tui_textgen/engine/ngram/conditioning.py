@@ -11,37 +11,37 @@ sentences still fit, but their proportions are approximate.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tui_textgen.engine.arrays import Bools, Floats, Ints, batches, joined
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.ngram.model import NgramModel
+from tui_textgen.engine.ngram.backoff import BackoffModel
 from tui_textgen.engine.progress import Progress, silent
-from tui_textgen.engine.sampling.chain import Chain, Used
-from tui_textgen.engine.sampling.generate import Request, require_text
+from tui_textgen.engine.sampling.generate import check_model
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.sampling.rescale import log_softmax
+from tui_textgen.engine.sampling.noise import seed_keys
+from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.sampling.stage import StepContext
 from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN
 
 _SETTLED = 2e-3  # the share by which h at the start may still be growing, each round
 _ENTRY_BATCH = 1 << 17
 
 
-def conditioned(model: NgramModel, request: Request, progress: Progress = silent) -> LanguageModel:
+def conditioned(model: BackoffModel, request: Request, progress: Progress = silent) -> LanguageModel:
     """The model itself, unless the request requires words."""
     wanted = request.constraints
-    contains, ending = model.corpus.phrase(wanted.contains), model.corpus.phrase(wanted.ends_with)
+    contains, ending = model.tokenizer.phrase(wanted.contains), model.tokenizer.phrase(wanted.ends_with)
     if not contains and not ending:
         return model
-    require_text(model)
+    check_model(model)
     moves = _Moves(model, request, progress)
     # If no sentence can end on the words themselves, `?”` and the like may follow them.
-    for trailing in [False, True] if ending and model.corpus.layout.tokens == "words" else [False]:
-        automaton = _Automaton(contains, ending, model.corpus.vocabulary.is_word, trailing)
+    for trailing in [False, True] if ending and model.tokenizer.layout.tokens == "words" else [False]:
+        automaton = _Automaton(contains, ending, model.tokenizer.vocabulary.is_word, trailing)
         result = Conditioned(model, automaton, request.prompt.ids)
         if result.solve(moves, result.start(request.prompt.context), request.max_tokens, progress):
             return result
@@ -103,13 +103,10 @@ class _Automaton:
 class _Moves:
     """Every state's seen tokens, with their probabilities after the chain and the states they lead to."""
 
-    def __init__(self, model: NgramModel, request: Request, progress: Progress) -> None:
-        tree, sampling = model.tree, request.sampling
-        if sampling.method == "gumbel":  # its draws are about those of freezing, and never colder than q
-            sampling = replace(
-                sampling, method="freezing", temperature=float(np.hypot(1, sampling.temperature))
-            )
-        chain = Chain(sampling, model.corpus.token_of)
+    def __init__(self, model: BackoffModel, request: Request, progress: Progress) -> None:
+        tree, chain = model.tree, request.chain
+        if chain.method == "gumbel":  # its samples are about those of freezing, and never colder than q
+            chain = chain.with_options(method="freezing", temperature=float(np.hypot(1, chain.temperature)))
         nodes = np.arange(tree.children[0], len(tree))
         self.parents, self.tokens = (
             np.repeat(np.arange(tree.contexts), np.diff(tree.children)),
@@ -124,7 +121,9 @@ class _Moves:
         for batch in batches(tree.followers(live), _ENTRY_BATCH):
             progress("Planning", 0)
             states = live[batch]
-            rows = chain.apply(model.own_rows(states), np.zeros(1, np.uint64))[1]
+            rows = chain.run(
+                model.own_rows(states), StepContext(model.tokenizer.token_of, seed_keys(0, states))
+            )[-1][1]
             own = slice(*(tree.children[[states[0], states[-1] + 1]] - tree.children[0]))
             places = np.repeat(np.arange(len(states)), tree.followers(states))
             chances.append(np.exp(rows.logp[rows.entries_of(places, self.tokens[own])]))
@@ -135,9 +134,9 @@ class _Moves:
 class Conditioned(LanguageModel):
     """A language model whose state is `automaton's state · model's state count + model's state`."""
 
-    def __init__(self, model: NgramModel, automaton: _Automaton, prompt: Sequence[int]) -> None:
+    def __init__(self, model: BackoffModel, automaton: _Automaton, prompt: Sequence[int]) -> None:
         self._model, self._automaton, self._size = model, automaton, model.state_count
-        self.corpus = model.corpus
+        self.tokenizer, self.corpus = model.tokenizer, model.corpus
         self._by_group: Floats | None = None
         self._opening = 0
         for token in prompt:
@@ -189,8 +188,9 @@ class Conditioned(LanguageModel):
         return self._model.row_lengths(states % self._size, listing_all) + len(self._automaton.tokens) + 1
 
     def rows(self, states: Ints) -> Rows:
-        special = Used.of(np.tile([EOS, *self._automaton.tokens], (len(states), 1)))
-        return self._model.rows(states % self._size).listing(special.rows, special.tokens)
+        special = np.array([EOS, *self._automaton.tokens])
+        pairs = np.arange(len(states)).repeat(len(special)), np.tile(special, len(states))
+        return self._model.rows(states % self._size).listing(*pairs)
 
     def condition(self, states: Ints, rows: Rows) -> Rows:
         progress, states = np.divmod(states, self._size)
@@ -204,8 +204,10 @@ class Conditioned(LanguageModel):
             chances[rows.group_entries] = self._group_chances(rows)[progress]
         with np.errstate(divide="ignore"):
             scores = rows.logp + np.log(chances)
-        dead_end = rows.per_entry(rows.best(scores) == -np.inf)  # the sieve will drop this sentence
-        return rows.with_logp(log_softmax(rows, np.where(dead_end, rows.logp, scores), 1))
+        dead_end = rows.per_entry(
+            rows.best(scores) == -np.inf
+        )  # the constraint filter will drop this sentence
+        return rows.with_logp(rows.log_softmax(np.where(dead_end, rows.logp, scores), 1))
 
     def _group_chances(self, rows: Rows) -> Floats:
         """The mean h after a group's tokens, each with no context but itself: (automaton states, groups)."""

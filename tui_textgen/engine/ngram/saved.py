@@ -19,13 +19,14 @@ from tui_textgen.engine.ngram.tree import Tree
 from tui_textgen.engine.output import user_path
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.settings import Counting, Reading
+from tui_textgen.engine.settings import NgramOptions, ReadOptions
 from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.engine.text.corpus import Corpus
-from tui_textgen.engine.text.habits import NO_MARK, Habits
+from tui_textgen.engine.text.detokenizer import Detokenizer
+from tui_textgen.engine.text.detokenizer_rules import NO_MARK, DetokenizerRules
 from tui_textgen.engine.text.layout import Layout
+from tui_textgen.engine.text.tokenizer import Tokenizer
 from tui_textgen.engine.text.vocabulary import EOS, SOS, Vocabulary
-from tui_textgen.engine.text.writer import Writer
 
 _FORMAT = archive.Format("n-gram model", version=1)
 
@@ -35,29 +36,35 @@ def check_suffix(path: Path) -> None:
         raise TextgenError(f"{path} names no format for a model. End it in .npz or .arpa.")
 
 
-def save_model(model: LanguageModel, name: str | os.PathLike[str], progress: Progress = silent) -> None:
-    """As .npz, which keeps everything, or as .arpa."""
+def as_ngram_model(model: LanguageModel) -> NgramModel:
     if not isinstance(model, NgramModel):
         raise TextgenError("Only an n-gram model can be saved as .npz or .arpa.")
+    return model
+
+
+def save_model(model: LanguageModel, name: str | os.PathLike[str], progress: Progress = silent) -> None:
+    """As .npz, which keeps everything, or as .arpa."""
+    model = as_ngram_model(model)
     check_suffix(path := user_path(name))
     if path.suffix.lower() == ".arpa":
         write_arpa(model.smoothed_by_default(), path, progress)
         return
-    corpus, tree, estimates, habits = model.corpus, model.tree, model.estimates, model.corpus.writer.habits
+    corpus, tokenizer, tree, estimates = model.corpus, model.tokenizer, model.tree, model.estimates
+    rules = tokenizer.detokenizer.rules
     details = {
-        "words": corpus.vocabulary.words,
-        "reading": {**asdict(corpus.layout), "lower": corpus.lower, "language": corpus.language},
-        "sections": corpus.sections,
-        "quotes": habits.quotes,
-        "counting": asdict(model.counting) | {"smoothing": model.counting.smoothing or "none"},
+        "words": tokenizer.vocabulary.words,
+        "reading": {**asdict(tokenizer.layout), "lower": tokenizer.lower, "language": tokenizer.language},
+        "sections": () if corpus is None else corpus.sections,
+        "quotes": rules.quotes,
+        "counting": asdict(model.options) | {"smoothing": model.options.smoothing or "none"},
         "levels": tree.levels.tolist(),
         "unknown": estimates.unknown,
     }
     arrays = {
-        "ids": corpus.ids,
-        "is_word": corpus.vocabulary.is_word,
-        **{name: table for name, table in vars(habits).items() if name != "quotes"},
-        **{name: getattr(tree, name) for name in ("tokens", "counts", "suffixes", "children")},
+        "ids": np.zeros(0, np.int32) if corpus is None else corpus.ids,
+        "is_word": tokenizer.vocabulary.is_word,
+        **{name: table for name, table in vars(rules).items() if name != "quotes"},
+        **{name: table for name, table in vars(tree).items() if name != "levels"},
     }
     if estimates.weights is not tree.counts:
         arrays["weights"] = estimates.weights
@@ -84,7 +91,7 @@ def load_ngrams(name: str, progress: Progress = silent) -> NgramModel:
         else:
             expect(weights.min() > 0)
         return NgramModel.assembled(
-            _corpus(details, arrays, tree), Counting(**details["counting"]), tree, estimates
+            *_text(details, arrays, tree), NgramOptions(**details["counting"]), tree, estimates
         )
 
 
@@ -133,12 +140,14 @@ def _tree(details: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Tree:
     return Tree(tokens, _array(arrays, "counts", np.int32, levels[-1]), suffixes, np.array(levels), children)
 
 
-def _corpus(details: dict[str, Any], arrays: Mapping[str, np.ndarray], tree: Tree) -> Corpus:
+def _text(
+    details: dict[str, Any], arrays: Mapping[str, np.ndarray], tree: Tree
+) -> tuple[Tokenizer, Corpus | None]:
     words, options, size = details["words"], details["reading"], tree.size
     quotes = dict(details["quotes"])
     spelt = "".join([*words, *quotes.values()])
     expect(printable(spelt) == spelt and "\n" not in spelt and all(words) and all(quotes.values()))
-    reading = Reading(
+    reading = ReadOptions(
         options["split"], options["tokens"], bool(options["lower"]), language=options["language"]
     )
     vocabulary = Vocabulary(words, tree.counts[1 : 1 + size], _array(arrays, "is_word", np.bool_, size))
@@ -146,20 +155,17 @@ def _corpus(details: dict[str, Any], arrays: Mapping[str, np.ndarray], tree: Tre
         _array(arrays, name, np.bool_, size + 1) for name in ("hugs_left", "hugs_right", "stop_after")
     )
     marks = _array(arrays, "marks", np.uint8, size + 1, 0, NO_MARK)
-    habits = Habits(quotes, marks, left, right, stops, _array(arrays, "stop_exceptions", np.int64, None))
+    rules = DetokenizerRules(
+        quotes, marks, left, right, stops, _array(arrays, "stop_exceptions", np.int64, None)
+    )
     ids = _array(arrays, "ids", np.int32, None, 0, size - 1)
     markers = np.flatnonzero(ids <= EOS)
     starts, ends = markers[::2], markers[1::2]
     expect(len(starts) == len(ends) == vocabulary.counts[SOS] and np.all(ends > starts + 1))
     expect(np.all(ids[starts] == SOS) and np.all(ids[ends] == EOS))
     expect(np.array_equal(np.append(starts, len(ids)), np.append(0, ends + 1)))
-    layout = Layout(reading.split, reading.tokens, None)
-    return Corpus(
-        ids,
-        vocabulary,
-        Writer(vocabulary, habits),
-        layout,
-        reading.lower,
-        str(reading.language),
-        tuple(details["sections"]),
+    layout, has_text = Layout(reading.split, reading.tokens, None), len(ids) > 0  # one from ARPA has none
+    tokenizer = Tokenizer(
+        vocabulary, Detokenizer(vocabulary, rules), layout, reading.lower, str(reading.language), not has_text
     )
+    return tokenizer, Corpus(ids, tokenizer, tuple(details["sections"])) if has_text else None

@@ -6,12 +6,10 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.ngram.model import NgramModel
+from tui_textgen.engine.ngram.backoff import BackoffModel
 from tui_textgen.engine.ngram.tree import ROOT
 from tui_textgen.engine.progress import Progress, silent
-from tui_textgen.engine.sampling.score import Score
-from tui_textgen.engine.settings import Reading
-from tui_textgen.engine.text.corpus import parse_corpus
+from tui_textgen.engine.sampling.score import Score, read_test
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.vocabulary import EOS, SOS, UNKNOWN
 from tui_textgen.engine.threads import parallel_map
@@ -19,16 +17,12 @@ from tui_textgen.engine.threads import parallel_map
 _BLOCK = 1 << 16
 
 
-def score_ngrams(model: NgramModel, text: Rope, progress: Progress = silent) -> Score:
-    """The text is read as the model's corpus was."""
-    corpus = model.corpus
-    reading = Reading(corpus.layout.split, corpus.layout.tokens, corpus.lower, language=corpus.language)
-    test = parse_corpus(text, reading, progress=progress)
-    if model.is_empty or not len(test):
-        raise TextgenError(f"The {'corpus' if model.is_empty else 'text to score'} is empty.")
-    own_ids = np.array([SOS, EOS, *corpus.vocabulary.ids_of(test.vocabulary.words[EOS + 1 :])], np.int32)
-    is_unknown = ((own_ids == UNKNOWN) | (own_ids == corpus.unknown)).take(test.ids)
-    ids = np.where(own_ids == UNKNOWN, corpus.unknown, own_ids).take(test.ids)
+def score_ngrams(model: BackoffModel, text: Rope, progress: Progress = silent) -> Score:
+    if model.is_empty:
+        raise TextgenError("The corpus is empty.")
+    (test, ids), unknown = read_test(model.tokenizer, text, progress), model.tokenizer.unknown
+    is_unknown = (ids == UNKNOWN) | (ids == unknown)
+    ids[is_unknown] = unknown
     cuts = np.unique(test.offsets[np.searchsorted(test.offsets, [*range(0, len(ids), _BLOCK), len(ids)])])
     parts: list[tuple[Floats, Ints]] = []
     for part in parallel_map(lambda span: _score(model, ids[slice(*span)]), list(pairwise(cuts))):
@@ -38,7 +32,7 @@ def score_ngrams(model: NgramModel, text: Rope, progress: Progress = silent) -> 
     return Score(test, logp, matched, is_unknown)
 
 
-def _score(model: NgramModel, ids: Ints) -> tuple[Floats, Ints]:
+def _score(model: BackoffModel, ids: Ints) -> tuple[Floats, Ints]:
     """Each token's log-probability, from ever longer contexts: each either knows the token or backs off."""
     tree, estimates = model.tree, model.estimates
     known = ids != UNKNOWN

@@ -1,16 +1,12 @@
 """From counts to probabilities.
 
-Every method takes something from each count, or adds something to each context, and spreads what that frees
-over the next shorter context's distribution (for the empty context, over all tokens alike):
+Each method keeps part of every count, and reserves some weight in each context h. That weight is spread over
+the distribution of h′, which is h without its first token (below the empty context, all tokens are alike):
 
-    p(w | h) = (count(h w) − discount) / total + γ(h) · p(w | h without its first token)
-    total = Σ count(h ·) + extra,    γ(h) = (Σ discount + extra) / total
-
-    Witten-Bell   extra = how many different tokens follow h
-    Kneser-Ney    three discounts for each length; below the longest, counts are of different predecessors
-    add-k         extra = k · vocabulary; below the longest there are no counts, so the rest is uniform
+    p(w | h) = (kept(h w) + reserved(h) · p(w | h′)) / (Σ kept(h ·) + reserved(h))
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,7 +16,7 @@ from numpy.typing import NDArray
 from tui_textgen.engine.arrays import Floats, Ints, count_values
 from tui_textgen.engine.ngram.tree import ROOT, Tree
 from tui_textgen.engine.progress import Progress
-from tui_textgen.engine.settings import Counting
+from tui_textgen.engine.settings import NgramOptions
 from tui_textgen.engine.text.vocabulary import SOS
 from tui_textgen.engine.threads import parallel_map
 
@@ -62,62 +58,98 @@ class Estimates:
         return self.weights is not self.totals
 
 
+class _Block:
+    """The n-grams that extend some consecutive contexts. Its arrays have a value for each n-gram."""
+
+    def __init__(self, tree: Tree, mass: Floats | None, contexts: slice, first: int) -> None:
+        """`first` is the first node of the n-grams' length."""
+        self.contexts, self.nodes = (
+            contexts,
+            slice(tree.children[contexts.start], tree.children[contexts.stop]),
+        )
+        self.in_level = slice(self.nodes.start - first, self.nodes.stop - first)
+        self.followers = np.diff(tree.children[contexts.start : contexts.stop + 1])
+        self.context_of = np.repeat(np.arange(len(self.followers)), self.followers)
+        self._weight = None if mass is None else mass[self.nodes] / tree.counts[self.nodes]
+
+    def weighted(self, values: Floats) -> Floats:
+        """In a blend, an n-gram counts for as much as its sources' weights make it."""
+        return values if self._weight is None else values * self._weight
+
+    def sum_by_context(self, values: Floats) -> Floats:
+        return np.asarray(np.bincount(self.context_of, values, len(self.followers)), float)
+
+
+# Gives what each n-gram of a block keeps, and what each of its contexts reserves.
+_Method = Callable[[_Block], tuple[Floats, Floats]]
+
+
+def add_k(block: _Block, counts: Ints, k: float, outcomes: int) -> tuple[Floats, Floats]:
+    """p(w | h) = (count(h w) + k) / (count(h) + k · V). Shorter contexts have no counts, so are uniform."""
+    return block.weighted(counts[block.in_level] * 1.0), np.full(len(block.followers), k * outcomes)
+
+
+def witten_bell(block: _Block, counts: Ints) -> tuple[Floats, Floats]:
+    """A context reserves 1 for each different token that has followed it."""
+    own = counts[block.in_level] * 1.0
+    return block.weighted(own), block.sum_by_context(block.weighted(np.ones(len(own))))
+
+
+def kneser_ney(block: _Block, counts: Ints, discounts: Floats) -> tuple[Floats, Floats]:
+    """Each count gives up a discount, which its context reserves."""
+    own = counts[block.in_level]
+    discount = discounts.take(own, mode="clip")
+    return block.weighted(own - discount), block.sum_by_context(block.weighted(discount))
+
+
+def continuation_counts(tree: Tree, length: int) -> Ints:
+    """For each n-gram of this length, how many different tokens have come before it."""
+    start, end, longer_end = tree.levels[length : length + 3]
+    counts = np.zeros(end - start, np.int32)
+    for first in range(end, longer_end, 16 * _BLOCK):
+        np.add.at(counts, tree.suffixes[first : min(first + 16 * _BLOCK, longer_end)] - start, np.int32(1))
+    return counts
+
+
+def _method(tree: Tree, length: int, options: NgramOptions, outcomes: int) -> _Method:
+    start, end = tree.levels[length : length + 2]
+    counts = plain = tree.counts[start:end]
+    if options.smoothing == "witten-bell":
+        return partial(witten_bell, counts=counts)
+    if length < tree.longest:
+        counts = np.zeros_like(plain) if options.smoothing == "add-k" else continuation_counts(tree, length)
+        # Nothing comes before [SoS], so an n-gram that opens an item is as long as it can be.
+        openings = tree.openings(length)
+        counts[openings.start - start : openings.stop - start] = tree.counts[openings]
+    if options.smoothing == "add-k":
+        return partial(add_k, counts=counts, k=options.add_k, outcomes=outcomes)
+    return partial(kneser_ney, counts=counts, discounts=_discounts(counts[length == 1 :]))
+
+
 def estimate(
-    tree: Tree, mass: Floats | None, counting: Counting, has_unknown: bool, progress: Progress
+    tree: Tree, mass: Floats | None, options: NgramOptions, has_unknown: bool, progress: Progress
 ) -> Estimates:
     """`mass` is each n-gram's weighted count in a blend. `has_unknown`: the vocabulary has `<unk>` itself."""
-    if counting.smoothing in (None, "none") or not tree.counts[ROOT]:
+    if options.smoothing in (None, "none") or not tree.counts[ROOT]:
         return Estimates.of_counts(tree, tree.counts if mass is None else mass)
     outcomes = tree.size - 1 + (not has_unknown)  # never [SoS]
     probabilities, backoffs = np.empty(len(tree)), np.ones(tree.contexts)
     probabilities[ROOT], probabilities[1 + SOS] = 1 / outcomes, 0
 
-    def interpolate(counts: Ints, first: int, discounts: Floats, contexts: slice) -> None:
-        """The children of some contexts; `counts[0]` is that of node `first`."""
-        nodes = slice(tree.children[contexts.start], tree.children[contexts.stop])
-        size = contexts.stop - contexts.start
-        followers = np.diff(tree.children[contexts.start : contexts.stop + 1])
-        parents = np.repeat(np.arange(size), followers)
-        own = counts[nodes.start - first : nodes.stop - first]
-        kept, freed = own * 1.0, discounts.take(own, mode="clip")
-        if counting.smoothing == "witten-bell":
-            freed = np.ones(len(own))
-        else:
-            kept -= freed
-        if mass is not None:
-            worth = mass[nodes] / tree.counts[nodes]
-            kept, freed = kept * worth, freed * worth
-        spare = (
-            np.bincount(parents, freed, size) + (counting.smoothing == "add-k") * counting.add_k * outcomes
-        )
-        totals = np.bincount(parents, kept, size) + spare
-        np.divide(spare, totals, out=backoffs[contexts], where=followers > 0)
-        kept += spare.take(parents) * probabilities.take(tree.suffixes[nodes])
-        np.divide(kept, totals.take(parents), out=probabilities[nodes])
+    def interpolate(method: _Method, first: int, contexts: slice) -> None:
+        block = _Block(tree, mass, contexts, first)
+        kept, reserved = method(block)
+        totals = block.sum_by_context(kept) + reserved
+        np.divide(reserved, totals, out=backoffs[contexts], where=block.followers > 0)
+        kept += reserved.take(block.context_of) * probabilities.take(tree.suffixes[block.nodes])
+        np.divide(kept, totals.take(block.context_of), out=probabilities[block.nodes])
 
     for length in range(1, tree.longest + 1):
-        counts = _adjusted_counts(tree, length, counting)
-        discounts = _discounts(counts[length == 1 :]) if counting.smoothing == "kneser-ney" else np.zeros(1)
         start, end = tree.levels[length - 1 : length + 1].tolist()
         blocks = [slice(first, min(end, first + _BLOCK)) for first in range(start, end, _BLOCK)]
-        for _ in parallel_map(partial(interpolate, counts, end, discounts), blocks):
+        for _ in parallel_map(partial(interpolate, _method(tree, length, options, outcomes), end), blocks):
             progress("Smoothing", (length - 1) / tree.longest)
     return Estimates.of_probabilities(probabilities, backoffs, float(backoffs[ROOT]) / outcomes)
-
-
-def _adjusted_counts(tree: Tree, length: int, counting: Counting) -> Ints:
-    start, end = tree.levels[length : length + 2]
-    if length == tree.longest or counting.smoothing == "witten-bell":
-        return tree.counts[start:end]
-    counts = np.zeros(end - start, np.int32)
-    if counting.smoothing == "kneser-ney":
-        for first in range(end, tree.levels[length + 2], 16 * _BLOCK):
-            longer = tree.suffixes[first : min(first + 16 * _BLOCK, tree.levels[length + 2])]
-            np.add.at(counts, longer - start, np.int32(1))
-    # Nothing comes before [SoS], so an n-gram that opens an item is as long as it can be.
-    openings = tree.openings(length)
-    counts[openings.start - start : openings.stop - start] = tree.counts[openings]
-    return counts
 
 
 def _discounts(counts: Ints) -> Floats:

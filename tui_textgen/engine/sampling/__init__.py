@@ -1,1 +1,1 @@
-"""From any model's next-token rows to drawn sentences."""
+"""From any model's next-token rows to sampled sentences."""

@@ -1,142 +1,126 @@
-"""The sampler chain: bias → repeat penalty → temperature → top-k → top-p → min-p → typical.
+"""The sampler chain: the stages that a model's rows pass through before a token is sampled."""
 
-Each stage takes normalised rows and gives normalised rows with the same entries.
-"""
+from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from operator import or_
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
+from tui_textgen.engine.errors import KeywordError
+from tui_textgen.engine.sampling.parameters import Flag, Parameter
+from tui_textgen.engine.sampling.stage import STAGES, Needs, Stage, StepContext, TokenOf
+from tui_textgen.engine.sampling.stages.temperature import Temperature
+from tui_textgen.engine.settings import Method, option_name
 
-from tui_textgen.engine.arrays import Bools, Floats, Ints, Keys
-from tui_textgen.engine.sampling import filters
-from tui_textgen.engine.sampling.rescale import is_noisy, log_softmax, rescale
-from tui_textgen.engine.sampling.rows import Logits, Rows
-from tui_textgen.engine.settings import Sampling
-from tui_textgen.engine.text.vocabulary import UNKNOWN
+if TYPE_CHECKING:
+    from tui_textgen.engine.sampling.rows import Rows
 
 MODEL = "model"  # the name of what goes into the first stage
+_TEMPERATURE_LAST = Flag(
+    default=False,
+    choices=("T first", "T last"),
+    label="order",
+    help="Apply the temperature after the filters.",
+    summary="The temperature before the filters, or after them.",
+)
 
-_FILTERS: dict[str, Callable[[Rows, float], Floats]] = {
-    "top_k": filters.top_k,
-    "top_p": filters.top_p,
-    "min_p": filters.min_p,
-    "typical": filters.typical,
-}
+
+def parameters(sentences: bool = True) -> dict[str, Parameter]:
+    """Every option of the chain, by keyword. Without `sentences`, only those that suit bare weights."""
+    stages = (stage for stage in STAGES if sentences or Needs.HISTORY not in stage().needs)
+    return {name: each for stage in stages for name, each in stage.parameters().items()} | {
+        "temperature_last": _TEMPERATURE_LAST
+    }
 
 
-@dataclass(frozen=True, eq=False)
-class Used:
-    """The tokens already in each row's sentence, as pairs."""
+def short_name(name: str) -> str:
+    """Of a stage, for a narrow column."""
+    return {MODEL: "q", **{stage.name: stage.short_name for stage in STAGES}}.get(name) or name
 
-    rows: Ints
-    tokens: Ints
+
+@dataclass(frozen=True)
+class Chain:
+    """One of every kind of stage, on or off."""
+
+    stages: tuple[Stage, ...] = field(default_factory=lambda: tuple(stage() for stage in STAGES))
+    temperature_last: bool = False
 
     @classmethod
-    def of(cls, sentences: Ints) -> "Used":
-        """From (rows, length) ids."""
-        rows, places = np.nonzero(sentences != UNKNOWN)
-        return cls(rows, sentences[rows, places])
+    def of(cls, **options: Any) -> Chain:
+        return cls().with_options(**options)
 
+    def with_options(self, **options: Any) -> Chain:
+        for name in options.keys() - self.options.keys():
+            raise KeywordError(f"There is no keyword `{name}` here.")
+        stages = (
+            replace(stage, **{name: options[name] for name in stage.values.keys() & options})
+            for stage in self.stages
+        )
+        return Chain(tuple(stages), bool(options.get("temperature_last", self.temperature_last)))
 
-class Chain:
-    """Sampling settings, with the words of the bias looked up in one vocabulary."""
+    @cached_property
+    def ordered(self) -> list[Stage]:
+        return sorted(self.stages, key=lambda stage: self.temperature_last and isinstance(stage, Temperature))
 
-    def __init__(self, sampling: Sampling, token_of: Callable[[str], int]) -> None:
-        self.sampling = sampling
-        found = [(word, token_of(word), gain) for word, gain in sampling.bias]
-        self.unknown_words = [word for word, token, _ in found if token == UNKNOWN]
-        gains = {token: gain for _, token, gain in found if token != UNKNOWN}
-        self._biased, self._gains = np.array(list(gains), np.int64), np.array(list(gains.values()), float)
+    @cached_property
+    def active(self) -> list[Stage]:
+        return [stage for stage in self.ordered if stage.is_on]
+
+    @cached_property
+    def options(self) -> dict[str, Any]:
+        """Every value by keyword, in the order of the stages."""
+        values = {name: value for stage in self.ordered for name, value in stage.values.items()}
+        return values | {"temperature_last": self.temperature_last}
+
+    @cached_property
+    def needs(self) -> Needs:
+        return reduce(or_, (stage.needs for stage in self.active))
 
     @property
-    def notice(self) -> str | None:
-        listed = ", ".join(f"“{word}”" for word in self.unknown_words)
-        return f"The model has no token {listed}, so that bias does nothing." if listed else None
+    def temperature(self) -> float:
+        return float(self.options["temperature"])
 
     @property
-    def needs_sentence(self) -> bool:
-        return self.sampling.is_on("repeat_penalty")
+    def method(self) -> Method:
+        method: Method = self.options["method"]
+        return method
 
     @property
-    def differs_by_sentence(self) -> bool:
-        """Whether two sentences in one state may have different rows."""
-        return self.needs_sentence or is_noisy(self.sampling)
+    def texts(self) -> list[str]:
+        return [stage.text for stage in self.active]
 
-    def apply(self, rows: Rows, keys: Keys, used: Used | None = None) -> tuple[Rows, Rows]:
-        """Before and after, with the same entries. Without `used`, there is no repeat penalty."""
-        stages = self.stages(rows, keys, used)
-        before = after = next(stages)[1]
-        for _, after in stages:  # noqa: B007
-            pass
-        return before, after
+    def arguments(self) -> list[str]:
+        """The command line's words for every value that is not at its default."""
+        changed = ((name, each) for name, each in parameters().items() if self.options[name] != each.default)
+        return [
+            word
+            for name, each in changed
+            for word in each.arguments(each.short_option or option_name(name), self.options[name])
+        ]
 
-    def stages(self, rows: Rows, keys: Keys, used: Used | None = None) -> Iterator[tuple[str, Rows]]:
-        """The rows as they come in, then after each stage that is on."""
-        sampling = self.sampling
-        used = used if self.needs_sentence else None
-        biased = Used.of(np.tile(self._biased, (len(rows), 1))) if len(self._biased) else None
-        if rows.unlisted_are_possible and is_noisy(sampling):
-            rows = rows.listing_all()  # each token gets noise of its own
-        for pairs in filter(None, (biased, used)):
-            rows = rows.listing(pairs.rows, pairs.tokens)
-        yield MODEL, rows
+    def notice(self, token_of: TokenOf) -> str | None:
+        return " ".join(filter(None, (stage.notice(token_of) for stage in self.active))) or None
 
-        for name in sampling.order():
-            if name == "temperature":
-                rows = rescale(rows, sampling, keys)
-            elif name == "bias" and biased:
-                rows = _biased(
-                    rows, rows.entries_of(biased.rows, biased.tokens), np.tile(self._gains, len(rows))
-                )
-            elif name == "repeat_penalty" and used:
-                rows = _penalised(rows, used, sampling.repeat_penalty)
-            elif name in _FILTERS and sampling.is_on(name):
-                rows = _filtered(rows, _FILTERS[name](rows, getattr(sampling, name)))
-            else:
-                continue
-            yield name, rows
+    def run(self, rows: Rows, context: StepContext) -> list[tuple[str, Rows]]:
+        """The rows as they come in, then after each stage that is on, all with the same entries.
+
+        Where there is no history, as in a table of contexts, the stages that need it are left out.
+        """
+        steps = [
+            (stage, _only(stage.needs, context))
+            for stage in self.active
+            if context.history is not None or Needs.HISTORY not in stage.needs
+        ]
+        for stage, own in steps:
+            rows = stage.prepare(rows, own)
+        trace = [(MODEL, rows)]
+        for stage, own in steps:
+            trace.append((stage.name, stage.apply(trace[-1][1], own)))
+        return trace
 
 
-def _biased(rows: Rows, entries: Ints, gains: Floats) -> Rows:
-    """log q + G. A gain of −∞ removes a token, unless that would leave none."""
-    added = np.zeros(len(rows.logp))
-    added[entries] = gains
-    added[rows.per_entry(rows.best(rows.logp + added) == -np.inf)] = 0
-    scores = rows.logp + added
-    after = _renormalised(rows, scores, added == -np.inf)
-    return replace(
-        after, logits=rows.logits and rows.logits.shifted(rows.best(scores) - rows.best(after.logp))
-    )
-
-
-def _penalised(rows: Rows, used: Used, penalty: float) -> Rows:
-    """z / r if the logit z is positive, else z · r, for each token that the text has used, however often."""
-
-    def lowered(logits: Floats) -> Floats:
-        return np.where(logits > 0, logits / penalty, logits * penalty)
-
-    raw = rows.logits or Logits(np.zeros(len(rows)))
-    logits = rows.logp + rows.per_entry(raw.normalisers)
-    seen = np.zeros(len(logits), bool)
-    seen[rows.entries_of(used.rows, used.tokens)] = True
-    if raw.opening:
-        seen[rows.entries_at(np.unique(raw.opening))] = True
-    scores = logits.copy()
-    scores[seen] = lowered(logits[seen])
-    if raw.end_shares is not None:
-        ends = rows.entries_at(np.array(raw.ends))
-        each = logits[ends[:, :1]] + raw.end_shares
-        scores[ends[:, 0]] = np.logaddexp.reduce(np.where(seen[ends], lowered(each), each), axis=1)
-    return _renormalised(rows, scores)
-
-
-def _filtered(rows: Rows, shares: Floats) -> Rows:
-    logs = np.log(shares, out=np.full(len(shares), -np.inf), where=shares > 0)
-    return _renormalised(rows, rows.logp + logs, shares == 0)
-
-
-def _renormalised(rows: Rows, scores: Floats, removed: Bools | None = None) -> Rows:
-    if rows.removed is not None:
-        removed = rows.removed if removed is None else removed | rows.removed
-    return replace(rows, logp=log_softmax(rows, scores, 1), removed=removed)
+def _only(needs: Needs, context: StepContext) -> StepContext:
+    """Rows are shared between sentences unless a stage's needs forbid it, so an undeclared need must fail."""
+    keys = context.keys if Needs.RANDOMNESS in needs else None
+    return StepContext(context.token_of, keys, context.history if Needs.HISTORY in needs else None)

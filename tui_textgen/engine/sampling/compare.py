@@ -8,14 +8,15 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Floats, Ints, spans
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.sampling.chain import Chain, Used
-from tui_textgen.engine.sampling.draw import draw
-from tui_textgen.engine.sampling.generate import require_text
+from tui_textgen.engine.sampling.categorical import sample_rows
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.generate import check_model
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
-from tui_textgen.engine.sampling.rescale import log_softmax, rescale
+from tui_textgen.engine.sampling.rescale import rescale
 from tui_textgen.engine.sampling.rows import Groups, Rows
-from tui_textgen.engine.settings import Method, Sampling, check_count
+from tui_textgen.engine.sampling.stage import StepContext
+from tui_textgen.engine.settings import Method, check_count
 from tui_textgen.engine.text.prompt import Prompt
 
 
@@ -49,9 +50,30 @@ class Rescaled:
     kl: Divergences
 
 
-def still_stages(model: LanguageModel, states: Ints, sampling: Sampling, seed: int) -> list[tuple[str, Rows]]:
-    """Rows through the chain, for a view that stands still: each state keeps its Gumbel noise."""
-    return list(Chain(sampling, model.corpus.token_of).stages(model.rows(states), seed_keys(seed, states)))
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """One row on its way through the chain."""
+
+    name: str  # of its context
+    stages: list[tuple[str, Rows]]
+    words: Sequence[str]
+
+    @property
+    def before(self) -> Rows:
+        return self.stages[0][1]
+
+    @property
+    def after(self) -> Rows:
+        return self.stages[-1][1]
+
+
+def stages_of_states(
+    model: LanguageModel, states: Ints, chain: Chain, seed: int, history: Ints | None = None
+) -> list[tuple[str, Rows]]:
+    """For a view that stands still: a state gets the same noise each time."""
+    return chain.run(
+        model.rows(states), StepContext(model.tokenizer.token_of, seed_keys(seed, states), history)
+    )
 
 
 def likeliest(before: Rows, after: Rows, top: int) -> tuple[Ints, Floats, Floats]:
@@ -72,14 +94,13 @@ def likeliest(before: Rows, after: Rows, top: int) -> tuple[Ints, Floats, Floats
     return tokens, q[entries], p[entries]
 
 
-def predict(model: LanguageModel, prompt: Prompt, sampling: Sampling, seed: int, top: int) -> Prediction:
+def predict(model: LanguageModel, prompt: Prompt, chain: Chain, seed: int, top: int) -> Prediction:
     check_count("--top", top, 0)
-    require_text(model)
+    check_model(model, chain)
     state = model.start(prompt.context)
-    states, used = np.array([state]), Used.of(np.array([prompt.ids], np.int64))
-    rows = Chain(sampling, model.corpus.token_of).apply(model.rows(states), seed_keys(seed, states), used)
-    tokens, q, p = likeliest(*rows, top)
-    words = model.corpus.vocabulary.words
+    stages = stages_of_states(model, np.array([state]), chain, seed, np.array([prompt.ids], np.int64))
+    tokens, q, p = likeliest(stages[0][1], stages[-1][1], top)
+    words = model.tokenizer.vocabulary.words
     candidates = map(Candidate, [words[token] for token in tokens], np.exp(q).tolist(), np.exp(p).tolist())
     return Prediction([words[token] for token in model.context_of(state)], list(candidates))
 
@@ -96,7 +117,7 @@ def rows_of_weights(weights: Sequence[float]) -> Rows:
     return Rows.of(np.array([len(values)]), np.arange(len(values)), values, Groups.single(len(values)))
 
 
-def rescale_weights(weights: Sequence[float], sampling: Sampling, seed: int) -> Rescaled:
+def rescale_weights(weights: Sequence[float], chain: Chain, seed: int) -> Rescaled:
     """The bias names a weight by its position, from 1."""
 
     def position(name: str) -> int:
@@ -106,22 +127,25 @@ def rescale_weights(weights: Sequence[float], sampling: Sampling, seed: int) -> 
             )
         return int(name) - 1
 
-    q, p = Chain(sampling, position).apply(rows_of_weights(weights), seed_keys(seed, np.array([0])))
+    stages = chain.run(rows_of_weights(weights), StepContext(position, seed_keys(seed, np.array([0]))))
+    q, p = stages[0][1], stages[-1][1]
     before, after = np.exp(q.logp[:-1]).tolist(), np.exp(p.logp[:-1]).tolist()
     return Rescaled(before, after, float(p.entropy()[0]), divergences(q, p))
 
 
 def gumbel_counts(q: Rows, temperature: float, seed: int, numbers: Ints) -> Ints:
-    """How often each entry of one row comes up in these draws, each with noise of its own."""
+    """How often each entry of one row comes up in these samples, each with noise of its own."""
     keys = subkeys(seed_keys(seed, numbers), 0)
-    rows = rescale(q.repeated(len(numbers)), Sampling(temperature, "gumbel"), keys)
-    return np.bincount(draw(rows, np.arange(len(numbers)), keys)[0] % len(q.logp), minlength=len(q.logp))
+    rows = rescale(q.repeated(len(numbers)), "gumbel", temperature, keys)
+    return np.bincount(
+        sample_rows(rows, np.arange(len(numbers)), keys)[0] % len(q.logp), minlength=len(q.logp)
+    )
 
 
 def divergences(q: Rows, p: Rows) -> Divergences:
     """Of one row."""
     uniform = q.with_logp(np.full(len(q.logp), -math.log(q.size)))
-    one_hot = q.with_logp(log_softmax(q, q.logp, 0))
+    one_hot = q.with_logp(q.log_softmax(q.logp, 0))
     return Divergences(_divergence(q, p), _divergence(p, uniform), _divergence(one_hot, p))
 
 
@@ -131,8 +155,7 @@ def divergence_curves(q: Rows, method: Method, temperatures: Floats) -> list[Div
     logp, which = np.unique(q.logp, return_inverse=True)
     multiplicity = np.bincount(which, q.multiplicity).astype(float)
     q = Rows(np.array([0, len(logp)]), np.arange(len(logp)), logp, multiplicity, q.groups)
-    no_noise = np.zeros(1, np.uint64)
-    return [divergences(q, rescale(q, Sampling(t, method), no_noise)) for t in temperatures.tolist()]
+    return [divergences(q, rescale(q, method, t)) for t in temperatures.tolist()]
 
 
 def _divergence(a: Rows, b: Rows) -> float:

@@ -1,21 +1,15 @@
-"""Telling which drawn sentences satisfy the constraints, and what to change when none does."""
-
-from __future__ import annotations
+"""Telling which sampled sentences satisfy the constraints, and what to change when none does."""
 
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tui_textgen.engine.arrays import Bools, Ints
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.sampling.drawn import Drawn
-from tui_textgen.engine.settings import Constraints
-from tui_textgen.engine.text.prompt import Prompt
-
-if TYPE_CHECKING:
-    from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.sampling.batch import SampleBatch
+from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.request import Request
 
 _FREER = (
     "Lower --context, raise the temperature, smooth more, or use more text, so that sentences cross over."
@@ -33,11 +27,12 @@ _ADVICE = {
 }
 
 
-class Sieve:
-    def __init__(self, corpus: Corpus, constraints: Constraints, prompt: Prompt, max_tokens: int) -> None:
-        self._corpus, self._wanted = corpus, constraints
+class ConstraintFilter:
+    def __init__(self, model: LanguageModel, request: Request) -> None:
+        constraints, prompt, max_tokens = request.constraints, request.prompt, request.max_tokens
+        self._tokenizer, self._corpus, self._wanted = model.tokenizer, model.corpus, constraints
         self._failures: Counter[str] = Counter()
-        if (constraints.novel or constraints.max_overlap) and not corpus.has_text:
+        if (constraints.novel or constraints.max_overlap) and model.corpus is None:
             raise TextgenError(
                 "This model holds no text to compare with, as no ARPA file or pretrained model does. "
                 "For --novel and --max-overlap, use a corpus or an .npz."
@@ -47,27 +42,27 @@ class Sieve:
         if len(prompt.text) > (constraints.max_chars or len(prompt.text)):
             raise TextgenError("The prompt alone is longer than --max-chars.")
         # A token is at least a character, but for the odd quote that is dropped.
-        self.most_draws = min(prompt.limit(max_tokens), (constraints.max_chars or max_tokens) + 10)
+        self.most_steps = min(prompt.limit(max_tokens), (constraints.max_chars or max_tokens) + 10)
         self._contains, self._ending = (
-            corpus.phrase(text) for text in (constraints.contains, constraints.ends_with)
+            model.tokenizer.phrase(text) for text in (constraints.contains, constraints.ends_with)
         )
 
-    def passing(self, drawn: Drawn) -> Ints:
+    def passing(self, batch: SampleBatch) -> Ints:
         """The places of the sentences that satisfy everything. The cheap tests come first."""
         wanted = self._wanted
         needs_whole = wanted.min_tokens or wanted.max_chars or wanted.contains or wanted.ends_with
-        tests: list[tuple[str, object, Callable[[Drawn], Bools]]] = [
+        tests: list[tuple[str, object, Callable[[SampleBatch], Bools]]] = [
             ("max_chars" if wanted.max_chars else "whole", needs_whole, lambda some: some.ended),
             ("min_tokens", wanted.min_tokens, lambda some: np.diff(some.offsets) >= (wanted.min_tokens or 0)),
             ("words", self._contains or self._ending, self._has_words),
             ("max_chars", wanted.max_chars, self._is_short),
-            ("novel", wanted.novel, lambda some: self._corpus.runs.is_novel(some.ids, some.offsets)),
+            ("novel", wanted.novel, self._is_novel),
             ("max_overlap", wanted.max_overlap, self._copies_little),
         ]
-        places = np.arange(len(drawn))
+        places = np.arange(len(batch))
         for name, applies, test in tests:
             if applies and len(places):
-                passed = test(drawn.chosen(places) if len(places) < len(drawn) else drawn)
+                passed = test(batch.chosen(places) if len(places) < len(batch) else batch)
                 self._failures[name] += int((~passed).sum())
                 places = places[passed]
         if len(places):
@@ -80,20 +75,25 @@ class Sieve:
             f"{'all' if count == tries else f'{count:,}'} {_ADVICE[name][0]}" for name, count in failures
         )
         remedies = " ".join(_ADVICE[name][1] for name, _ in failures)
-        layout = self._corpus.layout
+        layout = self._tokenizer.layout
         if self._failures["novel"] and (layout.split, layout.tokens) == ("lines", "words"):
             remedies += " For new names, spell them with --tokens chars."
         return f"No sentence fits. Of {tries:,} tries, {causes}. {remedies}"
 
-    def _is_short(self, drawn: Drawn) -> Bools:
-        return np.array([len(text) <= (self._wanted.max_chars or 0) for text in drawn.texts()])
+    def _is_short(self, batch: SampleBatch) -> Bools:
+        return np.array([len(text) <= (self._wanted.max_chars or 0) for text in batch.texts()])
 
-    def _copies_little(self, drawn: Drawn) -> Bools:
-        return ~self._corpus.runs.copies_run(drawn.ids, drawn.offsets, (self._wanted.max_overlap or 0) + 1)
+    def _is_novel(self, batch: SampleBatch) -> Bools:
+        assert self._corpus is not None
+        return self._corpus.runs.is_novel(batch.ids, batch.offsets)
 
-    def _has_words(self, drawn: Drawn) -> Bools:
+    def _copies_little(self, batch: SampleBatch) -> Bools:
+        assert self._corpus is not None
+        return ~self._corpus.runs.copies_run(batch.ids, batch.offsets, (self._wanted.max_overlap or 0) + 1)
+
+    def _has_words(self, batch: SampleBatch) -> Bools:
         """Conditioning all but ensures this; a filter or Gumbel noise can still lead it into a dead end."""
-        lettered = self._corpus.vocabulary.is_word
+        lettered = self._tokenizer.vocabulary.is_word
 
         def fits(ids: list[int]) -> bool:
             def stands_at(phrase: tuple[int, ...], end: int) -> bool:
@@ -104,4 +104,4 @@ class Sieve:
                 stands_at(self._ending, end) for end in range(last_word, len(ids) + 1)
             )
 
-        return np.array([fits(ids.tolist()) for ids in np.split(drawn.ids, drawn.offsets[1:-1])])
+        return np.array([fits(ids.tolist()) for ids in np.split(batch.ids, batch.offsets[1:-1])])

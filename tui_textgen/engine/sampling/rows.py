@@ -6,6 +6,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from tui_textgen.engine.arrays import Bools, Floats, Ints, offsets_of, sort_with_order, spans
+from tui_textgen.engine.sampling.ranking import Ranking
+
+_LONG_ROW = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -128,6 +131,51 @@ class Rows:
 
     def with_logp(self, logp: Floats) -> "Rows":
         return replace(self, logp=logp)
+
+    def renormalised(self, scores: Floats, removed: Bools | None = None) -> "Rows":
+        """In proportion to exp(scores). No later stage can bring back the entries that are `removed`."""
+        if self.removed is not None:
+            removed = self.removed if removed is None else removed | self.removed
+        return replace(self, logp=self.log_softmax(scores, 1), removed=removed)
+
+    def keeping(self, shares: Floats) -> "Rows":
+        """With this share of each entry's weight, from 0 to 1."""
+        logs = np.log(shares, out=np.full(len(shares), -np.inf), where=shares > 0)
+        return self.renormalised(self.logp + logs, removed=shares == 0)
+
+    def log_softmax(self, scores: Floats, temperature: float) -> Floats:
+        """log(exp(s/T) / Σ exp(s/T)) along each row, and its limits at T = 0 and T = ∞."""
+        scores = np.where(self.multiplicity > 0, scores, -np.inf)
+        below_best = scores - self.per_entry(np.maximum.reduceat(scores, self.offsets[:-1]))
+        if temperature == 0:
+            scaled = np.where(below_best == 0, 0, -np.inf)
+        elif temperature == np.inf:
+            scaled = np.where(np.isfinite(below_best), 0, -np.inf)
+        else:
+            with np.errstate(over="ignore"):
+                scaled = below_best / temperature
+        logp: Floats = scaled - self.per_entry(np.log(self.total(np.exp(scaled))))
+        return logp
+
+    def sorted_by(self, keys: Floats, floor: Floats | float | None = None) -> Ranking:
+        """Sorting is slow, so entries whose log-probability is below their row's `floor` are left out."""
+        entries = None
+        if floor is not None:
+            entries = np.flatnonzero(
+                self.logp >= (floor if isinstance(floor, float) else self.per_entry(floor))
+            )
+        return Ranking(self.offsets, keys, self.logp, self.multiplicity, entries)
+
+    def floor_of_best(self, count: int) -> Floats:
+        """For each row, a log-probability that its `count` likeliest tokens are all above."""
+        floors = np.full(len(self), -np.inf)
+        for row in np.flatnonzero(self.lengths > max(_LONG_ROW, 2 * count)).tolist():
+            own = slice(*self.offsets[row : row + 2])
+            floors[row] = np.partition(np.where(self.multiplicity[own] > 0, self.logp[own], -np.inf), -count)[
+                -count
+            ]
+        floors -= 0.01
+        return floors
 
     def per_entry(self, per_row: np.ndarray) -> np.ndarray:
         return np.repeat(per_row, self.lengths)

@@ -9,10 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tui_textgen.engine.arrays import Bools, Floats, Ints
-from tui_textgen.engine.text.vocabulary import SOS
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.progress import Progress
+from tui_textgen.engine.text.rope import Rope
+from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 if TYPE_CHECKING:
     from tui_textgen.engine.text.corpus import Corpus
+    from tui_textgen.engine.text.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Score:
     """`tokens` counts the words and one end for each sentence. The arrays follow `test.ids`."""
 
     test: Corpus
-    logp: Floats  # 0 at each [SoS]
+    logp: Floats  # 0 at each [SoS], and NaN for a token that is left out
     matched: Ints
     is_unknown: Bools
 
@@ -47,7 +51,7 @@ class Score:
 
     @property
     def tokens(self) -> int:
-        return len(self.logp) - len(self.test)
+        return len(self.logp) - len(self.test) - int(np.isnan(self.logp).sum())
 
     @property
     def unknown(self) -> int:
@@ -55,15 +59,13 @@ class Score:
 
     @property
     def perplexity(self) -> float:
-        return _perplexity(float(self.logp.sum()), self.tokens)
+        return _perplexity(float(np.nansum(self.logp)), self.tokens)
 
     def sentences(self) -> list[SentenceScore]:
-        starts = self.test.offsets[:-1]
-        sums, unknown = (
-            np.add.reduceat(self.logp, starts),
-            np.add.reduceat(self.is_unknown, starts, dtype=int),
-        )
-        counts = (np.diff(self.test.offsets) - 1).tolist()
+        starts, left_out = self.test.offsets[:-1], np.isnan(self.logp)
+        sums = np.add.reduceat(np.where(left_out, 0, self.logp), starts)
+        unknown = np.add.reduceat(self.is_unknown, starts, dtype=int)
+        counts = (np.add.reduceat(~left_out, starts, dtype=int) - 1).tolist()
         perplexities = map(_perplexity, sums.tolist(), counts)
         return list(map(SentenceScore, self.test.texts(), perplexities, counts, unknown.tolist()))
 
@@ -71,6 +73,17 @@ class Score:
         scored = self.test.ids != SOS
         columns = self.test.vocabulary.word_array[self.test.ids], self.logp, self.matched, self.is_unknown
         return list(map(TokenScore, *(column[scored].tolist() for column in columns)))
+
+
+def read_test(tokenizer: Tokenizer, text: Rope, progress: Progress) -> tuple[Corpus, Ints]:
+    """A text, read as a model's own was, and its ids in that model's vocabulary."""
+    from tui_textgen.engine.text.corpus import parse_corpus
+
+    test = parse_corpus(text, tokenizer.reading, progress=progress)
+    if not len(test):
+        raise TextgenError("The text to score is empty.")
+    ids = np.array([SOS, EOS, *tokenizer.vocabulary.ids_of(test.vocabulary.words[EOS + 1 :])], np.int32)
+    return test, ids.take(test.ids)
 
 
 def _perplexity(logp: float, tokens: int) -> float:

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.figures import counted, some_of
+from tui_textgen.engine.formatting import counted, some_of
 from tui_textgen.engine.output import user_path
 from tui_textgen.engine.progress import silent
 from tui_textgen.engine.text.cleaning import one_line
 from tui_textgen.engine.text.pairs import lines_of, tabbed_rows, texts_of
-from tui_textgen.engine.text.sources import PICTURE_SUFFIXES, SourceReader, files_of
+from tui_textgen.engine.text.sources import IMAGE_SUFFIXES, SourceReader, files_of
 from tui_textgen.engine.text.tables import delimited_rows
 
 _NUMBERED = re.compile(r"#\d+$")  # Flickr8k's `name.jpg#0`
@@ -28,27 +28,37 @@ class Captions:
     notices: tuple[str, ...] = ()
 
 
-def pictures_in(folder: str) -> list[Path]:
+def images_in(folder: str) -> list[Path]:
     if not os.path.isdir(user_path(folder)):  # noqa: PTH112
         raise TextgenError(f"{folder} is not a folder. Give the folder that holds the pictures.")
-    pictures = [path for path in files_of(f"{folder}{os.sep}") if path.suffix.lower() in PICTURE_SUFFIXES]
+    pictures = [path for path in files_of(f"{folder}{os.sep}") if path.suffix.lower() in IMAGE_SUFFIXES]
     if not pictures:
         raise TextgenError(f"There is no JPEG, PNG or WebP picture in {folder}.")
     return pictures
 
 
-def pictures_named(names: Sequence[str]) -> list[tuple[str, Path]]:
+def images_named(names: Sequence[str]) -> list[tuple[str, Path]]:
     """Each picture as the user named it, with a folder standing for the pictures in it."""
     named = []
     for name in names:
         path = user_path(name)
-        named += [(str(each), each) for each in pictures_in(name)] if os.path.isdir(path) else [(name, path)]  # noqa: PTH112
+        named += [(str(each), each) for each in images_in(name)] if os.path.isdir(path) else [(name, path)]  # noqa: PTH112
     return named
+
+
+def images_beside(image: str) -> list[str]:
+    """The images in its folder, named in the same way."""
+    folder = os.path.dirname(image)  # noqa: PTH120
+    try:
+        names = sorted(path.name for path in user_path(folder or ".").iterdir())
+    except (OSError, ValueError):
+        return []
+    return [os.path.join(folder, name) for name in names if name.lower().endswith(IMAGE_SUFFIXES)]  # noqa: PTH118
 
 
 def folder_names(folder: str) -> Captions:
     """Each picture's only caption is the name of the subfolder that it is in."""
-    parts = {path: path.relative_to(user_path(folder)).parts for path in pictures_in(folder)}
+    parts = {path: path.relative_to(user_path(folder)).parts for path in images_in(folder)}
     captions = {path: [name] for path, own in parts.items() if own[1:] and (name := one_line(own[0]))}
     if not captions:
         raise TextgenError(
@@ -61,7 +71,7 @@ def folder_names(folder: str) -> Captions:
 
 def read_captions(folder: str, file: str, encoding: str | None = None) -> Captions:
     """Flickr8k's token file, or a CSV or TSV with a column of file names and one of captions."""
-    index = _Index(user_path(folder), pictures_in(folder))
+    index = _Index(user_path(folder), images_in(folder))
     captions: dict[Path, list[str]] = defaultdict(list)
     lost = []
     notices: list[str] = []
@@ -131,14 +141,14 @@ def _named_captions(name: str, text: str, index: _Index) -> list[tuple[str, str]
     def names_a_picture(row: list[str], column: int) -> int:
         """More for a name with a picture's suffix than for a number that happens to be one's stem."""
         name = picture(row, column)
-        return 2 * name.lower().endswith(PICTURE_SUFFIXES) + (index.find(name) is not None)
+        return 2 * name.lower().endswith(IMAGE_SUFFIXES) + (index.find(name) is not None)
 
     names = max(columns, key=lambda column: sum(names_a_picture(row, column) for row in spread))
     others = [column for column in columns if column != names]
     texts = max(others, key=lambda column: sum(sum(map(str.isalpha, cell(row, column))) for row in spread))
     width = min(map(len, spread))
     named = (names_a_picture(row, names) for row in rows)
-    if first := next((place for place, is_picture in enumerate(named) if is_picture), 0):
+    if first := next((place for place, is_image in enumerate(named) if is_image), 0):
         header, rows = rows[first - 1], rows[first:]
         texts = next((column for column in others if _CAPTION_HEADING.fullmatch(cell(header, column))), texts)
     texts = min(texts, width - 1) if names < width - 1 else texts

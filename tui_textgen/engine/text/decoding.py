@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, islice
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.figures import counted
+from tui_textgen.engine.formatting import counted
 from tui_textgen.engine.text.cleaning import ESCAPE_SEQUENCE
 from tui_textgen.engine.text.rope import Rope
 
@@ -16,6 +16,7 @@ from tui_textgen.engine.text.rope import Rope
 _TERMINAL_CODES = re.compile(ESCAPE_SEQUENCE.encode() + rb"|\x1b(?![$(])|[\x07\x08\x1a]")
 _UTF8 = ("ascii", "utf-8")
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]{1,99}")
+_LANGUAGE_SAMPLE = 100_000
 _SHORT = 1000  # bytes, on which a guess at the encoding or the language may well be wrong
 
 
@@ -77,6 +78,11 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
     has_language = not is_short or (len(data) >= 100 and re.search(r"[^\W\0-\x7f]", str(text)))
     language = guess["language"] if has_language else None
     return Decoded(text, encoding, language, first[:1] == "\ufeff", tuple(notices))
+
+
+def language_of(text: str) -> str | None:
+    """As it would be found in a file of this text."""
+    return decode("The text", text[:_LANGUAGE_SAMPLE].encode(errors="replace"), "utf-8").language
 
 
 def _mojibake_per_bad_byte(data: bytes) -> float:

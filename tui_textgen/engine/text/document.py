@@ -10,22 +10,22 @@ from pathlib import Path
 from typing import IO
 
 from tui_textgen.engine.errors import TextgenError, reason
-from tui_textgen.engine.figures import some_of
+from tui_textgen.engine.formatting import some_of
 from tui_textgen.engine.output import atomic_write
 from tui_textgen.engine.progress import Progress, silent
-from tui_textgen.engine.settings import Reading
+from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text import tables
 from tui_textgen.engine.text.bundled import BUNDLED
 from tui_textgen.engine.text.cleaning import FILE_BREAK, SOURCE_BREAK, spoken_lines, without_boilerplate
 from tui_textgen.engine.text.decoding import Decoded, NotTextError, decode
 from tui_textgen.engine.text.rope import Rope
-from tui_textgen.engine.text.sources import PICTURE_SUFFIXES, Part, SourceReader, is_model
+from tui_textgen.engine.text.sources import IMAGE_SUFFIXES, Part, SourceReader, is_ngram_file
 
 _MARKUP = (".svg", ".xml", ".html", ".htm", ".css")
 _SUBTITLES = (".srt", ".vtt")
 _ARCHIVES = (".gz", ".bz2", ".xz", ".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz")
 _MODELS = (".npz", ".npy", ".arpa", ".lm", ".vec", ".bin", ".gguf", ".safetensors", ".pt")
-_NOT_PLAIN_TEXT = tables.DELIMITED + tables.JSON + _SUBTITLES + _ARCHIVES + _MODELS + PICTURE_SUFFIXES
+_NOT_PLAIN_TEXT = tables.DELIMITED + tables.JSON + _SUBTITLES + _ARCHIVES + _MODELS + IMAGE_SUFFIXES
 _MOST_NOTICES = 3
 _LAYOUT_NEEDS = 1000  # shorter files are judged together with their neighbours
 _MOST_LAYOUTS = 100  # more files are likely all of a kind, and would be slow to judge
@@ -85,7 +85,7 @@ class Document:
             raise TextgenError(
                 f"The corpus is saved as plain text, so {path.suffix} would mislead. Use .txt."
             )
-        if os.path.isfile(path) and (is_model(str(path)) or not _holds_text(path)):  # noqa: PTH113
+        if os.path.isfile(path) and (is_ngram_file(str(path)) or not _holds_text(path)):  # noqa: PTH113
             raise TextgenError(f"{path.name} is not text, and would be lost. Choose another name.")
         # Half of a surrogate pair, which JSON can hold, stands for no byte.
         data = re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", str(self.text)).encode("utf-8", "surrogateescape")
@@ -119,7 +119,7 @@ def _is_table(suffix: str) -> bool:
 
 
 def load_document(
-    sources: Sequence[str], reading: Reading, progress: Progress = silent, stdin: IO[bytes] | None = None
+    sources: Sequence[str], reading: ReadOptions, progress: Progress = silent, stdin: IO[bytes] | None = None
 ) -> Document:
     reader = SourceReader(progress, stdin)
     documents: list[Document] = []
@@ -145,7 +145,7 @@ def load_document(
     return document
 
 
-def _document_of(part: Part, reading: Reading, alone: bool) -> Document:
+def _document_of(part: Part, reading: ReadOptions, alone: bool) -> Document:
     if not part.named and (part.suffix in _MARKUP or part.is_arpa):
         raise NotTextError
     decoded = decode(part.name, part.data, reading.encoding)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import regex
 
-from tui_textgen.engine.settings import Reading, Split, Tokens
+from tui_textgen.engine.settings import ReadOptions, Split, Tokens
 from tui_textgen.engine.text.cleaning import clean_lines
 from tui_textgen.engine.text.rope import Rope
 
@@ -30,7 +30,7 @@ def is_closed(line: str) -> bool:
     return _CLOSED.match(line[-12:]) is not None
 
 
-def detect_layout(text: Rope, reading: Reading) -> Layout:
+def detect_layout(text: Rope, reading: ReadOptions) -> Layout:
     lines = _sample(text)
     filled = list(filter(None, lines))
     joined = " ".join(filled)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.figures import counted
+from tui_textgen.engine.formatting import counted
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.text.cleaning import one_line
 from tui_textgen.engine.text.decoding import NotTextError, decode

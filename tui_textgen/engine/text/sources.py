@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -28,7 +28,7 @@ from tui_textgen.engine.text.unpacking import (
 MAX_BYTES = 1_000_000_000  # of a corpus
 MAX_MODEL_BYTES = 20_000_000_000  # of an ARPA or vector file
 STDIN = "-"
-PICTURE_SUFFIXES = (
+IMAGE_SUFFIXES = (
     ".jpg",
     ".jpeg",
     ".jfif",
@@ -68,10 +68,11 @@ class Part:
         return _begins_as_arpa(self.data[:HEAD])
 
 
-def is_model(source: str) -> bool:
-    """Whether a source is a saved or pretrained model and not text."""
-    saved = re.search(r"\.(npz|arpa(\.(gz|bz2|xz))?)$", source, re.IGNORECASE)
-    return source.startswith(PRETRAINED) or saved is not None or _holds_arpa(source)
+def is_ngram_file(source: str) -> bool:
+    """Whether a source is a saved model, and not text."""
+    return re.search(r"\.(npz|arpa(\.(gz|bz2|xz))?)$", source, re.IGNORECASE) is not None or _holds_arpa(
+        source
+    )
 
 
 def _holds_arpa(source: str) -> bool:
@@ -122,16 +123,6 @@ def files_of(source: str) -> list[Path]:
         subfolders[:] = [name for name in subfolders if not is_hidden(name)]
         found += (Path(folder, name) for name in names if not is_hidden(name))
     return sorted(filter(Path.is_file, found))
-
-
-def input_files(sources: Sequence[str]) -> list[Path]:
-    """Every file that these sources read, one that the shell put on standard input included."""
-    return [
-        path
-        for source in sources
-        if not source.startswith(PRETRAINED)
-        for path in ([Path("/dev/stdin")] if source == STDIN else files_of(source))
-    ]
 
 
 class SourceReader:

@@ -18,7 +18,7 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 
 from tui_textgen.engine.errors import TextgenError, reason
-from tui_textgen.engine.figures import some_of
+from tui_textgen.engine.formatting import some_of
 from tui_textgen.engine.progress import Progress
 
 BLOCK = 1 << 20

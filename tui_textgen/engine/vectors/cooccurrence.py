@@ -1,6 +1,7 @@
 """Counting which words stand near which, or in which document, and weighting the counts by PPMI."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,6 +27,10 @@ class Sparse:
     @property
     def row_of(self) -> Ints:
         return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
+
+    @cached_property
+    def largest(self) -> float:
+        return float(self.values.max(initial=0))
 
     def block(self, rows: range, columns: range) -> Floats:
         lengths = np.diff(self.starts[rows.start : rows.stop + 1])

@@ -11,7 +11,7 @@ from tui_textgen.engine.output import atomic_write
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.text.cleaning import printable, printable_line
 from tui_textgen.engine.text.sources import check_model_size
-from tui_textgen.engine.vectors.visual import Sight
+from tui_textgen.engine.vectors.visual import VisualProjection
 from tui_textgen.engine.vectors.word2vec_reader import LARGEST, LONGEST_WORD, read_rows
 
 _FORMAT = archive.Format("word vectors", version=1)
@@ -36,7 +36,11 @@ def check_words(path: Path, words: list[str]) -> None:
 
 
 def write(
-    path: Path, words: list[str], matrix: Floats, losses: tuple[float, ...], sight: Sight | None
+    path: Path,
+    words: list[str],
+    matrix: Floats,
+    losses: tuple[float, ...],
+    visual_projection: VisualProjection | None,
 ) -> None:
     check_words(path, words)
     if not _is_usable(matrix):
@@ -45,9 +49,9 @@ def write(
     if suffix == ".npz":
         details: dict[str, object] = {"words": words, "losses": losses}
         arrays = {"matrix": np.ascontiguousarray(matrix)}  # by rows, so that the first can be read alone
-        if sight:
-            details["image_model"] = sight.image_model
-            arrays |= {name: getattr(sight, name) for name in _SIGHT}
+        if visual_projection:
+            details["image_model"] = visual_projection.image_model
+            arrays |= {name: getattr(visual_projection, name) for name in _SIGHT}
         archive.write(path, _FORMAT, details, arrays)
         return
     numbers = " %.9g" * matrix.shape[1]  # nine digits give a float32 back exactly
@@ -61,33 +65,35 @@ def write(
 
 def read(
     path: Path, limit: int | None, progress: Progress
-) -> tuple[list[str], Floats, tuple[float, ...], Sight | None]:
+) -> tuple[list[str], Floats, tuple[float, ...], VisualProjection | None]:
     """Our .npz, word2vec's text or binary, or GloVe's text. `limit` is how many words to read at most."""
     if path.suffix.lower() == ".npz":
-        words, matrix, losses, sight = _read_archive(path, limit)
+        words, matrix, losses, visual_projection = _read_archive(path, limit)
     else:
-        words, matrix, losses, sight = *read_rows(str(path), limit, progress), (), None
+        words, matrix, losses, visual_projection = *read_rows(str(path), limit, progress), (), None
     if not _is_usable(matrix):
         raise TextgenError(f"{path} holds no vectors, or numbers that are huge or not finite.")
-    return list(map(printable, words)), matrix, losses, sight
+    return list(map(printable, words)), matrix, losses, visual_projection
 
 
 def _is_usable(numbers: Floats) -> bool:
     return bool(numbers.size and numbers.min() > -LARGEST and numbers.max() < LARGEST)
 
 
-def _read_archive(path: Path, limit: int | None) -> tuple[list[str], Floats, tuple[float, ...], Sight | None]:
+def _read_archive(
+    path: Path, limit: int | None
+) -> tuple[list[str], Floats, tuple[float, ...], VisualProjection | None]:
     with archive.read(path, _FORMAT) as (details, arrays):
         words, matrix = details["words"][:limit], archive.first_rows(arrays, "matrix", limit)
         matrix = matrix.astype(np.float32, copy=False)
         archive.expect(matrix.ndim == 2 and len(matrix) == len(words))
         archive.expect(isinstance(words, list) and all(isinstance(word, str) for word in words))
-        sight = None
+        visual_projection = None
         if "image_model" in details:
             centre, projection, trust = (arrays[name].astype(np.float32) for name in _SIGHT)
             archive.expect(projection.shape == (matrix.shape[1], *centre.shape) and centre.ndim == 1)
             trust = trust[:limit]
             archive.expect(trust.shape == (len(words),) and np.all((trust >= 0) & (trust <= 1)))
             archive.expect(_is_usable(centre) and _is_usable(projection))
-            sight = Sight(str(details["image_model"]), centre, projection, trust)
-        return words, matrix, tuple(map(float, details["losses"])), sight
+            visual_projection = VisualProjection(str(details["image_model"]), centre, projection, trust)
+        return words, matrix, tuple(map(float, details["losses"])), visual_projection

@@ -13,8 +13,9 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.progress import Progress, silent
-from tui_textgen.engine.settings import Training
+from tui_textgen.engine.settings import EmbeddingOptions
 from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.training import TrainingReport
 from tui_textgen.engine.vectors.bits import below, inlined, kernel, random
 from tui_textgen.engine.vectors.cooccurrence import cooccurrence
 from tui_textgen.engine.vectors.simd import (
@@ -28,7 +29,7 @@ from tui_textgen.engine.vectors.simd import (
     shape_for,
     store,
 )
-from tui_textgen.engine.vectors.trainer import Trainer, TrainingReport, compiling
+from tui_textgen.engine.vectors.trainer import VectorTrainer, compiling
 
 X_MAX = 10
 # Beside each vector: its bias, and AdaGrad's sums of squared gradients for the bias and for the vector.
@@ -86,9 +87,9 @@ def _shuffle(pairs: np.ndarray, seed: int) -> None:
         pairs[index], pairs[other] = pairs[other], pairs[index]
 
 
-class Glove(Trainer):
-    def __init__(self, corpus: Corpus, training: Training, spare_cores: int = 0) -> None:
-        super().__init__(corpus, training, spare_cores)
+class Glove(VectorTrainer):
+    def __init__(self, corpus: Corpus, options: EmbeddingOptions, spare_cores: int = 0) -> None:
+        super().__init__(corpus, options, spare_cores)
         rows, dim = 2 * len(self.lexicon.words), self.plan.dim  # every word's u, then every word's v
         self._vectors = aligned_zeros(rows, shape_for(dim))
         self._vectors[:, :dim] = (self.random.random((rows, dim), np.float32) - 0.5) / dim

@@ -6,7 +6,7 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.settings import Training
+from tui_textgen.engine.settings import EmbeddingOptions
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.vocabulary import EOS
 from tui_textgen.engine.threads import available_cores
@@ -37,7 +37,7 @@ class Lexicon:
     text: Ints  # the corpus as indices into `words`, with BOUNDARY after each item
 
 
-def build_lexicon(corpus: Corpus, training: Training) -> Lexicon:
+def build_lexicon(corpus: Corpus, training: EmbeddingOptions) -> Lexicon:
     vocabulary, min_count = corpus.vocabulary, training.min_count
     counts = np.where(vocabulary.is_word, vocabulary.counts, 0)
     if (
@@ -70,7 +70,7 @@ def build_lexicon(corpus: Corpus, training: Training) -> Lexicon:
     return Lexicon([vocabulary.words[token] for token in chosen.tolist()], chosen, counts[chosen], text)
 
 
-def plan_training(training: Training, lexicon: Lexicon, spare_cores: int) -> Plan:
+def plan_training(training: EmbeddingOptions, lexicon: Lexicon, spare_cores: int) -> Plan:
     size = int(lexicon.counts.sum())
     # In a small vocabulary every word is frequent, and the usual threshold would drop most of the text.
     subsample = max(1e-3, min(1.0, 2 / len(lexicon.words)))

@@ -12,22 +12,22 @@ import numpy as np
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.training import TrainingReport
 from tui_textgen.engine.vectors.cooccurrence import Sparse, by_document, cooccurrence, ppmi
-from tui_textgen.engine.vectors.trainer import Trainer, TrainingReport
+from tui_textgen.engine.vectors.trainer import VectorTrainer
 
 _DENSE_CELLS = 250_000
 _PRODUCTS_A_DIMENSION = 8  # about what ARPACK needs, for the progress bar
 
 
-class Svd(Trainer):
-    singular_values: Floats | None = None
+class Svd(VectorTrainer):
     _matrix: Floats | None = None
 
     def matrix(self, rows: slice = slice(None)) -> Floats | None:
         return None if self._matrix is None else self._matrix[rows].copy()
 
     def train(self, progress: Progress = silent) -> Iterator[TrainingReport]:
-        began, lsa = time.perf_counter(), self.training.algorithm == "lsa"
+        began, lsa = time.perf_counter(), self.options.algorithm == "lsa"
         weighted = ppmi(
             by_document(self.lexicon)
             if lsa
@@ -46,7 +46,7 @@ class Svd(Trainer):
             max(0, 1 - float(np.square(s, dtype=float).sum() / np.square(weighted.values, dtype=float).sum()))
         )
         self.seconds = time.perf_counter() - began
-        yield self._report(1, 1, self.losses[0])
+        yield self._report(1, 1, 1, self.losses[0])
 
 
 def _truncated_svd(

@@ -1,10 +1,10 @@
-"""What every way of learning vectors has in common: it trains in short slices, and can be watched."""
+"""What every way of learning vectors has in common."""
 
 import time
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,61 +12,48 @@ from numba.core import event
 
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.progress import Progress, silent
-from tui_textgen.engine.settings import Training
+from tui_textgen.engine.progress import COMPILING, Progress
+from tui_textgen.engine.settings import EmbeddingOptions
 from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.training import Trainer, TrainingReport
 from tui_textgen.engine.vectors.lexicon import build_lexicon, plan_training
 from tui_textgen.engine.vectors.vectors import Vectors
-from tui_textgen.engine.vectors.visual import Sight
+from tui_textgen.engine.vectors.visual import VisualProjection
 
-COMPILING = "Compiling, first time only"
 _FEWEST_SLICES = 60  # in a run, for a loss curve worth drawing
 
 # Trains on a span, between two shares of the whole run, with a seed. Gives the summed loss and its terms.
 Worker = Callable[[Any, float, float, int], tuple[float, int]]
 
 
-@dataclass(frozen=True)
-class TrainingReport:
-    done: float  # from 0 to 1
-    epoch: int  # the one under way, from 1
-    epochs: int
-    loss: float | None  # the mean of this slice; None if it held nothing to learn from
-    words_per_second: float
-    seconds_left: float
+class VectorTrainer(Trainer[Vectors]):
+    singular_values: Floats | None = None
 
-
-class Trainer:
-    def __init__(self, corpus: Corpus, training: Training, spare_cores: int = 0) -> None:
-        self.corpus, self.training = corpus, training
-        self.lexicon = build_lexicon(corpus, training)
-        self.plan = plan_training(training, self.lexicon, spare_cores)
+    def __init__(self, corpus: Corpus, options: EmbeddingOptions, spare_cores: int = 0) -> None:
+        self.corpus, self.options = corpus, options
+        self.lexicon = build_lexicon(corpus, options)
+        self.plan = plan_training(options, self.lexicon, spare_cores)
         self.losses: list[float] = []  # each finished epoch's mean
-        self.seconds = 0.0
-        self.notices: tuple[str, ...] = ()
-        self.random = np.random.default_rng(training.seed)
+        self.random = np.random.default_rng(options.seed)
 
-    def train(self, progress: Progress = silent) -> Iterator[TrainingReport]:
-        """`progress` hears of the work before the first slice: compiling, and counting."""
-        raise NotImplementedError
-
+    @abstractmethod
     def matrix(self, rows: slice = slice(None)) -> Floats | None:
         """A copy of what has been learnt so far, if anything has."""
-        raise NotImplementedError
 
-    def vectors(self) -> Vectors | None:
-        matrix = self.matrix()
-        return (
-            None if matrix is None else Vectors(self.lexicon.words, matrix, tuple(self.losses), self.sight())
+    def snapshot(self) -> Vectors | None:
+        if (matrix := self.matrix()) is None:
+            return None
+        return Vectors(
+            self.lexicon.words, matrix, tuple(self.losses), self.visual_projection(), self.singular_values
         )
 
-    def sight(self) -> Sight | None:
+    def visual_projection(self) -> VisualProjection | None:
         return None
 
-    def _report(self, done: float, epoch: int, loss: float | None) -> TrainingReport:
+    def _report(self, done: float, steps: int, epoch: int, loss: float | None) -> TrainingReport:
         words = done * self.plan.epochs * int(self.lexicon.counts.sum())
         return TrainingReport(
-            done, epoch, self.plan.epochs, loss, words / self.seconds, self.seconds * (1 / done - 1)
+            done, steps, epoch, self.plan.epochs, loss, self.seconds * (1 / done - 1), words / self.seconds
         )
 
     def _epochs(self, data: np.ndarray, span: int, workers: Sequence[Worker]) -> Iterator[TrainingReport]:
@@ -95,7 +82,7 @@ class Trainer:
                     self.losses.append(epoch_loss / epoch_terms)
                     epoch_loss, epoch_terms = 0.0, 0
                 self.seconds += time.perf_counter() - began
-                yield self._report(shares[1], step // slices + 1, loss / terms if terms else None)
+                yield self._report(shares[1], step + 1, step // slices + 1, loss / terms if terms else None)
         if not self.losses:
             raise TextgenError("Subsampling dropped every pair of words. Raise --subsample, or set it to 0.")
 

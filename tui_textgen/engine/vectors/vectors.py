@@ -14,10 +14,10 @@ from tui_textgen.engine.output import user_path
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import check_count
 from tui_textgen.engine.text.cleaning import clean
-from tui_textgen.engine.text.sources import PICTURE_SUFFIXES
+from tui_textgen.engine.text.sources import IMAGE_SUFFIXES
 from tui_textgen.engine.text.vocabulary import word_name
 from tui_textgen.engine.vectors import formats
-from tui_textgen.engine.vectors.visual import Sight
+from tui_textgen.engine.vectors.visual import VisualProjection
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class Vectors:
     words: list[str]
     matrix: Floats  # (words, dim)
     losses: tuple[float, ...] = ()  # each epoch's mean
-    sight: Sight | None = None  # if they were trained with pictures
+    visual_projection: VisualProjection | None = None  # if they were trained with pictures
+    singular_values: Floats | None = None  # straight after SVD or LSA; no file keeps them
 
     def __len__(self) -> int:
         return len(self.words)
@@ -50,6 +51,15 @@ class Vectors:
     def dim(self) -> int:
         return int(self.matrix.shape[1])
 
+    @property
+    def image_model(self) -> str:
+        """The name of the network whose features they were trained with."""
+        if self.visual_projection is None:
+            raise TextgenError(
+                "These vectors have seen no images. Train them with --images, and save them as .npz."
+            )
+        return self.visual_projection.image_model
+
     def similar(self, query: str, top: int = 10) -> list[Neighbour]:
         """The words nearest by cosine to a word, or to a sum such as `king - man + woman`."""
         terms = [(sign, self.row_of(word)) for sign, word in self.terms(query)]
@@ -64,12 +74,12 @@ class Vectors:
 
     def labels(self, features: Floats, top: int = 10) -> list[Neighbour]:
         """The words nearest to a picture, from its features."""
-        assert self.sight
-        return self._nearest(self.sight.similarities(self.matrix, features), top)
+        assert self.visual_projection
+        return self._nearest(self.visual_projection.similarities(self.matrix, features), top)
 
-    def is_picture(self, query: str) -> bool:
+    def is_image(self, query: str) -> bool:
         """Whether a query is the name of a picture, and not a word."""
-        return query.lower().endswith(PICTURE_SUFFIXES) and (query not in self or user_path(query).is_file())
+        return query.lower().endswith(IMAGE_SUFFIXES) and (query not in self or user_path(query).is_file())
 
     def _nearest(self, cosines: Floats, top: int) -> list[Neighbour]:
         check_count("--top", top, 0)
@@ -80,7 +90,7 @@ class Vectors:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As .npz, or in word2vec's text (.txt, .vec) or binary (.bin) format."""
-        formats.write(user_path(path), self.words, self.matrix, self.losses, self.sight)
+        formats.write(user_path(path), self.words, self.matrix, self.losses, self.visual_projection)
 
     def terms(self, query: str) -> list[tuple[int, str]]:
         """Each word of a query, with its sign."""

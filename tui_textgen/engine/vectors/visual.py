@@ -33,7 +33,7 @@ class Grounding:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sight:
+class VisualProjection:
     """What it takes to compare words with a picture."""
 
     image_model: str
@@ -99,8 +99,8 @@ class VisualTerm:
         pictures = np.array([grounding.pictures.get(word.lower(), 0) for word in words], np.float32)
         self._trust = _LEAST_TRUST + (1 - _LEAST_TRUST) * pictures / (pictures + _HALF_TRUSTED)
 
-    def sight(self) -> Sight:
-        return Sight(
+    def visual_projection(self) -> VisualProjection:
+        return VisualProjection(
             self._grounding.image_model, self._grounding.centre, self._projection.copy(), self._trust
         )
 

@@ -7,16 +7,17 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.figures import counted
+from tui_textgen.engine.formatting import counted
 from tui_textgen.engine.progress import Progress, silent
-from tui_textgen.engine.settings import OBJECTIVES, Training
+from tui_textgen.engine.settings import OBJECTIVES, EmbeddingOptions
 from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.training import TrainingReport
 from tui_textgen.engine.vectors.huffman import huffman_paths
 from tui_textgen.engine.vectors.kernel import Rules, Scratch, Weights, train_span
 from tui_textgen.engine.vectors.lexicon import alias_table, keep_probabilities, noise_probabilities
 from tui_textgen.engine.vectors.simd import aligned_zeros, shape_for
-from tui_textgen.engine.vectors.trainer import Trainer, TrainingReport, Worker, compiling
-from tui_textgen.engine.vectors.visual import Grounding, Sight, VisualTerm
+from tui_textgen.engine.vectors.trainer import VectorTrainer, Worker, compiling
+from tui_textgen.engine.vectors.visual import Grounding, VisualProjection, VisualTerm
 
 SOFTMAX_WORDS = 2000
 _FINAL_RATE_SHARE = 0.004
@@ -25,13 +26,13 @@ _ROWS_APART = 2  # between two threads' rows, so that the processor does not fet
 _BUSY_ROWS = 256
 
 
-class Word2Vec(Trainer):
+class Word2Vec(VectorTrainer):
     visual: VisualTerm | None = None
 
-    def __init__(self, corpus: Corpus, training: Training, spare_cores: int = 0) -> None:
-        super().__init__(corpus, training, spare_cores)
+    def __init__(self, corpus: Corpus, options: EmbeddingOptions, spare_cores: int = 0) -> None:
+        super().__init__(corpus, options, spare_cores)
         plan, counts, size = self.plan, self.lexicon.counts, len(self.lexicon.words)
-        if training.objective == "softmax" and size > SOFTMAX_WORDS:
+        if options.objective == "softmax" and size > SOFTMAX_WORDS:
             raise TextgenError(
                 f"The full softmax is for at most {SOFTMAX_WORDS:,} words, and here are {size:,}. "
                 "Raise --min-count, or choose another --objective."
@@ -39,7 +40,7 @@ class Word2Vec(Trainer):
         shape = shape_for(plan.dim)
         self._busy = (
             _BUSY_ROWS
-            if plan.threads > 1 and training.objective == "hierarchical" and size > 8 * _BUSY_ROWS
+            if plan.threads > 1 and options.objective == "hierarchical" and size > 8 * _BUSY_ROWS
             else 0
         )
         self._own = [
@@ -53,13 +54,13 @@ class Word2Vec(Trainer):
         ) / plan.dim
 
         own, alias = alias_table(
-            noise_probabilities(counts if training.objective == "negative" else counts[:1])
+            noise_probabilities(counts if options.objective == "negative" else counts[:1])
         )
-        self.paths = huffman_paths(counts if training.objective == "hierarchical" else counts[:1])
+        self.paths = huffman_paths(counts if options.objective == "hierarchical" else counts[:1])
         self.rules = Rules(
-            training.algorithm == "cbow",
-            OBJECTIVES.index(training.objective),
-            *((1, 0) if training.next_word else (plan.window, plan.window)),
+            options.algorithm == "cbow",
+            OBJECTIVES.index(options.objective),
+            *((1, 0) if options.next_word else (plan.window, plan.window)),
             plan.negative,
             _threshold(np.append(keep_probabilities(counts, plan.subsample), 1)),
             np.stack([_threshold(own), alias.astype(np.uint32)], axis=1),
@@ -69,7 +70,7 @@ class Word2Vec(Trainer):
             "negative": plan.negative + 1,
             "hierarchical": max(1, int(np.diff(self.paths.starts).max())),
             "softmax": size,
-        }[training.objective]
+        }[options.objective]
         inputs = 1.5 if self.rules.cbow else self.rules.before
         self._span = max(
             500, int(_SLICE_WORK / (inputs * self._most_targets * (self.weights.rows.shape[1] + 64)))
@@ -83,8 +84,8 @@ class Word2Vec(Trainer):
         grounded = f"{len(self.visual.rows):,} of {counted(len(counts), 'word')} have pictures."
         self.notices = *grounding.notices, grounded
 
-    def sight(self) -> Sight | None:
-        return self.visual.sight() if self.visual else None
+    def visual_projection(self) -> VisualProjection | None:
+        return self.visual.visual_projection() if self.visual else None
 
     def matrix(self, rows: slice = slice(None)) -> Floats:
         return self.weights.rows[: len(self.lexicon.words), : self.plan.dim][rows].copy()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tui_textgen.engine.arrays import Floats
-from tui_textgen.ui.widgets.canvas import Lesson
+from tui_textgen.ui.widgets.canvas import HelpText
 from tui_textgen.ui.widgets.grid import Cell, Grid
 from tui_textgen.ui.widgets.heatmap import Heatmap
 from tui_textgen.ui.widgets.number_grid import NumberGrid
@@ -19,7 +19,7 @@ _FAINTEST = 0.02  # smaller weights are shown as dots, so that the alignment sta
 
 
 class AlignmentPane(Heatmap):
-    LESSON = Lesson(
+    HELP_TEXT = HelpText(
         "Attention",
         """
 Before it writes a word (a row), the decoder scores every source word (a column) against what it has written

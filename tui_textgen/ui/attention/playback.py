@@ -1,23 +1,24 @@
-"""An answer, step by step, under the present settings."""
+"""A translation or a caption, step by step, under the present settings."""
 
 from functools import cached_property
 
 import numpy as np
 
-from tui_textgen.engine.sampling.chain import Chain, Used
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.compare import Comparison
+from tui_textgen.engine.sampling.decoding import DecodingOptions
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
-from tui_textgen.engine.settings import Decoding, Sampling
+from tui_textgen.engine.sampling.stage import StepContext
 from tui_textgen.engine.text.vocabulary import EOS
-from tui_textgen.ui.attention.studio import Answer
-from tui_textgen.ui.widgets.bars import Comparison
+from tui_textgen.session.analyses import Decoded
 from tui_textgen.ui.widgets.canvas import token_label
 
 
 class Playback:
-    def __init__(self, answer: Answer, decoding: Decoding) -> None:
-        self.answer, self.decoding = answer, decoding
+    def __init__(self, decoded: Decoded, decoding: DecodingOptions) -> None:
+        self.decoded, self.decoding = decoded, decoding
         self._steps = [
-            (number, step) for number, output in enumerate(answer.outputs) for step in range(len(output.ids))
+            (number, step) for number, output in enumerate(decoded.outputs) for step in range(len(output.ids))
         ]
 
     def __len__(self) -> int:
@@ -26,21 +27,20 @@ class Playback:
     def comparison(self, place: int) -> Comparison:
         """The distribution that a step's token was chosen from."""
         number, step = self._steps[place]
-        output, chain = (
-            self.answer.outputs[number],
-            Chain(self.decoding.sampling or Sampling(), self.answer.token_of),
-        )
+        output, chain = self.decoded.outputs[number], self.decoding.chain or Chain()
         keys = subkeys(seed_keys(self.decoding.seed or 0, np.array([number])), step)
-        stages = list(chain.stages(self.answer.rows[place], keys, Used.of(output.ids[None, :step])))
+        stages = chain.run(
+            self.decoded.rows[place], StepContext(self.decoded.token_of, keys, output.ids[None, :step])
+        )
         name = " ".join(map(token_label, output.tokens[max(0, step - 3) : step])) or "[SoS]"
-        return Comparison(name, stages, self.answer.words)
+        return Comparison(name, stages, self.decoded.words)
 
     @cached_property
     def pieces(self) -> list[tuple[str, float | None]]:
         """The text that each step adds, with the network's log-probability for it."""
         pieces: list[tuple[str, float | None]] = []
-        for (number, step), rows in zip(self._steps, self.answer.rows, strict=True):
-            output = self.answer.outputs[number]
+        for (number, step), rows in zip(self._steps, self.decoded.rows, strict=True):
+            output = self.decoded.outputs[number]
             cut = step + 1 == len(output.ids) and output.ids[step] != EOS
             text = " " * (step == 0) + output.pieces[step] + " …" * bool(cut)
             pieces.append((text, float(rows.logp[output.ids[step]])))

@@ -8,10 +8,11 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 
-from tui_textgen.engine.figures import temperature_text
-from tui_textgen.engine.settings import BEAM, Decoding
+from tui_textgen.engine.formatting import temperature_text
+from tui_textgen.engine.sampling.decoding import DecodingOptions
+from tui_textgen.engine.settings import BEAM
 from tui_textgen.ui.dialogs.basic import Field
-from tui_textgen.ui.widgets.canvas import Canvas, Lesson, Line, Span, safe, wrapped
+from tui_textgen.ui.widgets.canvas import Canvas, Explained, HelpText, Line, Span, safe, wrapped
 from tui_textgen.ui.widgets.scale import ProbabilityScale
 from tui_textgen.ui.widgets.wrapping import wrap_spans
 
@@ -22,8 +23,8 @@ _FOR_PICTURES, _FOR_SENTENCES = (
 )
 
 
-class _SourceField(Field):
-    LESSON = Lesson(
+class _SourceField(Field, Explained):
+    HELP_TEXT = HelpText(
         "Translation",
         """
 Type a sentence, or for a captioner the path of a picture. Each word of the answer has the colour of its
@@ -46,16 +47,16 @@ class _Words(Canvas):
     vocabulary_size, under_way, message = 2, False, ""
 
     def paint(self, width: int, height: int) -> list[Line]:
-        ink = self.ink
+        palette = self.palette
         if self.message:
-            return wrapped(safe(self.message), width, ink.muted)
+            return wrapped(safe(self.message), width, palette.muted)
         shades = ProbabilityScale(self.vocabulary_size).shades(
             np.array([logp or 0.0 for _, logp in self.pieces])
         )
         spans: list[Span] = [
-            (safe(text), ink.words[shade]) for (text, _), shade in zip(self.pieces, shades, strict=True)
+            (safe(text), palette.words[shade]) for (text, _), shade in zip(self.pieces, shades, strict=True)
         ]
-        return wrap_spans(spans + [("▌", ink.accent)] * self.under_way, width)[-height:]
+        return wrap_spans(spans + [("▌", palette.accent)] * self.under_way, width)[-height:]
 
 
 class SentencePane(Vertical):
@@ -70,11 +71,11 @@ class SentencePane(Vertical):
         yield self.field
         yield self._words
 
-    def label(self, for_pictures: bool, decoding: Decoding) -> None:
+    def label(self, for_pictures: bool, decoding: DecodingOptions) -> None:
         title, placeholder = _FOR_PICTURES if for_pictures else _FOR_SENTENCES
         method = f"beam search, {decoding.beam or BEAM} wide"
-        if decoding.sampling:
-            method = f"sampled at T = {temperature_text(decoding.sampling.temperature)}"
+        if decoding.chain:
+            method = f"sampled at T = {temperature_text(decoding.chain.temperature)}"
         if (title, method) != (self.border_title, self.border_subtitle):
             self.border_title, self.border_subtitle, self.field.placeholder = (
                 Content(title),

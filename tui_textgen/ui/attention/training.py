@@ -1,19 +1,16 @@
 """The panes on the left: how the next translator will be trained, and how this one is getting on."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
 
 from textual.reactive import reactive
 
-from tui_textgen.engine.figures import parse_setting
-from tui_textgen.engine.settings import ARCHITECTURES, Learning
-from tui_textgen.ui import dial
-from tui_textgen.ui.widgets.canvas import Lesson, Line
+from tui_textgen.engine.formatting import parse_setting
+from tui_textgen.engine.sampling.parameters import next_step
+from tui_textgen.engine.settings import ARCHITECTURES, Seq2SeqOptions
+from tui_textgen.ui.dialog_runner import ask
+from tui_textgen.ui.widgets.canvas import HelpText, Line
 from tui_textgen.ui.widgets.menu import Menu
 from tui_textgen.ui.widgets.run_pane import RunPane, loss_curve
-
-if TYPE_CHECKING:
-    from tui_textgen.ui.screen import LabScreen
 
 _MINUTES = [0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 60]
 _ABOUT = {
@@ -26,7 +23,7 @@ _ABOUT = {
 
 
 class ArchitecturePane(Menu):
-    LESSON = Lesson(
+    HELP_TEXT = HelpText(
         "Architectures",
         """
 An encoder LSTM reads the source, and a decoder LSTM writes the translation a word at a time. Each setting
@@ -41,51 +38,52 @@ Press t to train, and again to stop. ctrl+o opens your own pairs, a saved transl
 """,
     )
 
-    learning = reactive(Learning())
     chosen = reactive("architecture")
 
-    def watch_learning(self) -> None:
-        self.repaint()
+    @property
+    def options(self) -> Seq2SeqOptions:
+        return self.session.state.seq2seq
+
+    def _adopt(self, options: Seq2SeqOptions) -> None:
+        self.session.update(replace(self.session.state, seq2seq=options))
 
     def rows(self) -> dict[str, tuple[str, str]]:
-        learning = self.learning
+        options = self.options
         return {
-            "architecture": ("network", learning.architecture),
-            "minutes": ("minutes", f"{learning.minutes:g}"),
+            "architecture": ("network", options.architecture),
+            "minutes": ("minutes", f"{options.minutes:g}"),
         }
 
     def about(self) -> str:
-        return _ABOUT[self.learning.architecture if self.chosen == "architecture" else self.chosen]
+        return _ABOUT[self.options.architecture if self.chosen == "architecture" else self.chosen]
 
     def action_turn(self, direction: int) -> None:
-        learning = self.learning
+        options = self.options
         if self.chosen == "minutes":
-            self.learning = replace(learning, minutes=dial.along(_MINUTES, learning.minutes, direction))
+            self._adopt(replace(options, minutes=next_step(_MINUTES, options.minutes, direction)))
         else:
-            place = (ARCHITECTURES.index(learning.architecture) + direction) % len(ARCHITECTURES)
-            self.learning = replace(learning, architecture=ARCHITECTURES[place])
+            place = (ARCHITECTURES.index(options.architecture) + direction) % len(ARCHITECTURES)
+            self._adopt(replace(options, architecture=ARCHITECTURES[place]))
 
     def action_reset(self) -> None:
-        self.learning = replace(self.learning, **{self.chosen: getattr(Learning(), self.chosen)})
+        self._adopt(replace(self.options, **{self.chosen: vars(Seq2SeqOptions())[self.chosen]}))
 
     def action_type(self) -> None:
-        def parse(text: str) -> Learning:
-            return replace(self.learning, minutes=parse_setting(text, Learning.minutes) or 0)
+        def parse(text: str) -> Seq2SeqOptions:
+            return replace(self.options, minutes=parse_setting(text, Seq2SeqOptions.minutes) or 0)
 
         if self.chosen == "minutes":
-            current = f"{self.learning.minutes:g}"
-            cast("LabScreen", self.screen).ask(
-                "Minutes", self.about(), current, parse, lambda new: setattr(self, "learning", new)
-            )
+            current = f"{self.options.minutes:g}"
+            ask(self.app, "Minutes", self.about(), current, parse, self._adopt)
         else:
             self.action_turn(1)
 
     def titles(self, width: int) -> tuple[str, Line]:
-        return "Next run", [("t", self.ink.key), (" train", self.ink.muted)]
+        return "Next run", [("t", self.palette.key), (" train", self.palette.muted)]
 
 
 class ProgressPane(RunPane):
-    LESSON = Lesson(
+    HELP_TEXT = HelpText(
         "Training",
         """
 The network is shown each translation up to some word, and nudged to give the next word more probability.
@@ -97,21 +95,17 @@ It is measured on sentences that are held out: the network has never seen them. 
 """,
     )
 
-    score = reactive("")
-
-    def watch_score(self) -> None:
-        self.repaint()
-
     def titles(self, width: int) -> tuple[str, Line]:
-        return f"Training · {self.run.name}" if self.run else "Training", [
-            (self.score, self.ink.good)
-        ] * bool(self.score)
+        run = self.session.seq2seq.latest
+        if run is None or run.report is None or (validation := run.report.validation) is None:
+            return f"Training · {run.name}" if run else "Training", []
+        score = validation.best if run.done == 1 else validation.score
+        return f"Training · {run.name}", [(f"{validation.name} {score:.1f}", self.palette.good)]
 
     def paint(self, width: int, height: int) -> list[Line]:
-        if self.run and self.run.stage == "opened":
+        run = self.session.seq2seq.latest
+        if run and not run.active and run.trainer is None:
             return self.centred("This model was opened from a folder.", width, height)
-        if self.run is None or not self.run.losses:
-            return self.centred(
-                self.run.stage + "…" * self.run.active if self.run else "No run yet.", width, height
-            )
-        return [self.progress(self.run, width), *loss_curve(self.run, width, height - 1, self.ink)]
+        if run is None or not run.losses:
+            return self.centred(run.status + "…" * run.active if run else "No run yet.", width, height)
+        return [self.progress(run, width), *loss_curve(run, width, height - 1, self.palette)]

@@ -1,14 +1,14 @@
 """Choosing what every sentence must satisfy."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
+
+from textual.app import App
 
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.settings import Constraints
 from tui_textgen.ui.dialogs.basic import Ask, Choice, Choose
-
-if TYPE_CHECKING:
-    from tui_textgen.ui.app import Playground
 
 _FIELDS = {
     "novel": ("n", "New", "not copied from the corpus"),
@@ -20,39 +20,34 @@ _FIELDS = {
 }
 
 
-async def ask_constraints(app: "Playground") -> None:
-    old = app.constraints
+async def ask_constraints(app: App[Any], old: Constraints, model: LanguageModel) -> Constraints:
+    """A model with neither a corpus nor a table can only be held to lengths."""
+    values = vars(old)
     choices = [
-        Choice(
-            name,
-            f"{label:<11}{'on' if getattr(old, name) is True else getattr(old, name) or 'off'!s:<5}",
-            about,
-            key,
-        )
+        Choice(name, f"{label:<11}{'on' if values[name] is True else values[name] or 'off'!s:<5}", about, key)
         for name, (key, label, about) in _FIELDS.items()
-        if name in ("min_tokens", "max_chars") or not app.workbench.holds_prompt
+        if name in ("min_tokens", "max_chars") or model.corpus is not None or model.has_table
     ]
     name = await app.push_screen_wait(
         Choose("Every sentence must…", "", [*choices, Choice("none", "Turn them all off", "", "x")])
     )
 
     def parse(text: str) -> Constraints:
-        text = text.strip()
+        value: Any = text.strip()
         if name in ("contains", "ends_with"):
-            if app.built:
-                app.built.model.corpus.phrase(text)
-            return replace(old, **{name: text})  # type: ignore[arg-type]
-        if text and not (text.isdecimal() and len(text) < 10):
+            model.tokenizer.phrase(value)
+        elif value and not (value.isdecimal() and len(value) < 10):
             raise TextgenError("Give a whole number, or nothing for off.")
-        return replace(old, **{str(name): int(text) if text else None})  # type: ignore[arg-type]
+        else:
+            value = int(value) if value else None
+        return replace(old, **{str(name): value})
 
-    if name == "none":
-        app.constraints = Constraints()
-    elif name == "novel":
-        app.constraints = replace(old, novel=not old.novel)
-    elif name:
-        _, label, about = _FIELDS[name]
-        new = await app.push_screen_wait(
-            Ask(label, f"{about.capitalize()}. Leave it empty for off.", str(getattr(old, name) or ""), parse)
-        )
-        app.constraints = old if new is None else new
+    if name is None:
+        return old
+    if name in ("none", "novel"):
+        return Constraints() if name == "none" else replace(old, novel=not old.novel)
+    _, label, about = _FIELDS[name]
+    new = await app.push_screen_wait(
+        Ask(label, f"{about.capitalize()}. Leave it empty for off.", str(values[name] or ""), parse)
+    )
+    return old if new is None else new

@@ -6,28 +6,26 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.widget import Widget
 from textual.widgets import Static
 
 from tui_textgen.ui.dialogs.basic import Dialog
 from tui_textgen.ui.keys import keys_of
-from tui_textgen.ui.screen import LabScreen
-from tui_textgen.ui.widgets.canvas import Lesson
+from tui_textgen.ui.widgets.canvas import Explained, HelpText
 
-_GENERAL = Lesson("textgen-tui", "Press Tab to choose a pane, then ? to learn what it shows.")
+_GENERAL = HelpText("textgen-tui", "Press Tab to choose a pane, then ? to learn what it shows.")
 
 
 class HelpScreen(Dialog[None]):
     HINT = "↑↓ scroll · esc close"
     BINDINGS = [Binding("question_mark,q,f1,enter", "answer(None)")]
 
-    def __init__(self, screen: LabScreen) -> None:
-        self._lesson: Lesson = getattr(screen.focused, "LESSON", None) or _GENERAL
-        super().__init__(self._lesson.title)
-        self._own = (
-            [(key.display, key.explanation) for key in keys_of(screen.focused)] if screen.focused else []
-        )
-        self._shared = [(command.keys, command.title) for command in screen.commands() if command.keys]
-        self._shared += [
+    def __init__(self, focused: Widget | None, screen_keys: list[tuple[str, str]]) -> None:
+        self._text = focused.help_text() if isinstance(focused, Explained) else _GENERAL
+        super().__init__(self._text.title)
+        self._own = [(key.display, key.explanation) for key in keys_of(focused)] if focused else []
+        self._shared = [
+            *screen_keys,
             ("tab", "Next pane"),
             ("F8 F9", "Cooler, hotter, even while typing"),
             ("^p", "Search every action"),
@@ -35,7 +33,7 @@ class HelpScreen(Dialog[None]):
 
     def compose_body(self) -> ComposeResult:
         lines = []
-        for part in self._lesson.text.strip("\n").split("\n\n"):
+        for part in self._text.text.strip("\n").split("\n\n"):
             formula = part.startswith(" ")
             lines += [
                 Content(),

@@ -10,8 +10,9 @@ from textual.widgets import OptionList
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.output import dropped_path, user_path
+from tui_textgen.engine.registry import check_exists
 from tui_textgen.engine.text.bundled import BUNDLED
-from tui_textgen.engine.text.sources import PRETRAINED, is_network, locate
+from tui_textgen.engine.text.sources import is_network
 from tui_textgen.ui.dialogs.basic import Choice, Dialog, Field
 from tui_textgen.ui.widgets.canvas import safe
 
@@ -79,8 +80,7 @@ class OpenDialog(Dialog[str]):
             self._field.cursor_position = len(source)
             return
         try:
-            if not source.startswith(PRETRAINED):
-                locate(source)
+            check_exists(source)
         except TextgenError as error:
             self.complain(error.message)
         else:

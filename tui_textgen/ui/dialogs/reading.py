@@ -1,13 +1,15 @@
 """Changing how the corpus is read."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tui_textgen.engine.settings import SPLITS, TOKENS, Reading
+from textual.app import App
+
+from tui_textgen.engine.settings import SPLITS, TOKENS, ReadOptions
+from tui_textgen.engine.text.document import Document
+from tui_textgen.engine.text.tokenizer import Tokenizer
+from tui_textgen.session.state import State
 from tui_textgen.ui.dialogs.basic import Ask, Choice, Choose
-
-if TYPE_CHECKING:
-    from tui_textgen.ui.app import Playground
 
 _LISTED = {
     "split": ("Items", SPLITS, ("let the text decide", "prose", "lists, verse, chat", "whole paragraphs")),
@@ -20,27 +22,27 @@ _TYPED = {
 }
 
 
-async def ask_reading(app: "Playground") -> Reading | None:
-    if app.built is None:
-        return None
-    reading, document, corpus = app.workbench.reading, app.workbench.document, app.built.model.corpus
+async def ask_reading(
+    app: App[Any], state: State, document: Document, tokenizer: Tokenizer
+) -> ReadOptions | None:
+    reading = state.reading
 
     def now(setting: object, value: str) -> str:
         return f"{value} (chosen from the text)" if setting in ("auto", None) else value
 
     choices = [
-        Choice("split", "Items     ", now(reading.split, corpus.layout.split), "i"),
-        Choice("tokens", "Tokens    ", now(reading.tokens, corpus.layout.tokens), "t"),
+        Choice("split", "Items     ", now(reading.split, tokenizer.layout.split), "i"),
+        Choice("tokens", "Tokens    ", now(reading.tokens, tokenizer.layout.tokens), "t"),
         Choice("lower", "Lower case", "on" if reading.lower else "off", "l"),
-        Choice("language", "Language  ", now(reading.language, corpus.language), "g"),
+        Choice("language", "Language  ", now(reading.language, tokenizer.language), "g"),
     ]
-    if app.workbench.sources:  # these two need the file again
+    if state.sources:  # these two need the file again
         choices.append(Choice("encoding", "Encoding  ", now(reading.encoding, document.encoding), "e"))
         if document.column:
             choices.append(Choice("column", "Column    ", now(reading.column, document.column), "c"))
     name = await app.push_screen_wait(Choose("Reading", "", choices))
 
-    def changed(value: Any) -> Reading:
+    def changed(value: Any) -> ReadOptions:
         return replace(reading, **{str(name): value})
 
     if name == "lower":
@@ -55,7 +57,7 @@ async def ask_reading(app: "Playground") -> Reading | None:
         return changed(value) if value else None
     if name in _TYPED:
         message = f"{_TYPED[name]} Leave it empty to let the text decide."
-        current = getattr(reading, name) or ""
+        current = vars(reading)[name] or ""
         return await app.push_screen_wait(
             Ask(name.capitalize(), message, current, lambda text: changed(text.strip() or None))
         )

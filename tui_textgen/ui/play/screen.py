@@ -1,230 +1,179 @@
-"""The Play screen: four panes, and the links between them."""
+"""The Play screen: four panes, and those that can take the place of the upper two."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
 
-from tui_textgen.engine.sampling.chain import Chain
-from tui_textgen.engine.sampling.generate import Request
-from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.text.prompt import NO_PROMPT
-from tui_textgen.ui.built import Built
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.sampling.compare import Comparison
+from tui_textgen.engine.sampling.stage import STAGES, Needs
+from tui_textgen.engine.sampling.stages.temperature import Temperature
+from tui_textgen.engine.text.cleaning import printable, printable_line
+from tui_textgen.session.events import ModelChanged, StateChanged, StatusChanged, StreamChanged, TokenSampled
+from tui_textgen.session.items import StreamItem
+from tui_textgen.session.session import EXPERIMENTS, Session
+from tui_textgen.ui.dialog_runner import ask
 from tui_textgen.ui.keys import is_typing
-from tui_textgen.ui.play.experiments import EXPERIMENTS, set_up
-from tui_textgen.ui.play.feed import Entry, Feed
-from tui_textgen.ui.play.keys import PLAY_KEYS
 from tui_textgen.ui.play.panes.editor import Editor
+from tui_textgen.ui.play.panes.model_heatmap import ModelHeatmap
 from tui_textgen.ui.play.panes.neighbours import NeighboursPane
 from tui_textgen.ui.play.panes.stream import StreamPane
-from tui_textgen.ui.play.panes.transitions import TransitionGrid, TransitionsPane, context_label
-from tui_textgen.ui.screen import LabScreen
-from tui_textgen.ui.widgets.bars import Comparison
+from tui_textgen.ui.play.panes.transitions import context_label
+from tui_textgen.ui.screen import SessionScreen
+from tui_textgen.ui.widgets.grid import Cell
 from tui_textgen.ui.widgets.temperature import TemperaturePane
 
 if TYPE_CHECKING:
-    from tui_textgen.ui.play.panes.candidates import CandidateGrid
-    from tui_textgen.ui.play.scout import Scout
-    from tui_textgen.ui.play.thinking import Thinking
-    from tui_textgen.ui.play.views import Views
+    from tui_textgen.ui.play.extra_panes import ExtraPanes
 
-_EMPTY = "The corpus is empty. Press e and type a few sentences."
-_ONLY_NEARBY = (
-    "These vectors predict a nearby word, not the next, so they cannot write. On the Vectors screen (3), "
-    'train with "predicts: next word", or press u to return to the counts.'
-)
+_SAMPLERS = ", ".join(stage.name for stage in STAGES if stage is not Temperature)
+_NOT_FOR_A_PROMPT = "context", "train", "prompt", "zoom", "zoom in, out", "follow", "save", "source"
 
 
-class PlayScreen(LabScreen):
+class PlayScreen(SessionScreen):
     AUTO_FOCUS = "TemperaturePane"
-    BINDINGS = PLAY_KEYS
-    KEYLESS = {f"The article's experiment: {name}": f"experiment({name!r})" for name in EXPERIMENTS}
+    BINDINGS = [
+        # With priority, so that letters typed right after it already go to the editor.
+        Binding("e", "edit", "edit", priority=True, tooltip="Edit the corpus"),
+        Binding("space", "pause", "pause", tooltip="Pause or resume the stream"),
+        Binding("full_stop", "step", "step", tooltip="Sample one token"),
+        Binding("p", "prompt", "prompt", tooltip="Set a prompt"),
+        Binding("t", "train", "train", tooltip="Start or stop training word vectors"),
+        Binding("slash", "find", "find", tooltip="Find a word in the heatmap"),
+        Binding("z", "zoom(1)", "zoom", key_display="z x", tooltip="Zoom the heatmap in"),
+        Binding("x", "zoom(-1)", show=False, tooltip="Zoom the heatmap out"),
+        Binding("f", "follow", show=False, tooltip="Let the heatmap's cursor follow the stream, or stop it"),
+        Binding("greater_than_sign", "speed(1)", show=False, tooltip="Stream faster"),
+        Binding("less_than_sign", "speed(-1)", show=False, tooltip="Stream slower"),
+        Binding("c", "copy_sentence", show=False, tooltip="Copy the selected or newest sentence"),
+        Binding("w", "save_stream", show=False, tooltip="Write the stream's sentences to a file"),
+        Binding("k", "chain", "chain", tooltip=f"The sampler chain: {_SAMPLERS}"),
+        Binding("i", "steer", "steer", tooltip="Steer the sentence: inspect and pick its tokens"),
+        Binding("v", "pin", "compare", tooltip="Pin these settings to compare against, or unpin them"),
+        Binding("s", "sweep", "sweep", tooltip="Sweep the temperature, to find a good one"),
+        Binding("n", "constraints", show=False, tooltip="Require new sentences, words or lengths"),
+        Binding(
+            "l",
+            "score",
+            show=False,
+            priority=True,
+            tooltip="Score a sentence: its likelihood, token by token",
+        ),
+        Binding("j", "jump", show=False, tooltip="Jump to the sentence's longest copied run in the corpus"),
+        Binding("y", "copy_command", show=False, tooltip="Copy the command that generates these sentences"),
+        Binding("escape", "close_views", show=False, tooltip="Back to the four panes"),
+        Binding("ctrl+g", "go_to_page", show=False, tooltip="Go to a page of the corpus"),
+    ]
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.editor, self.heatmap, self.knob = Editor(), TransitionsPane(), TemperaturePane()
-        self.neighbours = NeighboursPane()
-        self.stream = StreamPane(Feed(self.lab.seed, self.lab.launch.max_tokens))
-        self.grid: TransitionGrid | CandidateGrid | None = None
-        self.following = False
-        self.prompt_text = self.lab.launch.prompt
-        self._shown: Built | None = None
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.editor, self.neighbours, self.heatmap = (
+            Editor(session),
+            NeighboursPane(session),
+            ModelHeatmap(session),
+        )
+        self.temperature, self.stream = TemperaturePane(session), StreamPane(session)
+        self._extra: ExtraPanes | None = None
         self._on_stream = False  # the bars show the stream's next token, not the heatmap's row
-        self._scout: Scout | None = None
-        self._thinking: Thinking | None = None
-        self.views: Views | None = None
-
-    @property
-    def model(self) -> LanguageModel | None:
-        """The one that writes."""
-        built = self._shown
-        if built is None or built.problem or built.model.is_empty:
-            return None
-        if built.predictor:
-            return built.predictor if built.predictor.next_word else None
-        return built.model
 
     def compose_panes(self) -> ComposeResult:
         yield Horizontal(Vertical(self.editor, self.neighbours, id="left"), self.heatmap, id="upper")
-        yield Horizontal(self.knob, self.stream, id="lower")
+        yield Horizontal(self.temperature, self.stream, id="lower")
+
+    def hidden_keys(self) -> tuple[str, ...]:
+        return _NOT_FOR_A_PROMPT if self.heatmap.shows_candidates else ()
+
+    def keyless_commands(self) -> dict[str, Callable[[], object]]:
+        experiments = {
+            f"The article's experiment: {name}": partial(self._experiment, name) for name in EXPERIMENTS
+        }
+        return {**experiments, **super().keyless_commands()}
 
     def on_mount(self) -> None:
-        self.follow(("built", "sampling", "noise_seed"), self._show_model)
-        self.follow(("constraints",), self._restart_stream)
-        self.follow(("built", "status"), self._show_text)
-        self.follow(("training_run",), lambda: setattr(self.neighbours, "run", self.lab.training_run))
+        events = self.session.events
+        events.subscribe(ModelChanged, self._follow_model)
+        events.subscribe(StateChanged, self._follow_state)
+        events.subscribe(TokenSampled, self._follow_stream)
+        events.follow(partial(self._follow_stream, TokenSampled(None)), StreamChanged)
+        events.follow(self._follow_status, StatusChanged)
+        self.heatmap.show_model()
 
-    def _show_text(self) -> None:
-        self.editor.show(self.lab.status, self.lab.built.model.corpus if self.lab.built else None)
-        if self.lab.built is None:
-            self.heatmap.show(
-                None, placeholder=f"{(self.lab.status and self.lab.status.activity) or 'Reading'}…"
-            )
+    def _follow_model(self, change: ModelChanged) -> None:
+        if change.other_text:
+            self.heatmap.reset_zoom()
+            self.heatmap.show(None)
+            self.set_class(self.heatmap.shows_candidates, "-prompt")
+            self.refresh_bindings()
+        self.heatmap.show_model()
+        self._show_row()
 
-    def _show_model(self) -> None:
-        built, old = self.lab.built, self._shown
-        if built and (self.knob.sampling.bias != self.lab.sampling.bias or not old):
-            self._name_unknown_bias(built)
-        self.knob.sampling = self.stream.sampling = self.lab.sampling
-        self._shown, other_text = built, not (old and built and old.pages is built.pages)
-        if other_text and built is not old:
-            self._change_subject(built)
-        if not self._thinking:
-            self._show_transitions(built, moved=built is not old)
-        if built is not old:
-            self._restart_stream(clear=other_text, notify=other_text)
-        elif self._thinking:
-            self._thinking.show()
-        self._keep_stream_supplied()
-        self.show_row()
+    def _follow_status(self) -> None:
+        if self.session.snapshot is None:  # until there is a model, the heatmap shows the progress
+            self.heatmap.show_model()
 
-    def _change_subject(self, built: Built | None) -> None:
-        self.heatmap.reset_zoom()
-        if self._thinking:
-            self._thinking.stop()
-        self.grid = self._thinking = None
-        if built and built.transitions is None:
-            from tui_textgen.ui.play.thinking import Thinking
+    def _follow_state(self, change: StateChanged) -> None:
+        if (change.old.chain, change.old.noise) != (change.new.chain, change.new.noise):
+            self.heatmap.show_model()
+            self._show_row()
 
-            self._thinking = Thinking(self)
-        self.set_class(self._thinking is not None, "-pretrained")
+    def _follow_stream(self, sampled: TokenSampled) -> None:
+        self.heatmap.show_step(sampled.step)
+        if self._on_stream or self.heatmap.shows_candidates:
+            self._show_row()
 
-    def _show_transitions(self, built: Built | None, moved: bool) -> None:
-        grid = cursor = None
-        if built and built.transitions and len(built.transitions.rows):
-            grid = TransitionGrid(built.transitions, self.lab.sampling, self.lab.noise_seed, built.predictor)
-            cursor = grid.cursor_after(self.grid, self.heatmap.cursor) if moved else None
-        self.grid = grid
-        self.heatmap.show(grid, cursor, _EMPTY if built else self.heatmap.placeholder)
-
-    def _name_unknown_bias(self, built: Built) -> None:
-        if notice := Chain(self.lab.sampling, built.model.corpus.token_of).notice:
-            self.lab.tell(notice)
-
-    def show_row(self) -> None:
-        row, column = self.heatmap.cursor
-        comparison = self.grid.row(row) if self.grid else None
-        if comparison or not self.grid:  # while a model is at work, the last row stays
-            self.knob.comparison = self.lab.selected_row = comparison
-        if isinstance(self.grid, TransitionGrid):
-            self.neighbours.words = (*self.grid.context(row)[-1:], self.grid.token(column))
-        live = self.stream.feed.live
-        if self._on_stream and live and not live.finished and not self._thinking:
-            name, words = context_label(live.model, live.state), live.model.corpus.vocabulary.words
-            self.knob.comparison = Comparison(name, live.stages(self.lab.sampling), words)
-        if self.views:
-            self.views.update()
-
-    def set_prompt(self, text: str) -> None:
-        self.prompt_text = text
-        self._restart_stream()
-
-    def _restart_stream(self, clear: bool = False, notify: bool = True) -> None:
-        model, built, feed = self.model, self._shown, self.stream.feed
-        prompt = built.prompt or model.corpus.prompt(self.prompt_text) if model and built else NO_PROMPT
-        if prompt.notice and notify:
-            self.lab.tell(prompt.notice)
-        feed.restart(model, prompt, clear)
-        if built and not model:
-            feed.problem = _ONLY_NEARBY if built.predictor else built.problem
-        elif prompt.limit(feed.max_tokens) < feed.max_tokens:
-            self.lab.tell(
-                f"The model's context window has room for only {prompt.room} more. Shorten the prompt."
-            )
-        self._show_restart()
-
-    def _keep_stream_supplied(self) -> None:
-        feed, constraints = self.stream.feed, self.lab.constraints
-        if constraints and self._scout is None:
-            from tui_textgen.ui.play.scout import Scout
-
-            self._scout = Scout(self.lab.jobs, feed, self._show_restart)
-        if self._scout:
-            self._scout.look(
-                self.model, Request(self.lab.sampling, feed.seed, feed.prompt, feed.max_tokens, constraints)
-            )
-
-    def _show_restart(self) -> None:
-        self.stream.constraints = self.lab.constraints
-        self._keep_stream_supplied()
-        self.stream.set_pace()
-        if self._thinking:
-            self._thinking.show()
-        if self.views:
-            self.views.steer.show()
-            self.views.update()
-
-    def on_editor_edited(self) -> None:
-        self.lab.workbench.edited()
-
-    def on_editor_left(self) -> None:
-        self.set_focus(self.knob)
+    def _show_row(self) -> None:
+        session, grid, cursor = self.session, self.heatmap.grid, self.heatmap.cursor
+        row = grid.row(cursor[0]) if grid else None
+        if row or not grid:  # while a slow model is at work, the last row stays
+            session.select_row(row)
+        row, live = session.selected_row, session.stream.live
+        if self._on_stream and live and not live.finished and not self.heatmap.shows_candidates:
+            words = live.model.tokenizer.vocabulary.words
+            row = Comparison(context_label(live.model, live.state), live.stages(session.state.chain), words)
+        self.temperature.comparison, self.neighbours.words = row, grid.words_at(cursor) if grid else ()
+        if self._extra:
+            self._extra.stages.comparison, self._extra.chain.word = row, "".join(self.neighbours.words[-1:])
 
     def on_heatmap_moved(self) -> None:
         self._on_stream = False
-        self.stream.paused |= self._thinking is not None  # or the row would soon be gone
-        self.show_row()
-
-    def on_stream_pane_drew(self, drew: StreamPane.Drew) -> None:
-        self._keep_stream_supplied()
-        if self._thinking:
-            self._thinking.show()
-        elif isinstance(self.grid, TransitionGrid) and drew.step:
-            self.heatmap.light(cell := self.grid.cell_of(drew.step))
-            if cell and self.following:
-                self.heatmap.move_to(*cell)
-        if self.views and self.views.steer.display and (self._on_stream or not self.stream.paused):
-            self.views.steer.show()
-        if self._on_stream:
-            self.show_row()
+        if self.heatmap.shows_candidates:  # or the row would soon be gone
+            self.session.stream.pause()
+        self._show_row()
 
     async def on_stream_pane_opened(self, opened: StreamPane.Opened) -> None:
-        await self.action_steer(opened.entry)
+        await self.action_steer(opened.item)
 
     def on_steer_pane_steered(self) -> None:
-        self.stream.paused = self._on_stream = True
-        self.stream.repaint()
-        if self._thinking:
-            self._thinking.show()
-        self.show_row()
+        self._on_stream = True
+        self._show_row()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("edit", "score") or not is_typing(self)
 
     def action_edit(self) -> None:
         if self.editor.read_only:
-            self.lab.workbench.may_change()
-        if self.views:
-            self.views.show(left=self.editor)
+            self.session.document.may_change()
+        self._bring_forward(self.editor)
         self.set_focus(self.editor)
 
+    def action_leave_field(self) -> None:
+        self.set_focus(self.temperature)
+
     def action_pause(self) -> None:
-        self.stream.paused, self._on_stream = not self.stream.paused, False
-        self.show_row()
+        self._on_stream = False
+        self.session.stream.pause(not self.session.stream.paused)
+        self._show_row()
 
     def action_step(self) -> None:
-        self.stream.paused = self._on_stream = True
-        self.stream.step()
+        self._on_stream = True
+        self.session.stream.pause()
+        self.session.stream.step()
 
     def action_speed(self, step: int) -> None:
         self.stream.change_speed(step)
@@ -233,63 +182,134 @@ class PlayScreen(LabScreen):
         self.heatmap.zoom(step)
 
     def action_train(self) -> None:
-        self.lab.trainer.toggle()
-
-    def action_follow(self) -> None:
-        self.following = not self.following
-        self.lab.tell("The cursor follows the stream." if self.following else "The cursor stays put.")
-
-    def action_ask(self, name: str) -> None:
-        from tui_textgen.ui.play import questions
-
-        getattr(questions, name)(self)
-
-    async def _views(self) -> "Views":
-        if self.views is None:
-            from tui_textgen.ui.play.views import Views
-
-            views = Views(self)
-            await views.mount()
-            self.views = views
-        return self.views
-
-    async def action_chain(self) -> None:
-        views = await self._views()
-        views.show(views.chain, self.heatmap if views.stages.display else views.stages)
-        self.set_focus(views.chain)
-
-    async def action_steer(self, entry: Entry | None = None) -> None:
-        entry = entry or self.stream.selected
-        views = await self._views()
-        self.stream.paused, self._on_stream = True, entry is None
-        views.steer.show(entry)
-        views.show(right=views.steer)
-        self.set_focus(views.steer)
-        self.show_row()
-
-    async def action_sweep(self) -> None:
-        views = await self._views()
-        views.show(right=self.heatmap if views.sweep.display else views.sweep)
-        self.set_focus(self.knob)
-
-    async def action_score(self) -> None:
-        views = await self._views()
-        views.show(right=views.score)
-        self.set_focus(views.score.field)
-
-    def action_close_views(self) -> None:
-        if self.views and self.focused is not self.views.score.field:  # the first press only leaves the field
-            self.views.show(self.editor, self.heatmap)
-        self.set_focus(self.knob)
+        self.session.toggle_vector_training()
 
     def action_pin(self) -> None:
-        self.stream.feed.pin(None if self.stream.feed.pinned else self.lab.sampling)
-        self._show_restart()
+        self.session.toggle_pin()
 
-    def action_experiment(self, name: str) -> None:
-        self.lab.converse(lambda talk: talk.leave_for(lambda: set_up(self, name)))
+    def action_refresh_noise(self) -> None:
+        super().action_refresh_noise()
+        if Needs.RANDOMNESS not in self.session.state.chain.needs:
+            self.session.tell("Only the Gumbel method has noise. Press m to choose it.")
 
-    def action_hand_over(self, name: str) -> None:
-        from tui_textgen.ui.play import takeaway
+    def action_follow(self) -> None:
+        self.heatmap.follows_stream ^= True
+        self.session.tell(
+            "The cursor follows the stream." if self.heatmap.follows_stream else "The cursor stays put."
+        )
 
-        getattr(takeaway, name)(self)
+    def action_constraints(self) -> None:
+        self.dialogs(lambda files: files.change_constraints())
+
+    def action_prompt(self) -> None:
+        session, about = self.session, "Every sentence will begin with this. Leave it empty for none."
+        if session.document.is_prompt:
+            self.action_edit()
+        else:
+            ask(
+                self.app,
+                "Prompt",
+                about,
+                session.state.prompt,
+                lambda text: replace(session.state, prompt=text),
+                session.update,
+            )
+
+    def action_find(self) -> None:
+        def parse(text: str) -> Cell:
+            if self.heatmap.grid is None:
+                raise TextgenError("The corpus is empty.")
+            return self.heatmap.grid.find(text)
+
+        def use(cell: Cell) -> None:
+            self.heatmap.follows_stream = False
+            if self._extra and not self._extra.stages.display:
+                self._bring_forward(self.heatmap)
+            self.heatmap.move_to(*cell)
+
+        ask(self.app, "Find", "A word, the start of one, or a whole context.", "", parse, use)
+
+    def action_go_to_page(self) -> None:
+        count = len(self.editor.pages)
+
+        def parse(text: str) -> int:
+            if not (text.strip().isdecimal() and len(text) < 12 and 1 <= int(text) <= count):
+                raise TextgenError(f"Give a page from 1 to {count:,}.")
+            return int(text) - 1
+
+        ask(self.app, "Go to page", f"From 1 to {count:,}.", "", parse, self.editor.turn_to)
+
+    def action_jump(self) -> None:
+        def reveal(page: int, start: int, end: int) -> None:
+            self._bring_forward(self.editor)
+            self.editor.reveal(page, start, end)
+
+        self.session.find_copied_run(self.stream.chosen, reveal)
+
+    def action_copy_sentence(self) -> None:
+        if sentence := self.stream.chosen and self.stream.chosen.sentence:
+            self.app.copy_to_clipboard(printable(sentence.text))
+        self.session.tell(f"Copied: {sentence.text[:200]}" if sentence else "No sentence is finished yet.")
+
+    def action_save_stream(self) -> None:
+        if text := "".join(f"{printable_line(each.text)}\n" for each in self.session.stream.sentences):
+            self.dialogs(lambda files: files.export("Write the stream to", "sentences.txt", text))
+        else:
+            self.session.tell("No sentence is finished yet.")
+
+    def action_copy_command(self) -> None:
+        try:
+            self.app.copy_to_clipboard(command := self.session.generate_command())
+            self.session.tell(f"Copied, and printed when you quit:\n{command}")
+        except TextgenError as error:
+            self.session.warn(error)
+
+    async def action_chain(self) -> None:
+        extra = await self._extra_panes()
+        extra.bring_forward(extra.chain, self.heatmap if extra.stages.display else extra.stages)
+        self.set_focus(extra.chain)
+
+    async def action_steer(self, item: StreamItem | None = None) -> None:
+        item, extra = item or self.stream.selected, await self._extra_panes()
+        self._on_stream = item is None
+        self.session.stream.pause()
+        extra.steer.show(item)
+        extra.bring_forward(extra.steer)
+        self.set_focus(extra.steer)
+        self._show_row()
+
+    async def action_sweep(self) -> None:
+        extra = await self._extra_panes()
+        extra.bring_forward(self.heatmap if extra.sweep.display else extra.sweep)
+        self.set_focus(self.temperature)
+
+    async def action_score(self) -> None:
+        extra = await self._extra_panes()
+        extra.bring_forward(extra.score)
+        self.set_focus(extra.score.field)
+
+    def action_close_views(self) -> None:
+        self._bring_forward(self.editor, self.heatmap)
+        self.set_focus(self.temperature)
+
+    def _experiment(self, name: str) -> None:
+        def start() -> None:
+            self.action_close_views()
+            self.session.run_experiment(name)
+
+        self.dialogs(lambda files: files.leave_for(start))
+
+    def _bring_forward(self, *panes: Widget) -> None:
+        if self._extra:
+            self._extra.bring_forward(*panes)
+
+    async def _extra_panes(self) -> "ExtraPanes":
+        if self._extra is None:
+            from tui_textgen.ui.play.extra_panes import ExtraPanes
+
+            extra = ExtraPanes(self.session, self.editor, self.heatmap)
+            for first, *others in extra.places:
+                await self.mount_all(others, after=first)
+            self._extra = extra
+            self._show_row()
+        return self._extra

@@ -16,9 +16,9 @@ from tui_textgen.engine.sampling.compare import likeliest
 from tui_textgen.engine.sampling.noise import seed_keys
 from tui_textgen.engine.sampling.rescale import rescale
 from tui_textgen.engine.sampling.rows import Rows
-from tui_textgen.engine.settings import METHODS, Sampling
+from tui_textgen.engine.settings import METHODS
 from tui_textgen.ui.widgets.bars import change_bar, short_figure, spaced, visible_share
-from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, clipped, fitted, token_label
+from tui_textgen.ui.widgets.canvas import HelpText, Line, SessionPane, clipped, fitted, token_label
 
 MOST_ITEMS = 8
 _LIKELIEST = 4
@@ -55,8 +55,8 @@ class Distribution:
         return [rows.log_mass(counts) for _, counts in self.items]
 
 
-class DistributionPane(Pane):
-    LESSON = Lesson(
+class DistributionPane(SessionPane):
+    HELP_TEXT = HelpText(
         "Three ways to rescale",
         """
 On the left is a distribution q, which you can edit. Beside it is what each method makes of it at this
@@ -89,8 +89,6 @@ distribution is the one in Yuji Okamoto's article on sharpening and smoothing pr
         change: float
 
     distribution: reactive[Distribution | None] = reactive(None)
-    sampling = reactive(Sampling())
-    seed = reactive(0)
     selected = reactive(0)
 
     def watch_distribution(self) -> None:
@@ -99,7 +97,7 @@ distribution is the one in Yuji Okamoto's article on sharpening and smoothing pr
             self.styles.min_height = len(self.distribution.items) + 3
         self.repaint()
 
-    watch_sampling = watch_seed = watch_selected = watch_distribution
+    watch_selected = watch_distribution
 
     def action_select(self, step: int) -> None:
         if self.distribution:
@@ -110,47 +108,47 @@ distribution is the one in Yuji Okamoto's article on sharpening and smoothing pr
 
     def titles(self, width: int) -> tuple[str, Line]:
         title = clipped(self.distribution.title, width) if self.distribution else ""
-        return title, [("pale: gained · grey: lost", self.ink.muted)]
+        return title, [("pale: gained · grey: lost", self.palette.muted)]
 
     def paint(self, width: int, height: int) -> list[Line]:
-        shown, ink = self.distribution, self.ink
+        shown, palette = self.distribution, self.palette
         if shown is None:
             return []
-        keys = seed_keys(self.seed, np.array([0]))
+        chain, keys = self.session.state.chain, seed_keys(self.session.state.noise_seed, np.array([0]))
         rows = [
             shown.row,
-            *(rescale(shown.row, Sampling(self.sampling.temperature, name), keys) for name in METHODS),
+            *(rescale(shown.row, name, chain.temperature, keys) for name in METHODS),
         ]
         columns = list(map(shown.item_logp, rows))
         margin = min(max(cell_len(label) for label, _ in shown.items), width // 6) + 3
         cell = (width - margin + 2) // 4
         room = max(1, cell - 8)
 
-        header: Line = [(" " * margin, ink.text)]
+        header: Line = [(" " * margin, palette.text)]
         for name, each in zip(("original", *METHODS), rows, strict=True):
             bits = f" {each.entropy()[0]:.2f} bits" if cell > 19 else ""
-            style = ink.key if name == self.sampling.method else ink.strong
-            header += [(name.capitalize(), style), (bits.ljust(cell - len(name)), ink.muted)]
+            style = palette.key if name == chain.method else palette.strong
+            header += [(name.capitalize(), style), (bits.ljust(cell - len(name)), palette.muted)]
         lines = []
         for index, (label, _) in enumerate(shown.items):
             chosen = index == self.selected and self.has_focus
             line = [
-                ("▸ " if chosen else "  ", ink.accent),
-                (fitted(label, margin - 3, ">") + " ", ink.accent if chosen else ink.text),
+                ("▸ " if chosen else "  ", palette.accent),
+                (fitted(label, margin - 3, ">") + " ", palette.accent if chosen else palette.text),
             ]
             for column in columns:
                 logp, original = column[index], columns[0][index]
                 if logp == -math.inf:
-                    line.append(("    0 zero".ljust(cell), ink.accent))
+                    line.append(("    0 zero".ljust(cell), palette.accent))
                 else:
                     revived = original == -math.inf
-                    line.append((f"{short_figure(logp):>5} ", ink.warning if revived else ink.text))
+                    line.append((f"{short_figure(logp):>5} ", palette.warning if revived else palette.text))
                     line += [
-                        *change_bar(math.exp(original), visible_share(logp), room, ink, index),
-                        ("  ", ink.text),
+                        *change_bar(math.exp(original), visible_share(logp), room, palette, index),
+                        ("  ", palette.text),
                     ]
             lines.append(line)
         lines = spaced(lines, height - 1)
         for index, y in enumerate(y for y, line in enumerate(lines, 1) if line):
-            self.button(0, y, width, partial(setattr, self, "selected", index))
+            self.button(0, y, width, partial(self.action_select, index - self.selected))
         return [header, *lines]

@@ -10,7 +10,7 @@ from textual.reactive import reactive
 from tui_textgen.engine.sampling.compare import divergence_curves
 from tui_textgen.engine.settings import Method
 from tui_textgen.ui.rescale.distribution import Distribution
-from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, first_that_fits, width_of
+from tui_textgen.ui.widgets.canvas import HelpText, Line, Pane, first_that_fits, width_of
 from tui_textgen.ui.widgets.plot import Curve, Height, Plot
 
 _SPAN = 0.01, 100
@@ -20,7 +20,7 @@ _AS_GOOD_AS_ZERO = 5e-4
 
 
 class DivergencePane(Pane):
-    LESSON = Lesson(
+    HELP_TEXT = HelpText(
         "Divergences",
         """
 The Kullback-Leibler divergence measures how unlike two distributions are: zero only if they are the same.
@@ -76,27 +76,29 @@ The shaded band is the gap that the curve never closes. Heights are on a square-
         return float(values[best])
 
     def titles(self, width: int) -> tuple[str, Line]:
-        ink, landmark = self.ink, "uniform" if self.method == "freezing" else "the original"
+        palette, landmark = self.palette, "uniform" if self.method == "freezing" else "the original"
         if self._closest < _AS_GOOD_AS_ZERO:
-            return self.method.capitalize(), [(f"can be {landmark} here", ink.muted)]
-        style = ink.accent if self.method == "freezing" else ink.key
+            return self.method.capitalize(), [(f"can be {landmark} here", palette.muted)]
+        style = palette.accent if self.method == "freezing" else palette.key
         never, floor = (
             (f"never {landmark}", style),
-            (f": D ≥ {math.floor(self._closest * 1000) / 1000:.3f}", ink.muted),
+            (f": D ≥ {math.floor(self._closest * 1000) / 1000:.3f}", palette.muted),
         )
         return self.method.capitalize(), first_that_fits(width, [never, floor], [never])
 
     def paint(self, width: int, height: int) -> list[Line]:
         if self.distribution is None:
             return []
-        ink = self.ink
-        styles = ink.primary, ink.accent + Style(bold=False), ink.secondary
+        palette = self.palette
+        styles = palette.primary, palette.accent + Style(bold=False), palette.secondary
         now = [
             "∞" if value > 999 else f"{value:.2f}" for value in self._at(np.array([self.temperature]))[:, 0]
         ]
         names = [(name + " ", style) for (name, _), style in zip(_NAMES, styles, strict=True)]
         figures = [
-            span for name, value in zip(names, now, strict=True) for span in (name, (value + "  ", ink.text))
+            span
+            for name, value in zip(names, now, strict=True)
+            for span in (name, (value + "  ", palette.text))
         ]
         legend = (
             [figures]
@@ -105,7 +107,7 @@ The shaded band is the gap that the curve never closes. Heights are on a square-
             if width > 29
             else [names]
         )
-        key = self.distribution, width, height - len(legend), ink
+        key = self.distribution, width, height - len(legend), palette
         if self._plot is None or self._plot[0] != key:
             top = math.ceil(1.05 * max(self._values[1:].max(), self._closest * 1.3, 0.4) * 10) / 10
             curves = [
@@ -114,7 +116,7 @@ The shaded band is the gap that the curve never closes. Heights are on a square-
             ]
             # The curve that never reaches the floor is drawn last, so that nothing hides its gap.
             curves = curves[::-1] if self.method == "thermal" else [curves[2], curves[0], curves[1]]
-            tint = ink.tints["accent" if self.method == "freezing" else "primary"]
+            tint = palette.tints["accent" if self.method == "freezing" else "primary"]
             axis = Height(top, f"{top:.1f}", 0.5, self._closest, tint)
-            self._plot = key, Plot(curves, _SPAN, axis, width, height - len(legend), ink)
+            self._plot = key, Plot(curves, _SPAN, axis, width, height - len(legend), palette)
         return [*legend, *self._plot[1].lines(self.temperature)]

@@ -6,18 +6,18 @@ import numpy as np
 from textual.reactive import reactive
 from textual.timer import Timer
 
-from tui_textgen.engine.figures import counted
+from tui_textgen.engine.formatting import counted
 from tui_textgen.engine.sampling.compare import gumbel_counts
 from tui_textgen.ui.rescale.distribution import Distribution
 from tui_textgen.ui.widgets.bars import bar_lines, spaced
-from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane
+from tui_textgen.ui.widgets.canvas import HelpText, Line, Pane
 
 MOST_DRAWS = 5000
 _ENTRIES_A_TICK = 40_000
 
 
 class HistogramPane(Pane):
-    LESSON = Lesson(
+    HELP_TEXT = HelpText(
         "Gumbel draws",
         """
 Each draw adds fresh noise to the log-probabilities, rescales them, and takes a token from the result.
@@ -65,8 +65,8 @@ settle exactly on q: the Gumbel-max trick. As T rises they even out. Press g to 
 
     def titles(self, width: int) -> tuple[str, Line]:
         total = int(self.counts.sum())
-        draws = counted(total, "Gumbel draw") if width > 17 else f"Gumbel × {total:,}"
-        return draws, [("q → share drawn", self.ink.muted)]
+        draws = counted(total, "Gumbel sample") if width > 19 else f"Gumbel × {total:,}"
+        return draws, [("q → share drawn", self.palette.muted)]
 
     def paint(self, width: int, height: int) -> list[Line]:
         if self.experiment is None:
@@ -82,4 +82,4 @@ settle exactly on q: the Gumbel-max trick. As T rises they even out. Press g to 
             )
             for (label, _), q, share in zip(shown.items, shown.item_logp(shown.row), shares, strict=True)
         ]
-        return spaced(bar_lines(bars, width, self.ink), height)
+        return spaced(bar_lines(bars, width, self.palette), height)

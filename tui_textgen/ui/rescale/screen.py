@@ -6,18 +6,21 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.figures import number_text, parse_numbers
+from tui_textgen.engine.formatting import number_text, parse_numbers
 from tui_textgen.engine.sampling.compare import rows_of_weights
+from tui_textgen.session.events import RowSelected, StateChanged
+from tui_textgen.session.session import Session
+from tui_textgen.ui.dialog_runner import ask
 from tui_textgen.ui.rescale.distribution import MOST_ITEMS, Distribution, DistributionPane
 from tui_textgen.ui.rescale.divergences import DivergencePane
 from tui_textgen.ui.rescale.histogram import HistogramPane
-from tui_textgen.ui.screen import LabScreen
+from tui_textgen.ui.screen import SessionScreen
 from tui_textgen.ui.widgets.temperature import TemperaturePane
 
 _ARTICLE = [0.1, 0.05, 0.6, 0, 0.2, 0.05]
 
 
-class RescaleScreen(LabScreen):
+class RescaleScreen(SessionScreen):
     AUTO_FOCUS = "TemperaturePane"
     BINDINGS = [
         Binding("e", "edit", "edit", tooltip="Edit the distribution"),
@@ -25,25 +28,30 @@ class RescaleScreen(LabScreen):
             "h", "use_heatmap", "heatmap row", tooltip="Use the heatmap's selected row, or your own again"
         ),
         Binding("a", "use_article", "article", tooltip="Go back to the article's distribution"),
-        Binding("g", "app.redraw_noise", "noise", tooltip="Draw fresh Gumbel noise"),
+        Binding("g", "refresh_noise", "noise", tooltip="Draw fresh Gumbel noise"),
         Binding("escape", "app.focus_next('TemperaturePane')", show=False),
     ]
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.knob, self.table, self.histogram = TemperaturePane(), DistributionPane(), HistogramPane()
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.temperature, self.table, self.histogram = (
+            TemperaturePane(session),
+            DistributionPane(session),
+            HistogramPane(),
+        )
         self.curves = DivergencePane("freezing"), DivergencePane("thermal")
         self._weights, self._words = list(_ARTICLE), _numbered(len(_ARTICLE))
         self._from_heatmap = False
         self._shown_for: object = None
 
     def compose_panes(self) -> ComposeResult:
-        yield self.knob
+        yield self.temperature
         yield self.table
         yield Horizontal(*self.curves, self.histogram, id="lower")
 
     def on_mount(self) -> None:
-        self.follow(("sampling", "noise_seed", "selected_row"), self._show)
+        self.session.events.follow(self._show, StateChanged, RowSelected)
+        self._show()
 
     def on_screen_resume(self) -> None:
         self._show()
@@ -52,8 +60,8 @@ class RescaleScreen(LabScreen):
     def _show(self) -> None:
         if not self.is_current:
             return
-        row = self.lab.selected_row if self._from_heatmap else None
-        source = (row.name, self.lab.built) if row else (tuple(self._weights), tuple(self._words))
+        row = self.session.selected_row if self._from_heatmap else None
+        source = (row.name, self.session.snapshot) if row else (tuple(self._weights), tuple(self._words))
         if source != self._shown_for or self.table.distribution is None:
             self._shown_for = source
             if row:
@@ -64,12 +72,10 @@ class RescaleScreen(LabScreen):
                 self.table.distribution = Distribution(
                     "Distribution", rows_of_weights(self._weights), self._words
                 )
-        sampling, shown = self.lab.sampling, self.table.distribution
-        self.knob.sampling = self.table.sampling = sampling
-        self.table.seed = self.lab.noise_seed
+        state, shown = self.session.state, self.table.distribution
         for pane in self.curves:
-            pane.distribution, pane.temperature = shown, sampling.temperature
-        self.histogram.experiment = shown, sampling.temperature, self.lab.noise_seed
+            pane.distribution, pane.temperature = shown, state.chain.temperature
+        self.histogram.experiment = shown, state.chain.temperature, state.noise_seed
 
     def _use(self, weights: list[float], words: list[str] | None = None) -> None:
         self._weights, self._words, self._from_heatmap = weights, words or _numbered(len(weights)), False
@@ -89,7 +95,7 @@ class RescaleScreen(LabScreen):
         if any(weights):
             self._use(weights, words)
         else:
-            self.lab.tell("At least one weight must stay above zero.")
+            self.session.tell("At least one weight must stay above zero.")
 
     def action_type_weights(self) -> None:
         def parse(text: str) -> list[float]:
@@ -102,13 +108,13 @@ class RescaleScreen(LabScreen):
             return weights if max(weights) <= 1 else np.exp(row.logp[:-1]).tolist()
 
         current = " ".join(map(number_text, self._editable()[0]))
-        self.ask("Weights", "They need not add up to 1.", current, parse, self._use)
+        ask(self.app, "Weights", "They need not add up to 1.", current, parse, self._use)
 
     def action_edit(self) -> None:
         self.set_focus(self.table)
 
     def action_use_heatmap(self) -> None:
-        self._from_heatmap = not self._from_heatmap and self.lab.selected_row is not None
+        self._from_heatmap = not self._from_heatmap and self.session.selected_row is not None
         self._show()
 
     def action_use_article(self) -> None:

@@ -1,21 +1,18 @@
 """The matrices behind word vectors, as grids for the heatmap."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from tui_textgen.engine.arrays import Floats
+from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.vectors.vectors import Vectors
-from tui_textgen.ui.widgets.canvas import Lesson
+from tui_textgen.session.session import Session
+from tui_textgen.ui.widgets.canvas import HelpText
 from tui_textgen.ui.widgets.heatmap import Heatmap
 from tui_textgen.ui.widgets.number_grid import NumberGrid
 
-if TYPE_CHECKING:
-    from tui_textgen.engine.vectors.cooccurrence import Sparse
-
 
 class MatrixPane(Heatmap):
-    LESSON = Lesson(
+    HELP_TEXT = HelpText(
         "Matrices",
         """
 Co-occurrence counts how often each word stands within the window of each other word. Common words swamp it,
@@ -29,6 +26,49 @@ view.
 """,
     )
 
+    VIEWS = "Co-occurrence", "PPMI", "Vectors", "Cosine similarity", "Singular values"
+
+    grid: NumberGrid | None
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+
+    def show_view(self, view: str) -> None:
+        grid, placeholder = self._counted(view) if view in self.VIEWS[:2] else self._learnt(view)
+        same_shape = grid and self.grid and grid.shape == self.grid.shape
+        self.empty_title = view
+        self.show(grid, None if same_shape else (0, 0), placeholder)
+
+    def find(self, word: str) -> None:
+        if self.grid is None or word not in self.grid.rows:
+            raise TextgenError(f"“{word}” has no row here.")
+        self.move_to(self.grid.rows.index(word), self.cursor[1])
+
+    def _counted(self, view: str) -> tuple[NumberGrid | None, str]:
+        snapshot, options, counting = (
+            self._session.snapshot,
+            self._session.state.embedding,
+            self._session.cooccurrence,
+        )
+        if snapshot is None or snapshot.model.corpus is None:
+            return None, "There is no corpus to count."
+        counting.request(snapshot.model.corpus, options.window, options.min_count)
+        if not counting.is_current or (result := counting.result) is None:
+            return None, counting.problem if counting.is_current else "Counting…"
+        matrix, power = (result.ppmi, 0.5) if view == "PPMI" else (result.counts, 0.3)
+        title = f"{view} · window {result.window}"
+        return NumberGrid(title, result.words, result.words, matrix.block, 0, matrix.largest, power), ""
+
+    def _learnt(self, view: str) -> tuple[NumberGrid | None, str]:
+        run = self._session.vectors.selected
+        if run is None or run.model is None:
+            return None, "Press t to train word vectors."
+        if view != "Singular values":
+            return (_vectors_grid if view == "Vectors" else _cosine_grid)(run.model), ""
+        values = run.model.singular_values
+        return None if values is None else _singular_grid(values), "Only SVD and LSA have them."
+
 
 def _part(span: range) -> slice:
     return slice(span.start, span.stop)
@@ -38,11 +78,7 @@ def _numbered(count: int) -> list[str]:
     return [str(number) for number in range(1, count + 1)]
 
 
-def sparse_grid(title: str, words: list[str], matrix: "Sparse", power: float) -> NumberGrid:
-    return NumberGrid(title, words, words, matrix.block, 0, float(matrix.values.max(initial=0)), power)
-
-
-def vectors_grid(vectors: Vectors) -> NumberGrid:
+def _vectors_grid(vectors: Vectors) -> NumberGrid:
     reach = float(np.percentile(np.abs(vectors.matrix[:500]), 98))
 
     def values(rows: range, columns: range) -> Floats:
@@ -51,7 +87,7 @@ def vectors_grid(vectors: Vectors) -> NumberGrid:
     return NumberGrid("Vectors", vectors.words, _numbered(vectors.dim), values, -reach, reach)
 
 
-def cosine_grid(vectors: Vectors) -> NumberGrid:
+def _cosine_grid(vectors: Vectors) -> NumberGrid:
     def values(rows: range, columns: range) -> Floats:
         a, b = (vectors.matrix[_part(span)] / vectors.norms[_part(span), None] for span in (rows, columns))
         cosines: Floats = np.einsum("id,jd->ij", a, b)
@@ -60,7 +96,7 @@ def cosine_grid(vectors: Vectors) -> NumberGrid:
     return NumberGrid("Cosine similarity", vectors.words, vectors.words, values, -0.2, 1)
 
 
-def singular_grid(singular_values: Floats) -> NumberGrid:
+def _singular_grid(singular_values: Floats) -> NumberGrid:
     """The S of U S Vᵀ."""
     matrix, names = np.diag(singular_values), _numbered(len(singular_values))
 

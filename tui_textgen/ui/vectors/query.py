@@ -13,13 +13,22 @@ from textual.suggester import Suggester
 
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.models import picture_features
 from tui_textgen.engine.output import dropped_path
 from tui_textgen.engine.vectors.vectors import Neighbour, Vectors
+from tui_textgen.session.events import Computed
+from tui_textgen.session.session import Session
 from tui_textgen.ui.dialogs.basic import Field
-from tui_textgen.ui.jobs import Jobs
 from tui_textgen.ui.widgets.bars import change_bar
-from tui_textgen.ui.widgets.canvas import Canvas, Lesson, Line, fitted, safe, token_label, wrapped
+from tui_textgen.ui.widgets.canvas import (
+    Canvas,
+    Explained,
+    HelpText,
+    Line,
+    fitted,
+    safe,
+    token_label,
+    wrapped,
+)
 
 _RESULTS = 24
 _LIT = 8
@@ -27,8 +36,8 @@ _COLUMN = 24
 _LAST_WORD = re.compile(r"[^\s+−-]+$")
 
 
-class _QueryField(Field):
-    LESSON = Lesson(
+class _QueryField(Field, Explained):
+    HELP_TEXT = HelpText(
         "Query",
         """
 Type a word for its nearest neighbours, or a sum. Each word's vector is scaled to length 1, they are added and
@@ -61,9 +70,9 @@ class _Results(Canvas):
     message = ""
 
     def paint(self, width: int, height: int) -> list[Line]:
-        ink = self.ink
+        palette = self.palette
         if not self.neighbours:
-            return wrapped(safe(self.message), width, ink.muted)
+            return wrapped(safe(self.message), width, palette.muted)
         columns = max(1, min(width // _COLUMN, -(-len(self.neighbours) // height)))
         size, shown = (width + 2) // columns, self.neighbours[: columns * height]
         margin = min(size // 2, max(cell_len(token_label(each.word)) for each in shown))
@@ -71,9 +80,12 @@ class _Results(Canvas):
         for index, each in enumerate(shown):
             share = max(0, min(1, each.similarity))
             lines[index % height] += [
-                (fitted(token_label(each.word), margin) + " ", ink.good if index < _LIT else ink.text),
-                *change_bar(share, share, max(1, size - margin - 8), ink, index),
-                (f"{each.similarity:5.2f}  ", ink.muted),
+                (
+                    fitted(token_label(each.word), margin) + " ",
+                    palette.good if index < _LIT else palette.text,
+                ),
+                *change_bar(share, share, max(1, size - margin - 8), palette, index),
+                (f"{each.similarity:5.2f}  ", palette.muted),
             ]
         return lines
 
@@ -86,10 +98,9 @@ class QueryPane(Vertical):
         asked: tuple[str, ...]
         found: tuple[str, ...]
 
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._jobs = jobs
-        self._picture: tuple[object, Floats | str] = None, ""  # which one, and its features or what to say
+        self._session = session
         self._completer, self._results = _Completer(use_cache=False, case_sensitive=True), _Results()
         self.field = _QueryField(
             placeholder="king - man + woman", compact=True, max_length=1000, suggester=self._completer
@@ -100,6 +111,13 @@ class QueryPane(Vertical):
         yield self.field
         yield self._results
 
+    def on_mount(self) -> None:
+        self._session.events.subscribe(Computed, self._follow_features)
+
+    def _follow_features(self, computed: Computed) -> None:
+        if computed.name == self._session.image_features.name:
+            self._answer()
+
     def use(self, vectors: Vectors | None) -> None:
         if vectors is not self._completer.vectors or not self._results.message:
             self._completer.vectors = vectors
@@ -108,27 +126,20 @@ class QueryPane(Vertical):
     def on_input_changed(self) -> None:
         self._answer()
 
-    def _features(self, vectors: Vectors, name: str) -> Floats:
-        """Raises what to say until a worker has looked at the picture."""
-        key = name, vectors.sight and vectors.sight.image_model
-
-        def found(result: Floats | TextgenError) -> None:
-            self._picture = key, result.message if isinstance(result, TextgenError) else result
-            self._answer()
-
-        if self._picture[0] != key:
-            self._picture = key, "Looking at the picture…"
-            self._jobs.start("picture", lambda _: picture_features(vectors, name), found, found)
-        if isinstance(features := self._picture[1], str):
-            raise TextgenError(features)
-        return features
+    def _features(self, vectors: Vectors, image: str) -> Floats:
+        """Raises what to say until a worker has encoded the image."""
+        features = self._session.image_features
+        features.request(vectors.image_model, image)
+        if not features.is_current or features.result is None:
+            raise TextgenError(features.problem if features.is_current else "Encoding the image…")
+        return features.result
 
     def _answer(self) -> None:
         vectors, results, query = self._completer.vectors, self._results, self.field.value
         asked: tuple[str, ...] = ()
         results.neighbours, results.message = [], "Press e, and type a word or a sum."
         try:
-            if vectors is not None and vectors.is_picture(picture := dropped_path(query.strip())):
+            if vectors is not None and vectors.is_image(picture := dropped_path(query.strip())):
                 results.neighbours = vectors.labels(self._features(vectors, picture), _RESULTS)
             elif vectors is not None and query.strip():
                 results.neighbours = vectors.similar(query, _RESULTS)

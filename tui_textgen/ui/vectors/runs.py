@@ -1,19 +1,17 @@
 """The runs so far, and how the selected one is going."""
 
-from dataclasses import dataclass
 from functools import partial
 
 from textual.binding import Binding
-from textual.message import Message
-from textual.reactive import reactive
 
-from tui_textgen.ui.runs import Run
-from tui_textgen.ui.widgets.canvas import Lesson, Line, clipped, safe
+from tui_textgen.engine.vectors.vectors import Vectors
+from tui_textgen.session.training import Run
+from tui_textgen.ui.widgets.canvas import HelpText, Line, clipped, safe
 from tui_textgen.ui.widgets.run_pane import RunPane, loss_curve
 
 
 class RunsPane(RunPane):
-    LESSON = Lesson(
+    HELP_TEXT = HelpText(
         "Runs",
         """
 The last few runs stay here, with the size of their vectors and their final loss. Select one to see its map,
@@ -32,56 +30,48 @@ Press u to make the selected word2vec run the Play screen's model: P(j | k) = so
         Binding("up", "select(-1)", show=False),
     ]
 
-    @dataclass
-    class Selected(Message):
-        number: int
-
-    runs: reactive[tuple[Run, ...]] = reactive(())
-
-    def watch_runs(self) -> None:
-        self.repaint()
-
     def action_select(self, step: int) -> None:
-        if self.runs:
-            index = self.runs.index(self.run) + step if self.run in self.runs else len(self.runs) - 1
-            self._select(self.runs[max(0, min(len(self.runs) - 1, index))])
-
-    def _select(self, run: Run) -> None:
-        self.post_message(self.Selected(run.number))
+        runs, run = self.session.vectors.runs, self.session.vectors.selected
+        if runs:
+            index = runs.index(run) + step if run else len(runs) - 1
+            self.session.vectors.select(runs[max(0, min(len(runs) - 1, index))].number)
 
     def titles(self, width: int) -> tuple[str, Line]:
         return "Runs", self.facts(width)
 
     def paint(self, width: int, height: int) -> list[Line]:
-        if not self.runs:
+        palette, runs, run = self.palette, self.session.vectors.runs, self.session.vectors.selected
+        if not runs:
             return self.centred("Press t to train.", width, height)
-        ink, run = self.ink, self.run
-        room = max(1, min(len(self.runs), height - 4))
-        index = self.runs.index(run) if run in self.runs else len(self.runs) - 1
+        room = max(1, min(len(runs), height - 4))
+        index = runs.index(run) if run else len(runs) - 1
         lines: list[Line] = []
-        for each in self.runs[max(0, index - room + 1) :][:room]:
+        for each in runs[max(0, index - room + 1) :][:room]:
             name = f"{each.number} {safe(each.name)}"
             choices = _figures(each)
             figures = next((text for text in choices if len(name + text) + 3 <= width), choices[-1])
             name = clipped(name, width - len(figures) - 3)
-            self.button(0, len(lines), width, partial(self._select, each))
+            self.button(0, len(lines), width, partial(self.session.vectors.select, each.number))
             left = [
-                ("▸ " if each is run else "  ", ink.accent),
-                (name, ink.accent if each is run else ink.text),
+                ("▸ " if each is run else "  ", palette.accent),
+                (name, palette.accent if each is run else palette.text),
             ]
-            lines.append(self.justified(left, [(figures, ink.muted)], width))
+            lines.append(self.justified(left, [(figures, palette.muted)], width))
         if run and (run.trainer or run.active):
-            lines += [*([[]] if height - len(lines) > 5 else []), self.progress(run, width)]
-            lines += loss_curve(run, width, height - len(lines), ink)
+            lines += [
+                *([[]] if height - len(lines) > 5 else []),
+                self.progress(run, width, self.session.vectors.paused),
+            ]
+            lines += loss_curve(run, width, height - len(lines), palette)
         return lines
 
 
-def _figures(run: Run) -> list[str]:
+def _figures(run: Run[Vectors]) -> list[str]:
     """From the fullest to the shortest."""
-    if not run.vectors:
-        return [run.stage[:8]]
-    size = f"{run.vectors.dim} dims"
-    if not run.vectors.losses:
+    if not run.model:
+        return [run.status[:8]]
+    size = f"{run.model.dim} dims"
+    if not run.model.losses:
         return [size]
-    loss = f"{run.vectors.losses[-1]:.2f}"
+    loss = f"{run.model.losses[-1]:.2f}"
     return [f"{size} · loss {loss}", f"loss {loss}", loss]

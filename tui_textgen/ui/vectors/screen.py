@@ -3,18 +3,24 @@
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
 
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.session.events import Computed, ModelChanged, RunsChanged, StateChanged
+from tui_textgen.session.session import Session
+from tui_textgen.ui.dialog_runner import ask
 from tui_textgen.ui.keys import is_typing
-from tui_textgen.ui.screen import LabScreen
+from tui_textgen.ui.screen import SessionScreen
+from tui_textgen.ui.vectors.matrices import MatrixPane
+from tui_textgen.ui.vectors.options import OptionsPane
 from tui_textgen.ui.vectors.query import QueryPane
-from tui_textgen.ui.vectors.recipe import RecipePane
 from tui_textgen.ui.vectors.runs import RunsPane
-from tui_textgen.ui.vectors.views import VectorViews
+from tui_textgen.ui.vectors.update import UpdatePane
+from tui_textgen.ui.vectors.word_map import WordMap
 
 
-class VectorsScreen(LabScreen):
-    AUTO_FOCUS = "RecipePane"
-    HIDDEN_KEYS = ("temperature", "method", "context")
+class VectorsScreen(SessionScreen):
+    AUTO_FOCUS = "OptionsPane"
     BINDINGS = [
         Binding("t", "train", "train", tooltip="Start or stop training"),
         Binding("space", "pause", "pause", tooltip="Pause or resume training"),
@@ -27,94 +33,105 @@ class VectorsScreen(LabScreen):
         Binding("slash", "find", "find", tooltip="Find a word"),
         Binding("z", "zoom(1)", "zoom", key_display="z x", tooltip="Zoom in"),
         Binding("x", "zoom(-1)", show=False, tooltip="Zoom out"),
-        Binding("w", "talk('save_vectors')", show=False, tooltip="Write the vectors to a file"),
+        Binding("w", "save", show=False, tooltip="Write the vectors to a file"),
         Binding("ctrl+s", "save", "save", priority=True, tooltip="Save the vectors"),
         Binding("escape", "leave_query", show=False, tooltip="Back to the map"),
     ]
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.recipe, self.runs, self.queries = RecipePane(), RunsPane(), QueryPane(self.lab.jobs)
-        self.views = VectorViews(self)
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.map, self.matrix, self.update_pane = WordMap(session), MatrixPane(session), UpdatePane(session)
+        self.matrix.display = self.update_pane.display = False
+        self.queries = QueryPane(session)
+        self._view = "map"  # or "update", or one of the matrices
 
     def compose_panes(self) -> ComposeResult:
         yield Horizontal(
-            Vertical(self.recipe, self.runs, id="left"), Vertical(*self.views.panes, self.queries)
+            Vertical(OptionsPane(self.session), RunsPane(self.session), id="left"),
+            Vertical(self.map, self.matrix, self.update_pane, self.queries),
         )
 
+    def hidden_keys(self) -> tuple[str, ...]:
+        return "temperature", "method", "context"
+
     def on_mount(self) -> None:
-        self.follow(("training", "runs", "training_run", "built"), self._show)
+        self.session.events.follow(self._show, StateChanged, RunsChanged, ModelChanged, Computed)
+        self._show()
 
     def on_screen_resume(self) -> None:
         self._show()
 
+    @property
+    def _large_pane(self) -> Widget:
+        return {"map": self.map, "update": self.update_pane}.get(self._view, self.matrix)
+
     def _show(self) -> None:
         if self.is_current:
-            run = self.lab.training_run
-            self.recipe.training = self.lab.training
-            self.runs.runs, self.runs.run, self.runs.paused = self.lab.runs, run, self.lab.trainer.paused
-            self.queries.use(run.vectors if run else None)
-            self.views.update()
+            run = self.session.vectors.selected
+            self.queries.use(run.model if run else None)
+            if self.matrix.display:
+                self.matrix.show_view(self._view)
 
-    def on_recipe_pane_chosen(self, chosen: RecipePane.Chosen) -> None:
-        self.lab.training = chosen.training
-
-    def on_runs_pane_selected(self, selected: RunsPane.Selected) -> None:
-        self.lab.training_run = next((run for run in self.lab.runs if run.number == selected.number), None)
+    def _choose_view(self, view: str) -> None:
+        had_focus, self._view = self._large_pane.has_focus, view
+        for pane in (self.map, self.matrix, self.update_pane):
+            pane.display = pane is self._large_pane
+        if had_focus:
+            self.set_focus(self._large_pane)
+        self.matrix.reset_zoom()
+        self._show()
 
     def on_query_pane_answered(self, answered: QueryPane.Answered) -> None:
-        self.views.map.lit = answered.asked, answered.found
+        self.map.lit = answered.asked, answered.found
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "query" or not is_typing(self)
 
     def action_save(self) -> None:
-        self.action_talk("save_vectors")
+        self.dialogs(lambda files: files.save_run(self.session.vectors, self.session.vectors.selected))
 
     def action_train(self) -> None:
-        self.lab.trainer.toggle()
+        self.session.toggle_vector_training()
 
     def action_pause(self) -> None:
-        self.lab.trainer.pause_or_resume()
+        self.session.vectors.pause_or_resume()
 
     def action_query(self) -> None:
         self.set_focus(self.queries.field)
 
     def action_leave_query(self) -> None:
         if not is_typing(self):
-            self.views.show("map")
-        self.set_focus(self.views.current)
+            self._choose_view("map")
+        self.set_focus(self._large_pane)
 
     def action_next_view(self) -> None:
-        self.views.show_next()
+        run, views = self.session.vectors.selected, ["map", *MatrixPane.VIEWS]
+        if not (run and run.model and run.model.singular_values is not None):
+            views.remove("Singular values")
+        self._choose_view(views[(views.index(self._view) + 1) % len(views)] if self._view in views else "map")
 
     def action_step(self) -> None:
-        self.views.step()
+        if self.update_pane.step():
+            self._choose_view("update")
 
     def action_zoom(self, step: int) -> None:
-        self.views.zoom(step)
+        (self.matrix if self.matrix.display else self.map).zoom(step)
 
     def action_find(self) -> None:
-        self.ask(
-            "Find",
-            "A word.",
-            "",
-            lambda text: self.views.find(text.strip()),
-            lambda _: self.set_focus(self.views.current),
-        )
+        def find(word: str) -> bool:
+            run = self.session.vectors.selected
+            if self.matrix.display and self.matrix.grid:
+                self.matrix.find(word.strip())
+            elif run and run.model:
+                self.map.go_to(word.strip())
+                self.queries.field.value = word.strip()
+                self._choose_view("map")
+            else:
+                raise TextgenError("There are no vectors yet. Press t to train some.")
+            return True
+
+        ask(self.app, "Find", "A word.", "", find, lambda _: self.set_focus(self._large_pane))
 
     def action_use(self) -> None:
-        lab, run, built = self.lab, self.lab.training_run, self.lab.built
-        if built is None or ((run is None or built.run == (run.number, run.done)) and built.predictor):
-            lab.workbench.use_counts()
-        elif (
-            run is None or run.vectors is None or run.trainer is None or not run.trainer.training.is_word2vec
-        ):
-            lab.tell("Only a skip-gram or CBOW run predicts words. Train one first.")
-            return
-        elif run.trainer.corpus is not built.model.corpus:
-            lab.tell("The corpus has changed since that run. Train again.")
-            return
-        else:
-            lab.workbench.use_vectors(run)
-        self.app.switch_mode("play")
+        if self.session.toggle_vector_model():
+            self.app.switch_mode("play")

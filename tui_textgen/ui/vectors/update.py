@@ -1,15 +1,19 @@
 """One update of word2vec, step by step."""
 
 import math
-from typing import TYPE_CHECKING
 
-from textual.reactive import reactive
-
+from tui_textgen.session.events import Computed
+from tui_textgen.session.session import Session
 from tui_textgen.ui.widgets.bars import bar_lines
-from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, Span, clipped, token_label, width_of
-
-if TYPE_CHECKING:
-    from tui_textgen.engine.vectors.lesson import Update
+from tui_textgen.ui.widgets.canvas import (
+    HelpText,
+    Line,
+    SessionPane,
+    Span,
+    clipped,
+    token_label,
+    width_of,
+)
 
 _HEADINGS = {
     "negative": "Does it belong here? ↑ real, ↓ noise",
@@ -18,8 +22,8 @@ _HEADINGS = {
 }
 
 
-class UpdatePane(Pane):
-    LESSON = Lesson(
+class UpdatePane(SessionPane):
+    HELP_TEXT = HelpText(
         "One update",
         """
 First, subsampling drops some frequent words, which brings others into reach. The window is a random number
@@ -36,41 +40,67 @@ One step lowers the loss as a whole. Five noise words can outweigh the real one,
 """,
     )
 
-    update: reactive["Update | None"] = reactive(None)
-    message = reactive("")
+    FOLLOWS = (Computed,)
 
-    def watch_update(self) -> None:
-        self.repaint()
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._run = 0  # the number of the one that is being stepped through
 
-    watch_message = watch_update
+    def step(self) -> bool:
+        """False if the selected run is not one of word2vec."""
+        session, run, trainer = self.session, self.session.vectors.selected, self.session.vectors.word2vec
+        if run is None or trainer is None:
+            session.tell("Train skip-gram or CBOW first, with t. Stop it early to see larger updates.")
+            return False
+        last = session.word2vec_update.result
+        if last is None or run.number != self._run:
+            session.word2vec_update.clear()
+        # A book opens with its title and contents, so begin in the middle.
+        after = last.place if last and run.number == self._run else len(trainer.lexicon.text) // 2
+        session.word2vec_update.request(trainer, after, session.state.seed)
+        self._run = run.number
+        return True
 
     def titles(self, width: int) -> tuple[str, Line]:
-        ink = self.ink
-        key = [(" centre ", ink.cursor), (" window ", ink.good), ("(dropped)", ink.muted)]
+        palette = self.palette
+        key = [(" centre ", palette.cursor), (" window ", palette.good), ("(dropped)", palette.muted)]
         return "One update · press . for the next", key
 
     def paint(self, width: int, height: int) -> list[Line]:
-        update, ink = self.update, self.ink
-        if update is None:
-            return self.centred(self.message, width, height)
-        styles = {"centre": ink.cursor, "window": ink.good, "dropped": ink.muted, "outside": ink.text}
+        computation, palette = self.session.word2vec_update, self.palette
+        if (update := computation.result) is None:
+            return self.centred(computation.problem or f"{computation.activity}…", width, height)
+        styles = {
+            "centre": palette.cursor,
+            "window": palette.good,
+            "dropped": palette.muted,
+            "outside": palette.text,
+        }
         sentence: list[Line] = [[]]
         for word, role in update.words:
             label = clipped(token_label(word), 20)
             span: Span = f"({label})" if role == "dropped" else label, styles[role]
             if sentence[-1] and width_of([*sentence[-1], span]) > width:
                 sentence.append([])
-            sentence[-1] += [span, (" ", ink.text)]
-        centre = next(y for y, line in enumerate(sentence) if any(style is ink.cursor for _, style in line))
-        lines = [*sentence[max(0, centre - 1) : centre + 2], [], [(_HEADINGS[update.objective], ink.muted)]]
+            sentence[-1] += [span, (" ", palette.text)]
+        centre = next(
+            y for y, line in enumerate(sentence) if any(style is palette.cursor for _, style in line)
+        )
+        lines = [
+            *sentence[max(0, centre - 1) : centre + 2],
+            [],
+            [(_HEADINGS[update.objective], palette.muted)],
+        ]
         targets = update.targets[: max(1, height - len(lines))]
         if targets:
             logs = [[math.log(max(p, 1e-30)) for p in (each.before, each.after)] for each in targets]
             bars = [(token_label(each.name), q, p) for each, (q, p) in zip(targets, logs, strict=True)]
-            for each, line in zip(targets, bar_lines(bars, width - 6, ink), strict=True):
+            for each, line in zip(targets, bar_lines(bars, width - 6, palette), strict=True):
                 figures = [
-                    (f" {each.before:.4f} → ".replace(" 0.", " ."), ink.muted),
-                    (f"{each.after:.4f}".lstrip("0"), ink.text),
+                    (f" {each.before:.4f} → ".replace(" 0.", " ."), palette.muted),
+                    (f"{each.after:.4f}".lstrip("0"), palette.text),
                 ]
-                lines.append([("↑ ", ink.good) if each.wanted else ("↓ ", ink.warning), *line[:-2], *figures])
+                lines.append(
+                    [("↑ ", palette.good) if each.wanted else ("↓ ", palette.warning), *line[:-2], *figures]
+                )
         return lines

@@ -10,8 +10,16 @@ from textual.binding import Binding
 from textual.reactive import reactive
 
 from tui_textgen.engine.arrays import Floats
-from tui_textgen.ui.runs import Run
-from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, Span, clipped, merged, token_label
+from tui_textgen.session.events import RunsChanged
+from tui_textgen.ui.widgets.canvas import (
+    HelpText,
+    Line,
+    SessionPane,
+    Span,
+    clipped,
+    merged,
+    token_label,
+)
 
 _REACH = 1.08  # from the centre to an edge, unzoomed
 _SHIFTS = (0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5)  # rows that a label may move to find room
@@ -19,8 +27,8 @@ _MOST_TRIED = 1200
 _LABELLED_SHARE = 0.3  # of the cells
 
 
-class WordMap(Pane):
-    LESSON = Lesson(
+class WordMap(SessionPane):
+    HELP_TEXT = HelpText(
         "Map",
         """
 The vectors have many dimensions. The map shows the two along which the commonest words differ most (their
@@ -40,15 +48,15 @@ results light up. Press v for the matrices behind the map, or . to step through 
         Binding("home", "whole", "whole", key_display="home", tooltip="The whole map"),
     ]
 
-    run: reactive[Run | None] = reactive(None)
+    FOLLOWS = (RunsChanged,)
     lit: reactive[tuple[tuple[str, ...], tuple[str, ...]]] = reactive(((), ()))  # asked for, and found
     centre = reactive((0.0, 0.0))
     magnification = reactive(1.0)
 
-    def watch_run(self) -> None:
+    def watch_lit(self) -> None:
         self.repaint()
 
-    watch_lit = watch_centre = watch_magnification = watch_run
+    watch_centre = watch_magnification = watch_lit
 
     def zoom(self, step: int) -> None:
         self.magnification = max(1, min(256, self.magnification * 2.0**step))
@@ -56,8 +64,8 @@ results light up. Press v for the matrices behind the map, or . to step through 
             self.centre = 0, 0
 
     def go_to(self, word: str) -> None:
-        if self.run and self.run.vectors and self.run.atlas:
-            x, y = self.run.atlas.place(self.run.vectors[word][None])[0].tolist()
+        if (run := self.session.vectors.selected) and run.model and run.projection:
+            x, y = run.projection.place(run.model[word][None])[0].tolist()
             self.centre, self.magnification = (x, y), max(4, self.magnification)
 
     def action_pan(self, right: float, up: float) -> None:
@@ -79,17 +87,18 @@ results light up. Press v for the matrices behind the map, or . to step through 
         self.zoom(-1)
 
     def titles(self, width: int) -> tuple[str, Line]:
-        name = f" · {self.run.number} {self.run.name}" if self.run else ""
-        return clipped(f"Map{name}", width), [(f"zoom {self.magnification:g}×", self.ink.muted)]
+        run = self.session.vectors.selected
+        name = f" · {run.number} {run.name}" if run else ""
+        return clipped(f"Map{name}", width), [(f"zoom {self.magnification:g}×", self.palette.muted)]
 
     def paint(self, width: int, height: int) -> list[Line]:
-        run, ink = self.run, self.ink
-        if run is None or run.vectors is None or run.atlas is None:
+        run, palette = self.session.vectors.selected, self.palette
+        if run is None or run.model is None or run.projection is None:
             return self.centred(
-                f"{run.stage}…" if run and run.active else "Press t to train word vectors.", width, height
+                f"{run.status}…" if run and run.active else "Press t to train word vectors.", width, height
             )
-        vectors, atlas = run.vectors, run.atlas
-        cells: list[list[Span]] = [[(" ", ink.text)] * width for _ in range(height)]
+        vectors, projection = run.model, run.projection
+        cells: list[list[Span]] = [[(" ", palette.text)] * width for _ in range(height)]
         taken, labelled = [bytearray(width + 2) for _ in range(height)], set()
 
         def visible(points: Floats) -> list[tuple[int, int, int]]:
@@ -112,18 +121,20 @@ results light up. Press v for the matrices behind the map, or . to step through 
                     return size
             return 0
 
-        for words, style in zip(self.lit, (ink.cursor, ink.lit), strict=True):
+        for words, style in zip(self.lit, (palette.cursor, palette.lit), strict=True):
             known = [word for word in words if word in vectors]
             for index, x, y in (
-                visible(atlas.place(np.array([vectors[word] for word in known]))) if known else ()
+                visible(projection.place(np.array([vectors[word] for word in known]))) if known else ()
             ):
                 write(known[index], x, y, style, _SHIFTS)
-        shown, used = visible(atlas.points), 0
+        shown, used = visible(projection.points), 0
         shifts = _SHIFTS[:7] if len(shown) < width * height / 8 else _SHIFTS[:1]
         for index, x, y in shown[:_MOST_TRIED]:
             if used < _LABELLED_SHARE * width * height:
-                used += write(vectors.words[index], x, y, ink.clusters[atlas.clusters[index]], shifts)
+                used += write(
+                    vectors.words[index], x, y, palette.clusters[projection.clusters[index]], shifts
+                )
         for index, x, y in shown:
             if not any(taken[y][x : x + 3]) and vectors.words[index] not in labelled:
-                cells[y][x] = "·", ink.faint
+                cells[y][x] = "·", palette.faint
         return list(map(merged, cells))

@@ -2,38 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from rich.cells import cell_len
 
-from tui_textgen.engine.figures import probability_text
-from tui_textgen.engine.sampling.compare import likeliest
-from tui_textgen.engine.sampling.rows import Rows
-from tui_textgen.ui.theme import Ink
+from tui_textgen.engine.formatting import probability_text
+from tui_textgen.engine.sampling.compare import Comparison, likeliest
+from tui_textgen.ui.theme import Palette
 from tui_textgen.ui.widgets.canvas import Line, bar, fitted, token_label, width_of
 
 Bar = tuple[str, float, float]  # a label, and its log-probability before and after
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
-    """One row on its way through the chain."""
-
-    name: str  # of its context
-    stages: list[tuple[str, Rows]]
-    words: Sequence[str]
-
-    @property
-    def before(self) -> Rows:
-        return self.stages[0][1]
-
-    @property
-    def after(self) -> Rows:
-        return self.stages[-1][1]
-
-    def label(self, token: int) -> str:
-        return token_label(self.words[token])
 
 
 def short_figure(logp: float) -> str:
@@ -47,22 +25,26 @@ def visible_share(logp: float, top: float = 1) -> float:
     return max(math.exp(logp) / top, 1e-9 * (logp > -math.inf))
 
 
-def change_bar(before: float, after: float, width: int, ink: Ink, stripe: int = 0) -> Line:
+def change_bar(before: float, after: float, width: int, palette: Palette, stripe: int = 0) -> Line:
     """Lengths are shares of `width`. What was gained is pale; what was lost is a ghost."""
-    solid, old, tones = bar(after * width) or "▏" * (after > 0), round(before * width), ink.bars[stripe % 2]
+    solid, old, tones = (
+        bar(after * width) or "▏" * (after > 0),
+        round(before * width),
+        palette.bars[stripe % 2],
+    )
     if (after - before) * width > 0.5:
-        gained = solid[old:].replace("█", "▓") if ink.no_color else solid[old:]
+        gained = solid[old:].replace("█", "▓") if palette.no_color else solid[old:]
         line = [(solid[:old], tones.kept), (gained, tones.gained)]
     else:
-        ghost = ("░" if ink.no_color else "█") * (old - len(solid))
+        ghost = ("░" if palette.no_color else "█") * (old - len(solid))
         line = [
             (solid, tones.on_ghost if (before - after) * width > 0.5 else tones.kept),
             (ghost, tones.ghost),
         ]
-    return [*line, (" " * (width - width_of(line)), ink.text)]
+    return [*line, (" " * (width - width_of(line)), palette.text)]
 
 
-def bar_lines(bars: Sequence[Bar], width: int, ink: Ink, others: Bar | None = None) -> list[Line]:
+def bar_lines(bars: Sequence[Bar], width: int, palette: Palette, others: Bar | None = None) -> list[Line]:
     """`others` is a last line with figures but no bar."""
     label_width = min(max(cell_len(label) for label, _, _ in bars), width // 3)
     figures = [(short_figure(q), short_figure(p)) for _, q, p in [*bars, *filter(None, [others])]]
@@ -72,15 +54,15 @@ def bar_lines(bars: Sequence[Bar], width: int, ink: Ink, others: Bar | None = No
     top = min(1, max(1e-12, *(max(2 * math.exp(q), math.exp(p)) for _, q, p in bars)))
     lines = [
         [
-            (fitted(label, label_width) + " ", ink.text),
-            *change_bar(math.exp(q) / top, visible_share(p, top), room, ink, index),
+            (fitted(label, label_width) + " ", palette.text),
+            *change_bar(math.exp(q) / top, visible_share(p, top), room, palette, index),
         ]
         for index, (label, q, p) in enumerate(bars)
     ]
     if others:
-        lines.append([(fitted(others[0], label_width + 1 + room), ink.muted)])
+        lines.append([(fitted(others[0], label_width + 1 + room), palette.muted)])
     for line, (old, new) in zip(lines, figures, strict=True):
-        line += [(f" {old:>{left}} → ", ink.muted), (f"{new:>{right}}", ink.text)]
+        line += [(f" {old:>{left}} → ", palette.muted), (f"{new:>{right}}", palette.text)]
     return lines
 
 
@@ -89,15 +71,17 @@ def spaced(lines: list[Line], height: int) -> list[Line]:
     return [line for each in lines for line in (each, [])][:-1] if 2 * len(lines) <= height + 1 else lines
 
 
-def comparison_lines(comparison: Comparison, width: int, height: int, ink: Ink) -> list[Line]:
+def comparison_lines(comparison: Comparison, width: int, height: int, palette: Palette) -> list[Line]:
     before, after = comparison.before, comparison.after
     if height < 1:
         return []
     possible = int(after.multiplicity[np.isfinite(np.maximum(before.logp, after.logp))].sum())
     tokens, q, p = likeliest(before, after, height - (possible > height > 1))
-    bars = list(zip(map(comparison.label, tokens.tolist()), q.tolist(), p.tolist(), strict=True))
+    bars = list(
+        zip((token_label(comparison.words[token]) for token in tokens), q.tolist(), p.tolist(), strict=True)
+    )
     others = None
     if possible > len(bars) and height > 1:
         left = before.multiplicity - np.bincount(before.entries_at(tokens)[0], minlength=len(before.logp))
         others = f"{possible - len(bars):,} more", before.log_mass(left), after.log_mass(left)
-    return spaced(bar_lines(bars, width, ink, others), height)
+    return spaced(bar_lines(bars, width, palette, others), height)

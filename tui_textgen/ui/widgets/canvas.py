@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import ClassVar
 
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
@@ -15,7 +16,9 @@ from textual.style import Style as TextualStyle
 from textual.widget import Widget
 
 from tui_textgen.engine.text.cleaning import printable_line
-from tui_textgen.ui.theme import Ink, ink_for
+from tui_textgen.session.events import Event, StateChanged
+from tui_textgen.session.session import Session
+from tui_textgen.ui.theme import Palette, palette_for
 
 Span = tuple[str, Style]
 Line = list[Span]
@@ -86,18 +89,26 @@ def content(line: Line) -> Content:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class HelpText:
     """What `?` says of a pane. Indented lines are formulas."""
 
     title: str
     text: str
 
 
+class Explained:
+    """A widget that has a help text."""
+
+    HELP_TEXT: ClassVar[HelpText]
+
+    def help_text(self) -> HelpText:
+        return self.HELP_TEXT
+
+
 class Canvas(Widget):
     """Subclasses implement `paint`, which runs at most once a frame."""
 
     ALLOW_SELECT = False
-    LESSON: Lesson | None = None
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -107,8 +118,8 @@ class Canvas(Widget):
         self._buttons: list[tuple[Region, Callable[[], object]]] = []
 
     @property
-    def ink(self) -> Ink:
-        return ink_for(self.app.current_theme, self.app.no_color, self.app.console.color_system == "256")
+    def palette(self) -> Palette:
+        return palette_for(self.app.current_theme, self.app.no_color, self.app.console.color_system == "256")
 
     def paint(self, width: int, height: int) -> Sequence[Line]:
         raise NotImplementedError
@@ -134,17 +145,17 @@ class Canvas(Widget):
         self._buttons.append((Region(x, y, width, 1), press))
 
     def justified(self, left: Line, right: Line, width: int) -> Line:
-        return [*left, (" " * max(1, width - width_of(left) - width_of(right)), self.ink.text), *right]
+        return [*left, (" " * max(1, width - width_of(left) - width_of(right)), self.palette.text), *right]
 
     def centred(self, text: str, width: int, height: int) -> list[Line]:
-        lines = wrapped(text, min(width, 44), self.ink.muted)
+        lines = wrapped(text, min(width, 44), self.palette.muted)
         above: list[Line] = [[] for _ in range((height - len(lines)) // 2)]
         return above + [[(fitted(text, width, "^"), style)] for ((text, style),) in lines]
 
     def render_line(self, y: int) -> Strip:
         lines = self._painted()
         segments = [Segment(text, style) for text, style in lines[y] if text] if y < len(lines) else []
-        return Strip(segments).adjust_cell_length(self.size.width, self.ink.text)
+        return Strip(segments).adjust_cell_length(self.size.width, self.palette.text)
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is not None:
@@ -154,7 +165,7 @@ class Canvas(Widget):
                     return
 
     def _painted(self) -> Sequence[Line]:
-        circumstances = self.size, self.ink, self.has_focus
+        circumstances = self.size, self.palette, self.has_focus
         if self._lines is None or circumstances != self._painted_for:
             self._buttons.clear()
             self._painted_for = circumstances
@@ -162,7 +173,7 @@ class Canvas(Widget):
         return self._lines
 
 
-class Pane(Canvas, can_focus=True):
+class Pane(Canvas, Explained, can_focus=True):
     """A canvas in a titled border. `titles` is asked again whenever the pane is repainted."""
 
     DEFAULT_CLASSES = "pane"
@@ -191,3 +202,16 @@ class Pane(Canvas, can_focus=True):
 
     def on_resize(self) -> None:
         self.retitle()
+
+
+class SessionPane(Pane):
+    """A pane that paints what a session holds, and repaints after the events that it `FOLLOWS`."""
+
+    FOLLOWS: ClassVar[tuple[type[Event], ...]] = (StateChanged,)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+
+    def on_mount(self) -> None:
+        self.session.events.follow(self.repaint, *self.FOLLOWS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rich.cells import cell_len, set_cell_size
 from rich.style import Style
 
-from tui_textgen.ui.theme import SHADES, Ink
+from tui_textgen.ui.theme import SHADES, Palette
 from tui_textgen.ui.widgets.canvas import Line, Span, clipped, fitted, merged, width_of
 from tui_textgen.ui.widgets.grid import Cell, Frame, Grid, Zoom
 
@@ -18,7 +18,7 @@ class Block:
     frame: Frame
     rows: range
     columns: range
-    ink: Ink
+    palette: Palette
 
 
 class GridPainter:
@@ -32,8 +32,10 @@ class GridPainter:
         self._plain: dict[int, list[Line]] = {}
 
     def lines(self, cursor: Cell, lit: Cell | None) -> list[Line]:
-        rows, ink = self.block.rows, self.block.ink
-        marks = {lit: ink.LIT, cursor: ink.CURSOR} if lit and lit != cursor else {cursor: ink.CURSOR}
+        rows, palette = self.block.rows, self.block.palette
+        marks = (
+            {lit: palette.LIT, cursor: palette.CURSOR} if lit and lit != cursor else {cursor: palette.CURSOR}
+        )
         lines = self._header(cursor[1])
         together = 2 if self.block.frame.zoom == Zoom.DENSE else 1
         for start in range(0, len(rows), together):
@@ -45,8 +47,8 @@ class GridPainter:
         return lines
 
     def _header(self, chosen: int) -> list[Line]:
-        frame, ink = self.block.frame, self.block.ink
-        lines: list[Line] = [[(" " * frame.label_width, ink.text)] for _ in range(frame.header)]
+        frame, palette = self.block.frame, self.block.palette
+        lines: list[Line] = [[(" " * frame.label_width, palette.text)] for _ in range(frame.header)]
         every = 2 if frame.zoom == Zoom.DENSE and frame.header > 1 else 1
         room = frame.cell_width * frame.header * every
         for index, column in enumerate(self.block.columns):
@@ -66,14 +68,20 @@ class GridPainter:
                     else clipped(label, min(to_edge, room - 1))
                 )
             gap = frame.label_width + index * frame.cell_width - width_of(line)
-            line += [(" " * gap, ink.text), (text, ink.accent if column == chosen else ink.muted)]
+            line += [(" " * gap, palette.text), (text, palette.accent if column == chosen else palette.muted)]
         return lines
 
     def _band(self, band: range, marks: dict[Cell, int]) -> list[Line]:
         """The lines of one row; at the densest zoom, the line that two rows share."""
-        block, ink = self.block, self.block.ink
+        block, palette = self.block, self.block.palette
         row = next((row for row, _ in reversed(marks)), band[0])
-        style = ink.muted if not marks else ink.accent if ink.CURSOR in marks.values() else ink.good
+        style = (
+            palette.muted
+            if not marks
+            else palette.accent
+            if palette.CURSOR in marks.values()
+            else palette.good
+        )
         width = block.frame.label_width - 1
         label = fitted(clipped(block.grid.row_label(row), width, keep_end=True), width, ">") + " "
         shades = [list(self._shades[row - block.rows.start]) for row in band]
@@ -91,23 +99,28 @@ class GridPainter:
         return [[(label, style), *merged(cells)]]
 
     def _numbers(self, label: Span, index: int, shades: list[int]) -> list[Line]:
-        block, ink = self.block, self.block.ink
+        block, palette = self.block, self.block.palette
         width, height = block.frame.cell_width, int(block.frame.cell_height)
         texts, fills = [], []
         cells = zip(block.columns, self._values[index], shades, self._shades[index], strict=True)
         for column, value, shade, own in cells:
             worded = bool(block.grid.word_width)
             text = block.grid.text(value, (block.rows[index], column)) if own or worded else "·"
-            fill = ink.glyphs[own] if ink.no_color and shade <= SHADES else " "
-            style = ink.cells[own]
+            fill = palette.glyphs[own] if palette.no_color and shade <= SHADES else " "
+            style = palette.cells[own]
             if worded:  # a gap after each, so that neighbours of one colour stay apart
-                mark = ("▌", ink.marked(shade, own)) if shade > SHADES else (fill, style)
+                mark = ("▌", palette.marked(shade, own)) if shade > SHADES else (fill, style)
                 taken = Style(bold=True, underline=True) if text.startswith("▸") else None
                 padding = " " * max(0, width - 2 - cell_len(text))
-                texts += [mark, (clipped(text, width - 2), style + taken), (padding, style), (" ", ink.text)]
+                texts += [
+                    mark,
+                    (clipped(text, width - 2), style + taken),
+                    (padding, style),
+                    (" ", palette.text),
+                ]
                 continue
             if shade > SHADES:  # the cell keeps its colour, between two coloured edges
-                edge = ink.marked(shade, own)
+                edge = palette.marked(shade, own)
                 inside = width - 2 if cell_len(text) <= width - 2 else width - 1
                 edges = [("▌", edge)], [("▐" * (width - 1 - inside), edge)]
                 texts += [*edges[0], (fitted(text, inside, "^"), style + Style(bold=True)), *edges[1]]
@@ -115,36 +128,40 @@ class GridPainter:
             else:
                 texts.append((fitted(text, width, "^").replace(" ", fill), style))
                 fills.append((fill * width, style))
-        blank = (" " * block.frame.label_width, ink.text)
+        blank = (" " * block.frame.label_width, palette.text)
         if height == 2:  # half a line above the number and half below, so that it stands in the middle
             return [*([self._seam(-1)] if index == 0 else []), [label, *texts], self._seam(index)]
         return [[label, *texts] if line == height // 2 else [blank, *fills] for line in range(height)]
 
     def _seam(self, above: int) -> Line:
-        frame, ink = self.block.frame, self.block.ink
+        frame, palette = self.block.frame, self.block.palette
         none = [0] * len(self.block.columns)
         pair = (self._shades[row] if 0 <= row < len(self._shades) else none for row in (above, above + 1))
         cells = (
             []
-            if ink.no_color
-            else [("▀" * frame.cell_width, ink.halves(*both)) for both in zip(*pair, strict=True)]
+            if palette.no_color
+            else [("▀" * frame.cell_width, palette.halves(*both)) for both in zip(*pair, strict=True)]
         )
-        return [(" " * frame.label_width, ink.text), *cells]
+        return [(" " * frame.label_width, palette.text), *cells]
 
     def _tile(self, shade: int) -> Span:
-        ink, width = self.block.ink, self.block.frame.cell_width
+        palette, width = self.block.palette, self.block.frame.cell_width
         if shade > SHADES:
-            return ("[]".center(width), ink.cursor) if shade == ink.CURSOR else ("()".center(width), ink.lit)
+            return (
+                ("[]".center(width), palette.cursor)
+                if shade == palette.CURSOR
+                else ("()".center(width), palette.lit)
+            )
         if not shade:
-            return "·".ljust(width), ink.faint
-        return (ink.glyphs[shade] if ink.no_color else " ") * width, ink.cells[shade]
+            return "·".ljust(width), palette.faint
+        return (palette.glyphs[shade] if palette.no_color else " ") * width, palette.cells[shade]
 
     def _halves(self, upper: int, lower: int) -> Span:
-        ink = self.block.ink
-        if ink.no_color:
+        palette = self.block.palette
+        if palette.no_color:
             shade = max(upper, lower)
-            return ("+", ink.cursor) if shade > SHADES else (ink.glyphs[shade], ink.text)
-        return "▀" if upper != lower else " ", ink.halves(upper, lower)
+            return ("+", palette.cursor) if shade > SHADES else (palette.glyphs[shade], palette.text)
+        return "▀" if upper != lower else " ", palette.halves(upper, lower)
 
 
 def _abridged(label: str, width: int) -> str:
@@ -153,13 +170,15 @@ def _abridged(label: str, width: int) -> str:
     return clipped(label, width) if width > 3 else set_cell_size(label, width).rstrip()
 
 
-def legend(grid: Grid, ink: Ink, width: int) -> Line:
+def legend(grid: Grid, palette: Palette, width: int) -> Line:
     """`· 0   >0 ████ .01 ████ .2 ████ 1`, as long as there is room for."""
     ticks = grid.ticks()
     swatch = max(1, min(4, (width - sum(map(len, ticks)) - 16) // 3))
-    line: Line = [(grid.dot_key, ink.muted), (ticks[0] + " ", ink.muted)]
+    line: Line = [(grid.dot_key, palette.muted), (ticks[0] + " ", palette.muted)]
     for third, tick in enumerate(ticks[1:]):
         shades = (1 + (third * swatch + step) * (SHADES - 1) // (3 * swatch - 1) for step in range(swatch))
-        line += [(ink.glyphs[shade] if ink.no_color else "█", ink.swatches[shade]) for shade in shades]
-        line.append((f" {tick} ".rstrip() if third == 2 else f" {tick} ", ink.muted))
+        line += [
+            (palette.glyphs[shade] if palette.no_color else "█", palette.swatches[shade]) for shade in shades
+        ]
+        line.append((f" {tick} ".rstrip() if third == 2 else f" {tick} ", palette.muted))
     return line

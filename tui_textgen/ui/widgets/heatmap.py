@@ -129,7 +129,7 @@ class Heatmap(Pane):
     def titles(self, width: int) -> tuple[str, Line]:
         if not self.grid:
             return self.empty_title, []
-        key = legend(self.grid, self.ink, width)
+        key = legend(self.grid, self.palette, width)
         if self.frame.shows_all(self.grid) or self.grid.word_width:
             return self.grid.title, key
         (row, column), (rows, columns) = self.cursor, self.grid.shape
@@ -138,7 +138,7 @@ class Heatmap(Pane):
             f"row {row + 1:,}/{rows:,}   ",
         )
         return self.grid.title, first_that_fits(
-            width, *([(place, self.ink.muted), *key] for place in places), key
+            width, *([(place, self.palette.muted), *key] for place in places), key
         )
 
     def paint(self, width: int, height: int) -> list[Line]:
@@ -148,21 +148,21 @@ class Heatmap(Pane):
         frame = self.frame
         rows, columns = map(_window, self._corner, self.cursor, (frame.rows, frame.columns), self.grid.shape)
         self._corner = rows.start, columns.start
-        block = Block(self.grid, frame, rows, columns, self.ink)
+        block = Block(self.grid, frame, rows, columns, self.palette)
         if self._painter is None or self._painter.block != block:
             self._painter = GridPainter(block)
         lines = self._painter.lines(self.cursor, self.lit)[: height - 1]
         return [*lines, *([] for _ in range(height - 1 - len(lines))), self._readout(self.grid, width)]
 
     def _readout(self, grid: Grid, width: int) -> Line:
-        ink = self.ink
+        palette = self.palette
         *details, result = grid.readout(self.cursor)
         name = grid.cell_name(self.cursor)
         gap = "   " if width > 56 else "  "
-        facts: Line = [*((gap + detail, ink.muted) for detail in details), (gap + result, ink.strong)]
+        facts: Line = [*((gap + detail, palette.muted) for detail in details), (gap + result, palette.strong)]
         while len(facts) > 1 and width - width_of(facts) < min(12, len(name)):
             del facts[0]
-        return [(clipped(name, width - width_of(facts), keep_end=True), ink.accent), *facts]
+        return [(clipped(name, width - width_of(facts), keep_end=True), palette.accent), *facts]
 
 
 def _window(start: int, cursor: int, visible: int, total: int) -> range:

@@ -5,10 +5,10 @@ from functools import partial
 from textual.binding import Binding
 from textual.reactive import reactive
 
-from tui_textgen.ui.widgets.canvas import Line, Pane, clipped, safe, wrapped
+from tui_textgen.ui.widgets.canvas import Line, SessionPane, clipped, safe, wrapped
 
 
-class Menu(Pane):
+class Menu(SessionPane):
     BINDINGS = [
         Binding("down", "select(1)", "choose", key_display="↑↓", tooltip="Choose a setting"),
         Binding("up", "select(-1)", show=False),
@@ -35,6 +35,9 @@ class Menu(Pane):
     def watch_chosen(self) -> None:
         self.repaint()
 
+    def _choose(self, name: str) -> None:
+        self.chosen = name
+
     def action_select(self, step: int) -> None:
         names = list(self.rows())
         self.chosen = names[(names.index(self.chosen) + step) % len(names)]
@@ -46,18 +49,18 @@ class Menu(Pane):
         self.action_turn(-1)
 
     def paint(self, width: int, height: int) -> list[Line]:
-        ink, rows = self.ink, self.rows()
+        palette, rows = self.palette, self.rows()
         lines: list[Line] = []
         for name in list(rows)[max(0, list(rows).index(self.chosen) - height + 1) :]:
             chosen, (label, value) = name == self.chosen, rows[name]
             value, on = clipped(safe(value), width - len(label) - 5), value not in self.DEFAULT_VALUES
             left = [
-                ("▸ " if chosen else "  ", ink.accent),
-                (label, ink.accent if chosen else ink.text if on else ink.muted),
+                ("▸ " if chosen else "  ", palette.accent),
+                (label, palette.accent if chosen else palette.text if on else palette.muted),
             ]
-            right = [(f" {value} ", ink.selected if chosen else ink.key if on else ink.muted)]
-            self.button(0, len(lines), width, partial(setattr, self, "chosen", name))
+            right = [(f" {value} ", palette.selected if chosen else palette.key if on else palette.muted)]
+            self.button(0, len(lines), width, partial(self._choose, name))
             lines.append(self.justified(left, right, width))
-        about = wrapped(self.about(), width, ink.muted)
+        about = wrapped(self.about(), width, palette.muted)
         spare = height - len(lines) - len(about)
         return lines if spare < 0 else [*lines, *([[]] if spare else []), *about]

@@ -8,7 +8,7 @@ import numpy as np
 from rich.style import Style
 
 from tui_textgen.engine.arrays import Floats
-from tui_textgen.ui.theme import Ink
+from tui_textgen.ui.theme import Palette
 from tui_textgen.ui.widgets.canvas import Line, Span, merged
 
 _DOTS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])  # the bit of each dot of a braille cell
@@ -55,16 +55,16 @@ class Plot:
         axis: Height,
         width: int,
         height: int,
-        ink: Ink,
+        palette: Palette,
     ) -> None:
-        self._curves, self._span, self._axis, self._ink = curves, span, axis, ink
+        self._curves, self._span, self._axis, self._ink = curves, span, axis, palette
         self._columns, rows = max(2, width - len(axis.top_label) - 1), max(1, height - 2)
-        self._cells = [[(" ", ink.faint)] * self._columns for _ in range(rows)]
+        self._cells = [[(" ", palette.faint)] * self._columns for _ in range(rows)]
         temperatures = np.geomspace(*span, 2 * self._columns)
         temperatures[np.argmin(np.abs(np.log(temperatures)))] = 1  # where a curve may just touch the floor
         for curve in curves:
             self._trace(
-                self._dot_rows(curve.at(temperatures)), curve, use_glyph=ink.no_color and len(curves) > 1
+                self._dot_rows(curve.at(temperatures)), curve, use_glyph=palette.no_color and len(curves) > 1
             )
         self._shaded = int(self._dot_rows(np.array([axis.band]))[0]) // 4 + 1  # the first row wholly below it
         for row in self._cells[self._shaded :]:
@@ -92,15 +92,15 @@ class Plot:
             self._cells[row][column] = glyph, curve.style
 
     def lines(self, temperature: float) -> list[Line]:
-        ink, margin, marked = self._ink, len(self._axis.top_label), self._column(temperature)
+        palette, margin, marked = self._ink, len(self._axis.top_label), self._column(temperature)
         here = np.clip([temperature], *self._span)
         crossings = {self._dot_rows(curve.at(here))[0] // 4: ("●", curve.style) for curve in self._curves}
         lines = []
         for index, row in enumerate(self._cells):
             label = self._axis.top_label if index == 0 else "0" if index == len(self._cells) - 1 else ""
-            cells, mark = list(row), crossings.get(index, ("│", ink.muted))
+            cells, mark = list(row), crossings.get(index, ("│", palette.muted))
             cells[marked] = self._on_band(mark) if index >= self._shaded else mark
-            lines.append([(label.rjust(margin), ink.muted), ("│", ink.faint), *merged(cells)])
+            lines.append([(label.rjust(margin), palette.muted), ("│", palette.faint), *merged(cells)])
         axis, ticks = ["─"] * self._columns, " " * (margin + 1 + self._columns)
         powers = range(math.ceil(math.log10(self._span[0])), math.floor(math.log10(self._span[1])) + 1)
         for power in sorted(
@@ -114,11 +114,11 @@ class Plot:
         inside = self._span[0] <= temperature <= self._span[1]
         pointer = "▲" if inside else "◀" if temperature < self._span[0] else "▶"
         rule = [
-            (" " * margin + "└" + "".join(axis[:marked]), ink.faint),
-            (pointer, ink.strong),
-            ("".join(axis[marked + 1 :]), ink.faint),
+            (" " * margin + "└" + "".join(axis[:marked]), palette.faint),
+            (pointer, palette.strong),
+            ("".join(axis[marked + 1 :]), palette.faint),
         ]
-        return [*lines, rule, [("T" + ticks[1:] if ticks[:2].isspace() else ticks, ink.muted)]]
+        return [*lines, rule, [("T" + ticks[1:] if ticks[:2].isspace() else ticks, palette.muted)]]
 
     def _column(self, temperature: float) -> int:
         low, high = self._span

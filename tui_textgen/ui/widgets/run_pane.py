@@ -1,61 +1,49 @@
-"""What the two panes that show a run of training have in common."""
+"""What the panes that show a run of training have in common."""
+
+from typing import Any
 
 import numpy as np
-from textual.reactive import reactive
 
-from tui_textgen.engine.figures import counted, duration_text
-from tui_textgen.ui.runs import Run
-from tui_textgen.ui.theme import Ink
-from tui_textgen.ui.widgets.canvas import Line, Pane, clipped, first_that_fits
+from tui_textgen.engine.formatting import counted, duration_text
+from tui_textgen.session.events import RunsChanged
+from tui_textgen.session.training import Run
+from tui_textgen.ui.theme import Palette
+from tui_textgen.ui.widgets.canvas import Line, SessionPane, clipped, first_that_fits
 
 _LEVELS = " ▁▂▃▄▅▆▇█"
 
 
-class RunPane(Pane):
-    run: reactive[Run | None] = reactive(None)
-    paused = reactive(False)
-
-    def watch_run(self) -> None:
-        self.repaint()
-
-    def watch_paused(self) -> None:
-        self.repaint()
+class RunPane(SessionPane):
+    FOLLOWS = (RunsChanged,)
 
     def facts(self, width: int) -> Line:
-        run, muted = self.run, self.ink.muted
-        if not run or not run.vectors:
+        """Of the selected run of vectors."""
+        run, muted = self.session.vectors.selected, self.palette.muted
+        if not run or not run.model:
             return []
-        size = f"{counted(len(run.vectors), 'word')} × {run.vectors.dim}", muted
-        if not run.words_per_second:
+        size = f"{counted(len(run.model), 'word')} × {run.model.dim}", muted
+        if not (run.report and (rate := run.report.words_per_second)):
             return [size]
-        speed = (
-            f"{run.words_per_second / 1e6:.1f} M words/s"
-            if run.words_per_second >= 1e5
-            else f"{run.words_per_second:,.0f} words/s"
-        )
+        speed = f"{rate / 1e6:.1f} M words/s" if rate >= 1e5 else f"{rate:,.0f} words/s"
         return first_that_fits(
             width, [size, (f" · {speed}", muted)], [(speed, muted)] if run.active else [size]
         )
 
-    def progress(self, run: Run, width: int) -> Line:
-        ink = self.ink
-        left = (
-            f"{duration_text(run.seconds_left)} left"
-            if run.active and run.seconds_left
-            else f"{run.done:.0%}"
-        )
-        stage = clipped("paused" if self.paused and run.active else run.stage, width - len(left) - 1)
-        room = max(0, width - len(stage) - len(left) - 2)
+    def progress(self, run: Run[Any], width: int, paused: bool = False) -> Line:
+        palette, seconds = self.palette, run.active and run.report and run.report.seconds_left
+        left = f"{duration_text(seconds)} left" if seconds else f"{run.done:.0%}"
+        status = clipped("paused" if paused and run.active else run.status, width - len(left) - 1)
+        room = max(0, width - len(status) - len(left) - 2)
         filled = round(run.done * room)
         track = [
-            (stage + " " * bool(room), ink.text),
-            ("━" * filled, ink.secondary),
-            ("─" * (room - filled), ink.faint),
+            (status + " " * bool(room), palette.text),
+            ("━" * filled, palette.secondary),
+            ("─" * (room - filled), palette.faint),
         ]
-        return self.justified(track, [(left, ink.muted)], width)
+        return self.justified(track, [(left, palette.muted)], width)
 
 
-def loss_curve(run: Run, width: int, height: int, ink: Ink) -> list[Line]:
+def loss_curve(run: Run[Any], width: int, height: int, palette: Palette) -> list[Line]:
     """It grows to the right as the run goes on."""
     if len(run.losses) < 2 or height < 1:
         return []
@@ -69,10 +57,14 @@ def loss_curve(run: Run, width: int, height: int, ink: Ink) -> list[Line]:
     ]
     if height == 1:
         return [
-            [(f"loss {means[0]:.2f} ", ink.muted), (rows[0], ink.secondary), (f" {means[-1]:.2f}", ink.text)]
+            [
+                (f"loss {means[0]:.2f} ", palette.muted),
+                (rows[0], palette.secondary),
+                (f" {means[-1]:.2f}", palette.text),
+            ]
         ]
     labels = {height // 2: "loss", 0: f"{means.max():.2f}", height - 1: f"{means.min():.2f}"}
     return [
-        [(labels.get(y, "")[:4].rjust(4) + " ", ink.muted), (row, ink.secondary)]
+        [(labels.get(y, "")[:4].rjust(4) + " ", palette.muted), (row, palette.secondary)]
         for y, row in enumerate(rows)
     ]

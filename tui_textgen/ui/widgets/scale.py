@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tui_textgen.engine.arrays import Floats, Ints
-from tui_textgen.engine.figures import probability_text
+from tui_textgen.engine.formatting import probability_text
 from tui_textgen.ui.theme import SHADES
 
 

@@ -1,23 +1,24 @@
-"""The one knob: the method, the temperature, and what they do to the selected row."""
+"""The method, the temperature, and what they do to the selected row."""
 
 import math
-from dataclasses import dataclass, replace
 from functools import partial
 
 from textual import events
 from textual.binding import Binding
 from textual.geometry import Offset
-from textual.message import Message
 from textual.reactive import reactive
 
-from tui_textgen.engine.figures import stage_text, temperature_text
-from tui_textgen.engine.settings import METHODS, Sampling
-from tui_textgen.ui import dial
-from tui_textgen.ui.widgets.bars import Comparison, comparison_lines
+from tui_textgen.engine.formatting import temperature_text
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.compare import Comparison
+from tui_textgen.engine.sampling.stages.temperature import Temperature
+from tui_textgen.engine.settings import METHODS
+from tui_textgen.ui import temperature_steps
+from tui_textgen.ui.widgets.bars import comparison_lines
 from tui_textgen.ui.widgets.canvas import (
-    Lesson,
+    HelpText,
     Line,
-    Pane,
+    SessionPane,
     clipped,
     first_that_fits,
     safe,
@@ -30,13 +31,8 @@ _READING_WIDTH = 11
 _METHODS_WIDTH = sum(len(method) + 2 for method in METHODS) + 2
 
 
-@dataclass
-class SamplingChosen(Message):
-    sampling: Sampling
-
-
-class TemperaturePane(Pane):
-    LESSON = Lesson(
+class TemperaturePane(SessionPane):
+    HELP_TEXT = HelpText(
         "Temperature",
         """
 Before a token is drawn, its row of probabilities q is rescaled into p. A low temperature T sharpens the row
@@ -54,25 +50,23 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
 """,
     )
     BINDINGS = [
-        Binding("right", "app.heat(1)", "temperature", key_display="←→", tooltip="Cooler, hotter"),
-        Binding("left", "app.heat(-1)", show=False),
-        Binding("shift+right", "app.heat(1, True)", show=False, key_display="⇧← ⇧→", tooltip="A fine step"),
-        Binding("shift+left", "app.heat(-1, True)", show=False),
+        Binding("right", "screen.heat(1)", "temperature", key_display="←→", tooltip="Cooler, hotter"),
+        Binding("left", "screen.heat(-1)", show=False),
+        Binding(
+            "shift+right", "screen.heat(1, True)", show=False, key_display="⇧← ⇧→", tooltip="A fine step"
+        ),
+        Binding("shift+left", "screen.heat(-1, True)", show=False),
         Binding("home", "set(0)", show=False, key_display="home end", tooltip="T = 0, T = ∞"),
         Binding("end", "set(1)", show=False),
     ]
 
-    sampling = reactive(Sampling())
     comparison: reactive[Comparison | None] = reactive(None)
-
-    def watch_sampling(self) -> None:
-        self.repaint()
 
     def watch_comparison(self) -> None:
         self.repaint()
 
     def action_set(self, share: float) -> None:
-        self._choose(temperature=dial.at_position(share))
+        self.session.set_sampling(temperature=temperature_steps.at_position(share))
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         offset = event.get_content_offset_capture(self) - self._slider_at
@@ -90,13 +84,14 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
         self.release_mouse()
 
     def on_mouse_scroll_up(self) -> None:
-        self._choose(temperature=dial.step(self.sampling.temperature, 1))
+        self.session.set_sampling(temperature=temperature_steps.step(self._chain.temperature, 1))
 
     def on_mouse_scroll_down(self) -> None:
-        self._choose(temperature=dial.step(self.sampling.temperature, -1))
+        self.session.set_sampling(temperature=temperature_steps.step(self._chain.temperature, -1))
 
-    def _choose(self, **changes: object) -> None:
-        self.post_message(SamplingChosen(replace(self.sampling, **changes)))  # type: ignore[arg-type]
+    @property
+    def _chain(self) -> Chain:
+        return self.session.state.chain
 
     @property
     def _slider_at(self) -> Offset:
@@ -107,23 +102,19 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
         return max(3, self.size.width - self._slider_at.x - _READING_WIDTH - 4)
 
     def titles(self, width: int) -> tuple[str, Line]:
-        others = [
-            stage_text(self.sampling, stage)
-            for stage in self.sampling.order()
-            if stage != "temperature" and self.sampling.is_on(stage)
-        ]
+        others = [stage.text for stage in self._chain.active if not isinstance(stage, Temperature)]
         if others and self.comparison:  # never leave a filter at work unseen
-            return "Temperature", [(clipped(safe("+ " + " · ".join(others)), width), self.ink.warning)]
-        return "Temperature", [(_FORMULAS[self.sampling.method], self.ink.muted)]
+            return "Temperature", [(clipped(safe("+ " + " · ".join(others)), width), self.palette.warning)]
+        return "Temperature", [(_FORMULAS[self._chain.method], self.palette.muted)]
 
     def paint(self, width: int, height: int) -> list[Line]:
         if height == 1:
-            return [[*self._methods(), ("  ", self.ink.text), *self._slider(width - _METHODS_WIDTH)]]
+            return [[*self._methods(), ("  ", self.palette.text), *self._slider(width - _METHODS_WIDTH)]]
         lines = [self._methods(), self._slider(width)]
         if not self.comparison:
             return lines
         hint = (
-            wrapped(self._hint(self.comparison), width, self.ink.warning)
+            wrapped(self._hint(self.comparison), width, self.palette.warning)
             if self._hint(self.comparison)
             else []
         )
@@ -131,41 +122,45 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
             lines.append([])
         lines.append(self._entropy(self.comparison, width))
         return (
-            lines + comparison_lines(self.comparison, width, height - len(lines) - len(hint), self.ink) + hint
+            lines
+            + comparison_lines(self.comparison, width, height - len(lines) - len(hint), self.palette)
+            + hint
         )
 
     def _methods(self) -> Line:
         line: Line = []
         for method in METHODS:
             name = f" {method.capitalize()} "
-            self.button(width_of(line), 0, len(name), partial(self._choose, method=method))
-            line.append((name, self.ink.selected if method == self.sampling.method else self.ink.muted))
+            self.button(width_of(line), 0, len(name), partial(self.session.set_sampling, method=method))
+            line.append((name, self.palette.selected if method == self._chain.method else self.palette.muted))
         return line
 
     def _slider(self, width: int) -> Line:
-        ink, track = self.ink, self._track
-        knob, one = (round(dial.position(value) * (track - 1)) for value in (self.sampling.temperature, 1))
+        palette, track = self.palette, self._track
+        knob, one = (
+            round(temperature_steps.position(value) * (track - 1)) for value in (self._chain.temperature, 1)
+        )
         rail = "".join(
             ("┿" if x < knob else "┼") if x == one else "━" if x < knob else "─" for x in range(track)
         )
         slider = [
-            ("0 ", ink.muted),
-            (rail[:knob], ink.primary),
-            ("●", ink.key),
-            (rail[knob + 1 :], ink.faint),
-            (" ∞", ink.muted),
+            ("0 ", palette.muted),
+            (rail[:knob], palette.primary),
+            ("●", palette.key),
+            (rail[knob + 1 :], palette.faint),
+            (" ∞", palette.muted),
         ]
         return self.justified(
-            slider, [(f"T = {temperature_text(self.sampling.temperature)}", ink.strong)], width
+            slider, [(f"T = {temperature_text(self._chain.temperature)}", palette.strong)], width
         )
 
     def _entropy(self, comparison: Comparison, width: int) -> Line:
-        ink = self.ink
+        palette = self.palette
         before, after = (f"{rows.entropy()[0]:.2f}" for rows in (comparison.before, comparison.after))
-        bits: Line = [(f"{before} → ", ink.muted), (after, ink.text), (" bits", ink.muted)]
-        name: Line = [("after ", ink.muted), (comparison.name, ink.accent)]
-        right = first_that_fits(width - width_of(name) - 1, [("entropy ", ink.muted), *bits], bits)
-        name[1] = clipped(comparison.name, width - width_of(right) - 7, keep_end=True), ink.accent
+        bits: Line = [(f"{before} → ", palette.muted), (after, palette.text), (" bits", palette.muted)]
+        name: Line = [("after ", palette.muted), (comparison.name, palette.accent)]
+        right = first_that_fits(width - width_of(name) - 1, [("entropy ", palette.muted), *bits], bits)
+        name[1] = clipped(comparison.name, width - width_of(right) - 7, keep_end=True), palette.accent
         return self.justified(name, right, width)
 
     def _hint(self, comparison: Comparison) -> str:
@@ -173,7 +168,7 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
         after = comparison.after
         zeros = after.multiplicity * (after.tokens >= after.size)
         unseen = int(zeros.sum())
-        if self.sampling.method != "thermal" or unseen < 50:
+        if self._chain.method != "thermal" or unseen < 50:
             return ""
         share = math.exp(after.log_mass(zeros))
         return (

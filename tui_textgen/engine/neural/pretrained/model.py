@@ -18,11 +18,15 @@ from tui_textgen.engine.neural.pretrained.limits import context_window
 from tui_textgen.engine.neural.pretrained.packing import pack_linear_layers
 from tui_textgen.engine.neural.pretrained.prefixes import Prefixes
 from tui_textgen.engine.neural.pretrained.runner import Runner
-from tui_textgen.engine.neural.pretrained.subwords import SubwordCorpus, Subwords
+from tui_textgen.engine.neural.pretrained.scoring import score_items
+from tui_textgen.engine.neural.pretrained.subwords import Subwords, SubwordTokenizer
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Logits, Rows
-from tui_textgen.engine.settings import PRETRAINED_TOKENS
+from tui_textgen.engine.sampling.score import Score
+from tui_textgen.engine.settings import PRETRAINED_TOKENS, ReadOptions
+from tui_textgen.engine.text.items import items_of
+from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 _WIDEST_BATCH, _CACHED_TOKENS = 32, 4096
@@ -32,8 +36,9 @@ _KEPT_ROWS = 256  # more than a screen shows
 class PretrainedModel(LanguageModel):
     """A state is a node in the tree of texts begun. Rows are kept, so a new temperature costs no new pass."""
 
-    corpus: SubwordCorpus
-    usual_max_tokens = PRETRAINED_TOKENS
+    tokenizer: SubwordTokenizer
+    is_slow, cuts_own_items = True, False
+    default_max_tokens = PRETRAINED_TOKENS
 
     def __init__(self, name: str, network: Any, tokenizer: Any) -> None:
         config = network.config.get_text_config()
@@ -51,7 +56,7 @@ class PretrainedModel(LanguageModel):
         start = next(iter(known(settings.bos_token_id)), None)
         subwords = Subwords(tokenizer, config.vocab_size, start, ends)
         self.name, self.parameters = name, int(network.num_parameters())
-        self.corpus = SubwordCorpus.of(subwords, context_window(network))
+        self.tokenizer = SubwordTokenizer.of(subwords, context_window(network))
         pack_linear_layers(network)
         self._prefixes = Prefixes()
         self.runner = Runner(name, network, subwords, self._prefixes)
@@ -60,10 +65,6 @@ class PretrainedModel(LanguageModel):
 
     def __repr__(self) -> str:
         return f"<PretrainedModel {self.name}>"
-
-    @property
-    def state_count(self) -> int:
-        return 0
 
     def start(self, prompt: Sequence[int]) -> int:
         return self._prefixes.root(tuple(prompt))
@@ -74,10 +75,7 @@ class PretrainedModel(LanguageModel):
     def context_of(self, state: int) -> list[int]:
         return self._prefixes.path(state) or [SOS]
 
-    def row_lengths(self, states: Ints, listing_all: bool = False) -> Ints:
-        return np.full(len(states), len(self.corpus.vocabulary) + 1)
-
-    def most_at_once(self, tokens: int) -> int:
+    def max_batch(self, tokens: int) -> int:
         return max(1, min(_WIDEST_BATCH, _CACHED_TOKENS // tokens))
 
     def is_ready(self, state: int) -> bool:
@@ -87,14 +85,19 @@ class PretrainedModel(LanguageModel):
         logp, ends = map(np.concatenate, zip(*map(self._row, states.tolist()), strict=True))
         return self._rows(logp, ends, int(states[0]))
 
-    def rows_in_parts(self, states: Ints) -> Callable[[slice], Rows]:
+    def batch_rows(self, states: Ints) -> Callable[[slice], Rows]:
         distinct, which = np.unique(states, return_inverse=True)
         logp, ends = self._predicted(distinct.tolist())
         return lambda part: self._rows(logp[which[part]], ends[which[part]], int(states[0]))
 
+    def score(self, text: Rope, reading: ReadOptions, progress: Progress = silent) -> Score:
+        return score_items(
+            self.tokenizer, self.runner, self.log_probabilities, items_of(text, reading), progress
+        )
+
     def log_probabilities(self, logits: Tensor) -> Floats:
         """In our ids: (rows, vocabulary). [EoS] has the probability of all the tokens that end a text."""
-        subwords = self.corpus.writer
+        subwords = self.tokenizer.detokenizer
         ours = logits.index_select(1, torch.from_numpy(subwords.theirs))
         ours[:, [SOS, *subwords.ours[subwords.ends].tolist()]] = -math.inf
         ours[:, EOS] = logits[:, subwords.ends].logsumexp(1)
@@ -106,11 +109,11 @@ class PretrainedModel(LanguageModel):
     def _predicted(self, states: list[int]) -> tuple[Floats, Floats]:
         """The log-probabilities, and the logits of the tokens that end a text."""
         logits = self.runner.logits(states)
-        return self.log_probabilities(logits), logits[:, self.corpus.writer.ends].double().numpy()
+        return self.log_probabilities(logits), logits[:, self.tokenizer.detokenizer.ends].double().numpy()
 
     def _rows(self, logp: Floats, ends: Floats, state: int) -> Rows:
         """For rows after the same prompt as `state`."""
-        subwords, ending = self.corpus.writer, np.logaddexp.reduce(ends, axis=1)
+        subwords, ending = self.tokenizer.detokenizer, np.logaddexp.reduce(ends, axis=1)
         opening, tokens = (
             tuple(subwords.ours[ids].tolist()) for ids in (self.runner.opening(state), subwords.ends)
         )

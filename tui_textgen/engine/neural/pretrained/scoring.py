@@ -1,18 +1,18 @@
 """How surprised a pretrained model is by a text."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
-from tui_textgen.engine.arrays import batches, offsets_of, spans
+from tui_textgen.engine.arrays import Floats, batches, offsets_of, spans
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.neural.pretrained.model import PretrainedModel
-from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.neural.pretrained.runner import Runner
+from tui_textgen.engine.neural.pretrained.subwords import SubwordTokenizer
+from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.sampling.score import Score, SentenceScore
-from tui_textgen.engine.settings import Reading
-from tui_textgen.engine.text.corpus import items_of
-from tui_textgen.engine.text.rope import Rope
+from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 _TOKENS_AT_ONCE = 128
@@ -28,16 +28,20 @@ class _ItemScores(Score):
         return [replace(each, text=text) for each, text in zip(super().sentences(), self.texts, strict=True)]
 
 
-def score_text(model: PretrainedModel, text: Rope, reading: Reading, progress: Progress = silent) -> Score:
+def score_items(
+    tokenizer: SubwordTokenizer,
+    runner: Runner,
+    log_probabilities: Callable[[torch.Tensor], Floats],
+    given_texts: Iterable[str],
+    progress: Progress,
+) -> Score:
     """Each item is read on its own, as a prompt is, and scored up to its end token.
 
     Unless the tokenizer puts a token before it, nothing predicts an item's first token, and that is left out.
     """
-    corpus, subwords = model.corpus, model.corpus.writer
+    subwords = tokenizer.detokenizer
     opening = subwords.ours[subwords.opening].tolist()
-    fitted = [
-        (item, corpus.fitting(item, f"“{item[:30]}…”", len(opening))) for item in items_of(text, reading)
-    ]
+    fitted = [(item, tokenizer.fitting(item, f"“{item[:30]}…”", len(opening))) for item in given_texts]
     texts, items = [item for item, ids in fitted if ids], [[*opening, *ids] for _, ids in fitted if ids]
     if not items:
         raise TextgenError("The text to score is empty.")
@@ -48,7 +52,7 @@ def score_text(model: PretrainedModel, text: Rope, reading: Reading, progress: P
     starts, order, logp = offsets_of(counts + 1)[:-1], np.argsort(lengths), np.zeros(len(ids))
     done = 0
     # What follows a token cannot change its score, unless it takes the text past LongRoPE's switch.
-    for side in np.split(order, [(lengths <= (model.runner.switch or 0)).sum()]):
+    for side in np.split(order, [(lengths <= (runner.switch or 0)).sum()]):
         for batch in batches(lengths[side], _TOKENS_AT_ONCE) if len(side) else ():
             progress("Scoring", done / counts.sum())
             chosen = side[batch]
@@ -56,13 +60,11 @@ def score_text(model: PretrainedModel, text: Rope, reading: Reading, progress: P
             padded = np.zeros(real.shape, np.int64)
             padded[real] = subwords.theirs[np.concatenate([items[index] for index in chosen])]
             real[:, : given - 1] = False
-            rows = model.log_probabilities(
-                model.runner.logits_along(torch.from_numpy(padded))[torch.from_numpy(real)]
-            )
+            rows = log_probabilities(runner.logits_along(torch.from_numpy(padded))[torch.from_numpy(real)])
             places = spans(starts[chosen] + 1, counts[chosen])
             logp[places] = rows[np.arange(len(places)), wanted[places]]
             done += len(places)
-    vocabulary = replace(corpus.vocabulary, counts=np.bincount(ids, minlength=len(corpus.vocabulary)))
+    vocabulary = replace(tokenizer.vocabulary, counts=np.bincount(ids, minlength=len(tokenizer.vocabulary)))
     context = spans(np.full(len(items), -(len(opening) > 0)), counts + 1).clip(0)
-    test = replace(corpus, ids=ids, vocabulary=vocabulary)
+    test = Corpus(ids, replace(tokenizer, vocabulary=vocabulary), ())
     return _ItemScores(test, logp, context, np.zeros(len(ids), bool), texts)

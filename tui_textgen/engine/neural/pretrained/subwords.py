@@ -1,5 +1,6 @@
-"""A pretrained model's tokens, in the shape of a corpus that has a vocabulary and no text."""
+"""A pretrained model's own tokenizer, in our ids."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -9,19 +10,19 @@ from transformers.convert_slow_tokenizer import bytes_to_unicode
 
 from tui_textgen.engine.arrays import Bools, Ints
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.text.corpus import Corpus
-from tui_textgen.engine.text.habits import plain_habits
+from tui_textgen.engine.text.detokenizer import Detokenizer
+from tui_textgen.engine.text.detokenizer_rules import plain_rules
 from tui_textgen.engine.text.layout import Layout
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
+from tui_textgen.engine.text.tokenizer import Tokenizer
 from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNKNOWN, Vocabulary
-from tui_textgen.engine.text.writer import Writer
 
 _LAYOUT = Layout("sentences", "spaces", None)
 _BROKEN = "\ufffd"  # what part of a character decodes to
 _LONGEST_TOKEN = 100  # characters; a text longer than a window of these need not be tokenised to be refused
 
 
-class Subwords(Writer):
+class Subwords(Detokenizer):
     """Our ids are the two markers, then the model's other tokens in order. [EoS] is its first end token."""
 
     def __init__(self, tokenizer: Any, size: int, start: int | None, ends: list[int]) -> None:
@@ -33,7 +34,7 @@ class Subwords(Writer):
         self.ours[self.theirs[EOS:]] = np.arange(EOS, len(self.theirs))
         words = [*MARKERS, *self._spellings(ordinary.tolist())]
         vocabulary = Vocabulary(words, np.zeros(len(words), np.int64), np.arange(len(words)) > 1)
-        super().__init__(vocabulary, plain_habits(vocabulary, _LAYOUT))
+        super().__init__(vocabulary, plain_rules(vocabulary, _LAYOUT))
         self.exact = {word: token for token, word in reversed(list(enumerate(words)))}
         # GPT-2 reads a prompt as it is; Llama and others put a token before it.
         marked, bare = (self._encode("a", special) for special in (True, False))
@@ -103,23 +104,31 @@ class Subwords(Writer):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SubwordCorpus(Corpus):
-    writer: Subwords
+class SubwordTokenizer(Tokenizer):
+    detokenizer: Subwords
     window: int | None = None  # how many tokens the model can read
 
     @classmethod
-    def of(cls, subwords: Subwords, window: int | None) -> "SubwordCorpus":
-        return cls(np.zeros(0, np.int32), subwords.vocabulary, subwords, _LAYOUT, False, "en", (), window)
+    def of(cls, subwords: Subwords, window: int | None) -> "SubwordTokenizer":
+        return cls(subwords.vocabulary, subwords, _LAYOUT, window=window)
+
+    def context_text(self, tokens: Sequence[int], label: Callable[[str], str]) -> str:
+        """Subwords bring their own spaces, and may be part of a letter."""
+        if list(tokens) == [SOS]:
+            return MARKERS[SOS]
+        return self.detokenizer.write(np.array(tokens), np.array([0, len(tokens)]), np.zeros(1, bool))[
+            0
+        ].strip()
 
     def token_of(self, word: str) -> int:
         """`dog` is the word, with its space, if there is such a token."""
-        exact, word = self.writer.exact, word.replace("␣", " ").replace("↵", "\n")
+        exact, word = self.detokenizer.exact, word.replace("␣", " ").replace("↵", "\n")
         return exact.get(word if word[:1].isspace() else f" {word}", exact.get(word, UNKNOWN))
 
     def prompt(self, text: str) -> Prompt:
         """The text exactly as it is: to these models, every space counts."""
-        ids = self.fitting(text, "The prompt", len(self.writer.opening))
-        read = len(ids) + len(self.writer.opening if ids else self.writer.start)
+        ids = self.fitting(text, "The prompt", len(self.detokenizer.opening))
+        read = len(ids) + len(self.detokenizer.opening if ids else self.detokenizer.start)
         return Prompt(
             text,
             tuple(self.vocabulary.words[token] for token in ids),
@@ -134,7 +143,7 @@ class SubwordCorpus(Corpus):
     def fitting(self, text: str, name: str, reserved: int) -> tuple[int, ...]:
         """The text's tokens, if the model can read them all after `reserved` others."""
         hopeless = self.window and len(text) > self.window * _LONGEST_TOKEN
-        ids = () if hopeless else tuple(self.writer.encode(text))
+        ids = () if hopeless else tuple(self.detokenizer.encode(text))
         if self.window and (hopeless or len(ids) + reserved > self.window):
             raise TextgenError(
                 f"{name} has {f'{len(ids):,}' if ids else 'too many'} tokens, and the model's context window "

@@ -8,10 +8,12 @@ import torch
 
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.neural.seq2seq.model import Seq2Seq, Source
+from tui_textgen.engine.neural.seq2seq.model import Output, Seq2Seq, Source
+from tui_textgen.engine.output import user_path
+from tui_textgen.engine.sampling.decoding import DecodingOptions
 
 if TYPE_CHECKING:
-    from tui_textgen.engine.neural.pictures import Eye
+    from tui_textgen.engine.neural.images import ImageEncoder
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,10 +25,15 @@ class Captioner(Seq2Seq):
         return f"<Captioner of {len(self.target):,} words, on {self.image_model}>"
 
     @cached_property
-    def eye(self) -> "Eye":
-        from tui_textgen.engine.neural.pictures import Eye  # a translator need not wait for transformers
+    def image_encoder(self) -> "ImageEncoder":
+        from tui_textgen.engine.neural.images import (
+            ImageEncoder,
+        )  # a translator need not wait for transformers
 
-        return Eye(self.image_model)
+        return ImageEncoder(self.image_model)
+
+    def outputs_for(self, source: str, decoding: DecodingOptions) -> list[Output]:
+        return self.decode([self.source(*self.image_encoder.encode([user_path(source)]))], decoding)
 
     def source(self, features: Floats) -> Source:
         """From (regions, features)."""

@@ -1,5 +1,6 @@
 """What a translator and a captioner have in common: a network, and the words that it writes in."""
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,10 +14,10 @@ from tui_textgen.engine.neural.seq2seq.network import Network
 from tui_textgen.engine.neural.seq2seq.search import Task, beam_search, next_logits, rows_of, sample
 from tui_textgen.engine.neural.seq2seq.words import Words
 from tui_textgen.engine.progress import Progress, silent
-from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.decoding import DecodingOptions
 from tui_textgen.engine.sampling.noise import seed_keys, seed_or_fresh
 from tui_textgen.engine.sampling.rows import Rows
-from tui_textgen.engine.settings import BEAM, Decoding
+from tui_textgen.engine.settings import BEAM
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 _ROWS_AT_ONCE = 320
@@ -52,16 +53,28 @@ class Output:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Seq2Seq:
+class Seq2Seq(ABC):
     network: Network
     target: Words
 
+    @property
+    def reads_images(self) -> bool:
+        return self.network.shape.pictures
+
+    @abstractmethod
+    def outputs_for(self, source: str, decoding: DecodingOptions) -> list[Output]:
+        """For each sentence of a text, or for the image at a path."""
+
     @torch.inference_mode()
     def decode(
-        self, sources: Sequence[Source], decoding: Decoding, first: int = 0, progress: Progress = silent
+        self,
+        sources: Sequence[Source],
+        decoding: DecodingOptions,
+        first: int = 0,
+        progress: Progress = silent,
     ) -> list[Output]:
         """The draws for each source are keyed by its number, counted from `first`."""
-        width, seed = 1 if decoding.sampling else decoding.beam or BEAM, seed_or_fresh(decoding.seed)
+        width, seed = 1 if decoding.chain else decoding.beam or BEAM, seed_or_fresh(decoding.seed)
         outputs: dict[int, Output] = {}
         for places in _of_one_length(sources, _ROWS_AT_ONCE // width):
             progress("Writing", len(outputs) / len(sources))
@@ -71,9 +84,9 @@ class Seq2Seq:
                 torch.tensor([len(source.unknown) for source in batch]),
                 batch[0].most_tokens,
             )
-            if decoding.sampling:
-                chain = Chain(decoding.sampling, self.target.token_of)
-                found = sample(self.network, task, chain, seed_keys(seed, first + np.array(places)))
+            if decoding.chain:
+                keys = seed_keys(seed, first + np.array(places))
+                found = sample(self.network, task, decoding.chain, self.target.token_of, keys)
             else:
                 found = beam_search(self.network, task, width)
             weights = self.network(task.sources, after_start(found), torch.arange(len(batch)))[1]

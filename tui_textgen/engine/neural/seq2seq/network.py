@@ -57,6 +57,14 @@ class Dropout(nn.Dropout):
         return input * super().forward(input.new_ones(len(input), 1, input.shape[2]))
 
 
+def attention(queries: Tensor, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+    """Scaled dot-product attention, for queries (B, T, H) over keys and values (B, S, H)."""
+    scores = queries @ keys.mT / keys.shape[-1] ** 0.5  # (B, T, S): how well each query matches each key
+    weights = scores.softmax(-1)  # (B, T, S): each query's weights sum to 1
+    context = weights @ values  # (B, T, H): the values, mixed in those proportions
+    return context, weights
+
+
 def _embedding(words: int, size: int) -> nn.Embedding:
     table = nn.Embedding(words, size)
     nn.init.normal_(table.weight, std=size**-0.5)
@@ -87,7 +95,7 @@ class SentenceEncoder(nn.Module):
         return Memory(states, torch.cat(tuple(last), 1), torch.cat(tuple(cell), 1))
 
 
-class PictureEncoder(nn.Module):
+class RegionEncoder(nn.Module):
     """A picture's regions, as a frozen CNN saw them, take the place of a sentence's words."""
 
     def __init__(self, shape: Shape) -> None:
@@ -135,9 +143,8 @@ class Decoder(nn.Module):
         states, weights = [torch.cat(after)], None
         by_source = written.reshape(len(memory.states), -1, self.shape.hidden)
         if self.shape.attends:
-            scores = self.query(by_source) @ memory.states.mT / self.shape.hidden**0.5
-            weights = scores.softmax(2)
-            context, weights = weights @ memory.states, weights.view(*tokens.shape, -1)
+            context, weights = attention(self.query(by_source), memory.states, memory.states)
+            weights = weights.view(*tokens.shape, -1)
         else:
             context = memory.summary[:, None].expand_as(by_source)
         mixed = self.mix(torch.cat([self.drop(written), context.reshape(written.shape)], 2))
@@ -156,7 +163,7 @@ class Network(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
-        self.encoder = PictureEncoder(shape) if shape.pictures else SentenceEncoder(shape)
+        self.encoder = RegionEncoder(shape) if shape.pictures else SentenceEncoder(shape)
         self.decoder = Decoder(shape)
 
     def forward(self, sources: Tensor, tokens: Tensor, source_of: Tensor) -> tuple[Tensor, Tensor | None]:

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 import torch
 
 from tui_textgen.engine.neural.seq2seq.captioner import Captioner
-from tui_textgen.engine.neural.seq2seq.trainer import Trainer
-from tui_textgen.engine.neural.seq2seq.translation_course import TranslationCourse
+from tui_textgen.engine.neural.seq2seq.trainer import Seq2SeqTrainer
+from tui_textgen.engine.neural.seq2seq.translation_dataset import TranslationDataset
 from tui_textgen.engine.neural.seq2seq.translator import Translator
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.noise import seed_or_fresh
-from tui_textgen.engine.settings import IMAGE_MODEL, Learning, Reading
+from tui_textgen.engine.settings import IMAGE_MODEL, ReadOptions, Seq2SeqOptions
 from tui_textgen.engine.text.captions import read_captions
 from tui_textgen.engine.text.pairs import read_pairs
 
@@ -19,15 +19,16 @@ from tui_textgen.engine.text.pairs import read_pairs
 def translator_trainer(
     files: Sequence[str],
     valid: Sequence[str],
-    reading: Reading,
-    learning: Learning,
+    reading: ReadOptions,
+    options: Seq2SeqOptions,
     progress: Progress = silent,
-) -> Trainer[Translator]:
+    spare_cores: int = 0,
+) -> Seq2SeqTrainer[Translator]:
     pairs = read_pairs(files, reading.encoding, progress)
-    exam = read_pairs(valid, reading.encoding, progress) if valid else None
-    with _seeded(learning) as seed:
-        course = TranslationCourse(pairs, exam, reading, learning.architecture, progress)
-        return Trainer(course, learning.minutes, seed)
+    validation = read_pairs(valid, reading.encoding, progress) if valid else None
+    with _seeded(options) as seed:
+        dataset = TranslationDataset(pairs, validation, reading, options.architecture, progress)
+        return Seq2SeqTrainer(dataset, options.minutes, seed, spare_cores)
 
 
 def captioner_trainer(
@@ -35,25 +36,25 @@ def captioner_trainer(
     captions: str,
     valid: str | None,
     image_model: str | None,
-    reading: Reading,
-    learning: Learning,
+    reading: ReadOptions,
+    options: Seq2SeqOptions,
     progress: Progress = silent,
-) -> Trainer[Captioner]:
-    from tui_textgen.engine.neural.pictures import Eye
-    from tui_textgen.engine.neural.seq2seq.caption_course import CaptionCourse
+) -> Seq2SeqTrainer[Captioner]:
+    from tui_textgen.engine.neural.images import ImageEncoder
+    from tui_textgen.engine.neural.seq2seq.caption_dataset import CaptionDataset
 
     known = read_captions(images, captions, reading.encoding)
-    exam = read_captions(images, valid, reading.encoding) if valid else None
-    eye = Eye.for_training(image_model or IMAGE_MODEL, progress)
-    with _seeded(learning) as seed:
-        course = CaptionCourse(known, exam, eye, reading, learning.architecture, progress)
-        return Trainer(course, learning.minutes, seed)
+    validation = read_captions(images, valid, reading.encoding) if valid else None
+    image_encoder = ImageEncoder.for_training(image_model or IMAGE_MODEL, progress)
+    with _seeded(options) as seed:
+        dataset = CaptionDataset(known, validation, image_encoder, reading, options.architecture, progress)
+        return Seq2SeqTrainer(dataset, options.minutes, seed)
 
 
 @contextmanager
-def _seeded(learning: Learning) -> Iterator[int]:
+def _seeded(options: Seq2SeqOptions) -> Iterator[int]:
     """The first weights come from torch's own generator, which is then put back as the caller had it."""
-    seed = seed_or_fresh(learning.seed)
+    seed = seed_or_fresh(options.seed)
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed % 2**63)
         yield seed

@@ -20,12 +20,12 @@ from tui_textgen.engine.neural.seq2seq.network import Network, Shape
 from tui_textgen.engine.neural.seq2seq.translator import Translator
 from tui_textgen.engine.neural.seq2seq.words import Words
 from tui_textgen.engine.output import atomic_write, check_output, user_path
-from tui_textgen.engine.settings import ARCHITECTURES, Reading
+from tui_textgen.engine.settings import ARCHITECTURES, ReadOptions
 from tui_textgen.engine.text.cleaning import printable
-from tui_textgen.engine.text.habits import NO_MARK, Habits
+from tui_textgen.engine.text.detokenizer import Detokenizer
+from tui_textgen.engine.text.detokenizer_rules import NO_MARK, DetokenizerRules
 from tui_textgen.engine.text.sources import NETWORK_DETAILS
 from tui_textgen.engine.text.vocabulary import EOS, UNK, Vocabulary
-from tui_textgen.engine.text.writer import Writer
 
 WEIGHTS = "model.safetensors"
 _VERSION = 1
@@ -54,7 +54,7 @@ def save_network(model: Seq2Seq, name: str | os.PathLike[str]) -> None:
         "shape": asdict(model.network.shape),
     }
     for field in fields(model)[1:]:
-        value = getattr(model, field.name)
+        value = vars(model)[field.name]
         details[field.name] = _described(value) if isinstance(value, Words) else value
     weights = safetensors.torch.save(model.network.state_dict(), {"details": _digest(details)})
     try:
@@ -136,13 +136,13 @@ def _network(folder: Path, details: dict[str, Any]) -> Network:
 
 
 def _described(words: Words) -> dict[str, Any]:
-    habits, reading = words.writer.habits, words.reading
-    flags = {"is_word": words.writer.vocabulary.is_word, **{name: getattr(habits, name) for name in _FLAGS}}
+    rules, reading = words.detokenizer.rules, words.reading
+    flags = {"is_word": words.detokenizer.vocabulary.is_word, **{name: vars(rules)[name] for name in _FLAGS}}
     return {
         "words": words.words,
         "reading": {"tokens": reading.tokens, "lower": reading.lower, "language": reading.language},
-        "quotes": habits.quotes,
-        "marks": habits.marks.tolist(),
+        "quotes": rules.quotes,
+        "marks": rules.marks.tolist(),
         **{name: table.astype(int).tolist() for name, table in flags.items()},
     }
 
@@ -159,5 +159,5 @@ def _words(details: dict[str, Any]) -> Words:
     vocabulary = Vocabulary(
         words, np.zeros(len(words), int), np.array(details["is_word"], bool).reshape(len(words))
     )
-    habits = Habits(quotes, marks, left, right, stops, np.zeros(0, np.int64))
-    return Words(Writer(vocabulary, habits), Reading("lines", **details["reading"]))
+    rules = DetokenizerRules(quotes, marks, left, right, stops, np.zeros(0, np.int64))
+    return Words(Detokenizer(vocabulary, rules), ReadOptions("lines", **details["reading"]))

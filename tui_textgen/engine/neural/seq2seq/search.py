@@ -11,10 +11,11 @@ from torch.nn import functional
 from tui_textgen.engine.arrays import Ints, Keys
 from tui_textgen.engine.neural.seq2seq.loss import SMOOTHING
 from tui_textgen.engine.neural.seq2seq.network import Network
-from tui_textgen.engine.sampling.chain import Chain, Used
-from tui_textgen.engine.sampling.draw import draw
+from tui_textgen.engine.sampling.categorical import sample_rows
+from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.noise import subkeys
 from tui_textgen.engine.sampling.rows import Logits, Rows
+from tui_textgen.engine.sampling.stage import StepContext, TokenOf
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 
@@ -90,17 +91,17 @@ def beam_search(network: Network, task: Task, width: int) -> list[Ints]:
     return beam.results
 
 
-def sample(network: Network, task: Task, chain: Chain, keys: Keys) -> list[Ints]:
-    """One draw at each step, through the chain. `keys` holds each source's randomness."""
-    drawn = _Hypotheses(network, task, 1)
+def sample(network: Network, task: Task, chain: Chain, token_of: TokenOf, keys: Keys) -> list[Ints]:
+    """One sample at each step, through the chain. `keys` holds each source's randomness."""
+    sampled = _Hypotheses(network, task, 1)
     for step in range(task.most_tokens):
-        own, places = subkeys(keys[drawn.sources.numpy()], step), np.arange(len(drawn.sources))
-        rows = rows_of(drawn.predict())
-        _, after = chain.apply(rows, own, Used.of(drawn.tokens[:, 1:].numpy()))
-        tokens = torch.from_numpy(draw(after, places, own)[1])
-        if not drawn.extend(torch.from_numpy(places), tokens, step + 1 == task.most_tokens).any():
+        own, places = subkeys(keys[sampled.sources.numpy()], step), np.arange(len(sampled.sources))
+        rows = rows_of(sampled.predict())
+        after = chain.run(rows, StepContext(token_of, own, sampled.tokens[:, 1:].numpy()))[-1][1]
+        tokens = torch.from_numpy(sample_rows(after, places, own)[1])
+        if not sampled.extend(torch.from_numpy(places), tokens, step + 1 == task.most_tokens).any():
             break
-    return drawn.results
+    return sampled.results
 
 
 def rows_of(logits: Tensor) -> Rows:

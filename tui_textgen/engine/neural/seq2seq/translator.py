@@ -11,7 +11,7 @@ import torch
 from tui_textgen.engine.neural.seq2seq.model import Output, Seq2Seq, Source
 from tui_textgen.engine.neural.seq2seq.words import Words
 from tui_textgen.engine.progress import Progress, silent
-from tui_textgen.engine.settings import Decoding
+from tui_textgen.engine.sampling.decoding import DecodingOptions
 from tui_textgen.engine.text.cleaning import one_line
 from tui_textgen.engine.text.corpus import corpus_of_lines
 from tui_textgen.engine.text.sentences import sentences
@@ -44,7 +44,7 @@ class Translator(Seq2Seq):
         return found
 
     def outputs(
-        self, texts: Sequence[str], decoding: Decoding, first: int = 0, progress: Progress = silent
+        self, texts: Sequence[str], decoding: DecodingOptions, first: int = 0, progress: Progress = silent
     ) -> list[list[Output]]:
         """For each text, the translation of each of its sentences."""
         reading = self.source.reading
@@ -59,8 +59,11 @@ class Translator(Seq2Seq):
         outputs = iter(self.decode([part for text in by_text for part in text], decoding, first, progress))
         return [list(islice(outputs, len(text))) for text in by_text]
 
+    def outputs_for(self, source: str, decoding: DecodingOptions) -> list[Output]:
+        return self.outputs([source], decoding)[0]
+
     def translate(
-        self, texts: Sequence[str], decoding: Decoding, first: int = 0, progress: Progress = silent
+        self, texts: Sequence[str], decoding: DecodingOptions, first: int = 0, progress: Progress = silent
     ) -> list[str]:
         outputs = self.outputs(texts, decoding, first, progress)
         return [" ".join(output.text for output in text) for text in outputs]

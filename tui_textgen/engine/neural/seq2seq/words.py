@@ -6,37 +6,40 @@ from functools import cached_property
 import numpy as np
 
 from tui_textgen.engine.arrays import Ints
-from tui_textgen.engine.settings import Reading
+from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.cleaning import clean
 from tui_textgen.engine.text.corpus import Corpus
-from tui_textgen.engine.text.habits import Habits
+from tui_textgen.engine.text.detokenizer import Detokenizer
+from tui_textgen.engine.text.detokenizer_rules import DetokenizerRules
 from tui_textgen.engine.text.prompt import NO_PROMPT
 from tui_textgen.engine.text.vocabulary import EOS, MARKERS, UNK, UNKNOWN, Vocabulary
-from tui_textgen.engine.text.writer import Writer
 
 _MOST_WORDS = 16_000  # every target word costs time at every step
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Words:
-    writer: Writer
-    reading: Reading  # which reads more text as this was
+    detokenizer: Detokenizer
+    reading: ReadOptions  # which reads more text as this was
 
     @classmethod
     def of(cls, corpus: Corpus, counts: Ints, min_count: int) -> "Words":
         """`counts` are those of the part that is learnt from."""
-        vocabulary, habits = corpus.vocabulary, corpus.writer.habits
+        vocabulary, rules = corpus.vocabulary, corpus.tokenizer.detokenizer.rules
         common = np.argsort(-counts, kind="stable")[: int((counts >= min_count).sum())]
         kept = np.concatenate(
-            [range(EOS + 1), common[(common > EOS) & (common != corpus.unknown)][:_MOST_WORDS]]
+            [range(EOS + 1), common[(common > EOS) & (common != corpus.tokenizer.unknown)][:_MOST_WORDS]]
         )
         words = [*vocabulary.word_array[kept], UNK]
         own = Vocabulary(words, np.append(counts[kept], 0), np.append(vocabulary.is_word[kept], True))
-        tables = habits.marks, habits.hugs_left, habits.hugs_right, habits.stop_after
+        tables = rules.marks, rules.hugs_left, rules.hugs_right, rules.stop_after
         marks, left, right, stops = (table[np.append(kept, [UNKNOWN, UNKNOWN])] for table in tables)
-        reading = Reading("lines", corpus.layout.tokens, corpus.lower, language=corpus.language)
+        reading = replace(corpus.tokenizer.reading, split="lines")
         return cls(
-            Writer(own, Habits(habits.quotes, marks, left, right, stops, np.zeros(0, np.int64))), reading
+            Detokenizer(
+                own, DetokenizerRules(rules.quotes, marks, left, right, stops, np.zeros(0, np.int64))
+            ),
+            reading,
         )
 
     def __len__(self) -> int:
@@ -44,27 +47,27 @@ class Words:
 
     @property
     def words(self) -> list[str]:
-        return self.writer.vocabulary.words
+        return self.detokenizer.vocabulary.words
 
     @property
     def unknown(self) -> int:
         return len(self) - 1
 
     @cached_property
-    def spelt_reading(self) -> Reading:
+    def spelt_reading(self) -> ReadOptions:
         """The same tokens, in the case that they were typed in."""
         return replace(self.reading, lower=False)
 
     def token_of(self, word: str) -> int:
         """The id of a word or a marker as the user types it, or UNKNOWN."""
-        token = self.writer.vocabulary.id_of(clean(word.lower() if self.reading.lower else word))
+        token = self.detokenizer.vocabulary.id_of(clean(word.lower() if self.reading.lower else word))
         return MARKERS.index(word) if token == UNKNOWN and word in MARKERS else token
 
     def items(self, corpus: Corpus) -> list[Ints]:
         """Each of a corpus's items in these ids, with its markers."""
         words = corpus.vocabulary.words
         ids = np.array(
-            self.writer.vocabulary.ids_of([w.lower() for w in words] if self.reading.lower else words)
+            self.detokenizer.vocabulary.ids_of([w.lower() for w in words] if self.reading.lower else words)
         )
         ids[ids == UNKNOWN], ids[: EOS + 1] = self.unknown, range(EOS + 1)
         return np.split(ids[corpus.ids], corpus.offsets[1:-1])[: len(corpus)]
@@ -73,7 +76,7 @@ class Words:
         """The text that each token adds, then the ending. `carried` has words to take some tokens' places."""
         tokens = tokens.copy()
         tokens[list(carried)] = self.unknown
-        pieces = self.writer.pieces(tokens, np.array([0, len(tokens)]), np.array([ended]), NO_PROMPT)
+        pieces = self.detokenizer.pieces(tokens, np.array([0, len(tokens)]), np.array([ended]), NO_PROMPT)
         for place, word in carried.items():
             pieces[place] = pieces[place].replace(UNK, word)
         return [*pieces[:-1], pieces[-1].rstrip("\n")]

@@ -1,4 +1,4 @@
-"""A pretrained model has no table of contexts, so its heatmap has a row for each step of the sentence."""
+"""The heatmap of a model that has no table of contexts: a row for each step of the sentence."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -8,14 +8,14 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.figures import probability_text
+from tui_textgen.engine.formatting import probability_text
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.compare import Comparison, likeliest
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.sampling.stream import Unfolding
-from tui_textgen.engine.settings import Sampling
+from tui_textgen.engine.sampling.sequence import PartialSequence
 from tui_textgen.engine.text.prompt import NO_PROMPT
 from tui_textgen.ui.play.panes.transitions import context_label
-from tui_textgen.ui.widgets.bars import Comparison
-from tui_textgen.ui.widgets.canvas import Lesson, token_label
+from tui_textgen.ui.widgets.canvas import HelpText, token_label
 from tui_textgen.ui.widgets.grid import Cell, Grid
 from tui_textgen.ui.widgets.scale import ProbabilityScale
 
@@ -24,7 +24,7 @@ _SCALE = ProbabilityScale(500)  # only likely tokens are shown, so the ramp is s
 
 _Summary = tuple[Ints, Floats, Floats]  # the likeliest tokens and then the one drawn, before and after
 
-CANDIDATES_LESSON = Lesson(
+CANDIDATES_HELP = HelpText(
     "Candidates",
     """
 A large language model has no table to show: it computes a new row for each context, from all the text so far.
@@ -41,9 +41,9 @@ kept, so turning the temperature recolours them without running the model. The c
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CandidateGrid(Grid):
-    live: Unfolding
-    sampling: Sampling
-    want: Callable[[LanguageModel, int], None]  # asks for a row that is not at hand
+    live: PartialSequence
+    chain: Chain
+    request: Callable[[LanguageModel, int], None]  # asks for a row that is not at hand
     known: dict[tuple[int, int], _Summary] = field(default_factory=dict)  # by state and token drawn
     _last_shown: list[int] = field(default_factory=lambda: [_RANKS - 1], init=False)  # column
 
@@ -52,7 +52,9 @@ class CandidateGrid(Grid):
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.live.steps) + (not self.live.finished), min(_RANKS, len(self._words) - 1)
+        return len(self.live.steps) + (not self.live.finished), min(
+            self.live.model.top_tokens or _RANKS, _RANKS, len(self._words) - 1
+        )
 
     @property
     def title(self) -> str:
@@ -70,13 +72,13 @@ class CandidateGrid(Grid):
     def row(self, row: int) -> Comparison | None:
         then = self._at(row)
         if not then.is_ready:
-            self.want(then.model, then.state)
+            self.request(then.model, then.state)
             return None
-        return Comparison(context_label(then.model, then.state), then.stages(self.sampling), self._words)
+        return Comparison(context_label(then.model, then.state), then.stages(self.chain), self._words)
 
-    def token_at(self, cell: Cell) -> str:
+    def words_at(self, cell: Cell) -> tuple[str, ...]:
         summary = self._summary(cell[0])
-        return self._words[summary[0][self._place(cell, summary[0])]] if summary else ""
+        return (self._words[summary[0][self._place(cell, summary[0])]],) if summary else ()
 
     def find(self, text: str) -> Cell:
         for row, step in reversed(list(enumerate(self.live.steps))):
@@ -98,7 +100,9 @@ class CandidateGrid(Grid):
     def text(self, value: float, cell: Cell) -> str:
         if not (summary := self._summary(cell[0])):
             return "…" if cell[1] == 0 else ""
-        token = summary[0][self._place(cell, summary[0])]
+        token = summary[0][place := self._place(cell, summary[0])]
+        if summary[1][place] == -np.inf and token != self._taken(cell[0]):
+            return ""
         label = self._label(cell[0], token)
         return "▸" + label.removeprefix(" ") if token == self._taken(cell[0]) else label
 
@@ -116,7 +120,7 @@ class CandidateGrid(Grid):
 
     @property
     def _words(self) -> list[str]:
-        return self.live.model.corpus.vocabulary.words
+        return self.live.model.tokenizer.vocabulary.words
 
     @cached_property
     def _written(self) -> list[str]:
@@ -126,13 +130,13 @@ class CandidateGrid(Grid):
         """A token that would complete a character is shown as that character."""
         if self._words[token].startswith("\\x") and row and not self._written[row - 1]:
             ids = np.array([*(step.taken.token for step in self.live.steps[max(0, row - 3) : row]), token])
-            whole = self.live.model.corpus.writer.pieces(
+            whole = self.live.model.tokenizer.detokenizer.pieces(
                 ids, np.array([0, len(ids)]), np.zeros(1, bool), NO_PROMPT
             )[-2]
             return token_label(whole or self._words[token])
         return token_label(self._words[token])
 
-    def _at(self, row: int) -> Unfolding:
+    def _at(self, row: int) -> PartialSequence:
         return replace(self.live, steps=self.live.steps[:row])
 
     def _taken(self, row: int) -> int:
@@ -151,8 +155,9 @@ class CandidateGrid(Grid):
         key = self.live.steps[row].state if row < len(self.live.steps) else self.live.state, self._taken(row)
         if key not in self.known and (comparison := self.row(row)):
             before, after = comparison.before, comparison.after
-            # Rows of a pretrained model list every token, so a token is its own entry.
-            best = np.argpartition(before.logp, -self.shape[1])[-self.shape[1] :]
-            tokens = np.append(best[np.argsort(-before.logp[best])], max(0, key[1]))
-            self.known[key] = tokens, before.logp[tokens], after.logp[tokens]
+            best = likeliest(before, before, self.shape[1])[0]
+            # Where fewer tokens are possible than there are columns, [SoS] fills the rest, at zero.
+            tokens = np.append(np.pad(best, (0, self.shape[1] - len(best))), max(0, key[1]))
+            entries = before.entries_of(np.zeros_like(tokens), tokens)
+            self.known[key] = tokens, before.logp[entries], after.logp[entries]
         return self.known.get(key)

@@ -1,28 +1,31 @@
 """The corpus, a page at a time."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from copy import deepcopy
+from dataclasses import dataclass
 
 from textual.binding import Binding
 from textual.content import Content
-from textual.document._document import EditResult
-from textual.document._edit import Edit
-from textual.message import Message
 from textual.widgets import TextArea
-from textual.widgets.text_area import Selection
+from textual.widgets.text_area import Edit, EditHistory, EditResult, Selection
 
-from tui_textgen.ui.built import Status
-from tui_textgen.ui.editing.pages import PAGE, Pages, shown
-from tui_textgen.ui.widgets.canvas import Lesson, clipped, safe
-
-if TYPE_CHECKING:
-    from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.session.events import ModelChanged, StatusChanged
+from tui_textgen.session.pages import PAGE, Pages, shown
+from tui_textgen.session.session import Session
+from tui_textgen.ui.widgets.canvas import Explained, HelpText, clipped, safe
 
 
-class Editor(TextArea):
+@dataclass(frozen=True)
+class _Checkpoint:
+    """The editor before another page was loaded, which empties TextArea's own history."""
+
+    pages: Pages
+    history: EditHistory
+    selection: Selection
+
+
+class Editor(TextArea, Explained):
     DEFAULT_CLASSES = "pane"
-    LESSON = Lesson(
+    HELP_TEXT = HelpText(
         "Corpus",
         """
 Everything that the model knows is in this text. Type, and the other panes follow.
@@ -38,39 +41,36 @@ closes. With a pretrained model, this pane holds the prompt.
 """,
     )
     BINDINGS = [
-        Binding("escape", "leave", "done", tooltip="Leave the editor"),
+        Binding("escape", "screen.leave_field", "done", tooltip="Leave the editor"),
         Binding(
             "f3,ctrl+pageup", "turn(-1)", "page", key_display="F3 F4", tooltip="The previous or next page"
         ),
         Binding("f4,ctrl+pagedown", "turn(1)", show=False),
     ]
 
-    class Edited(Message):
-        pass
-
-    class Left(Message):
-        pass
-
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(placeholder="Type or paste some text here.", highlight_cursor_line=False)
         self.cursor_blink = self.match_cursor_bracket = False
-        self.pages = Pages([""])
-        self._status: Status | None = None
-        self._corpus: Corpus | None = None
+        self._session, self.pages = session, session.document.pages
+        self._undone: list[_Checkpoint] = []
+        self._earlier: list[_Checkpoint] = []
 
-    def show(self, status: Status | None, corpus: Corpus | None) -> None:
-        self._status, self._corpus = status, corpus
-        if status and status.pages is not self.pages:
-            self.pages, self.read_only = status.pages, status.read_only
-            self.load_text(self.pages.current)
-            self.refresh_bindings()
+    def on_mount(self) -> None:
+        self._session.events.follow(self._show, StatusChanged, ModelChanged)
+
+    def _show(self) -> None:
+        document = self._session.document
+        if document.pages is not self.pages:
+            self.pages, self.read_only = document.pages, document.is_read_only
+            self._earlier, self._undone = [], []
+            self._load_page()
         self._retitle()
 
     def turn_to(self, index: int, offset: int = 0) -> None:
+        if self.history.undo_stack:
+            self._earlier.append(self._checkpoint())
         self.pages.turn_to(index)
-        self.load_text(self.pages.current)
-        self.move_cursor(self._location(offset), center=True)
-        self._retitle()
+        self._load_page(offset)
 
     def reveal(self, index: int, start: int, end: int) -> None:
         self.turn_to(index, start)
@@ -78,39 +78,62 @@ closes. With a pretrained model, this pane holds the prompt.
         self.call_after_refresh(self.scroll_cursor_visible, center=True)
 
     def edit(self, edit: Edit) -> EditResult:
-        edit.text = shown(edit.text)
+        edit.text, self._undone = shown(edit.text), []
         if len(edit.text) > PAGE:  # wrapping a pasted book would freeze the screen
             start, end = sorted(map(self._offset, (edit.from_location, edit.to_location)))
-            text = self.text
+            before, text = self._checkpoint(), self.text
             self.pages.edit(text[:start] + edit.text + text[end:])
-            self.post_message(self.Edited())
             offset = self.pages.split_if_long(start + len(edit.text))
+            self._session.document.edited()
             if offset is not None:
-                self.turn_to(self.pages.index, offset)
-                self.refresh_bindings()
+                self._earlier.append(before)
+                self._load_page(offset)
                 return EditResult(self.cursor_location, "")
         result = super().edit(edit)
-        self._record()
+        self._record(self.text)
         return result
 
     def undo(self) -> None:
+        while not self.history.undo_stack and self._earlier:
+            if self._go_to(self._earlier.pop(), self._undone):
+                return
         super().undo()
-        self._record()
+        self._record(self.text)
 
     def redo(self) -> None:
+        while not self.history.redo_stack and self._undone:
+            if self._go_to(self._undone.pop(), self._earlier):
+                return
         super().redo()
-        self._record()
+        self._record(self.text)
 
-    def _record(self) -> None:
+    def _checkpoint(self) -> _Checkpoint:
+        return _Checkpoint(self.pages.copy(), deepcopy(self.history), self.selection)
+
+    def _go_to(self, checkpoint: _Checkpoint, way_back: list[_Checkpoint]) -> bool:
+        """Whether that changed the text, and not just the page."""
+        way_back.append(self._checkpoint())
+        changed = checkpoint.pages.snapshot() != self.pages.snapshot()
+        self.pages.restore(checkpoint.pages)
+        self._load_page()
+        self.history, self.selection = checkpoint.history, checkpoint.selection
+        if changed:
+            self._session.document.edited()
+        return changed
+
+    def _load_page(self, offset: int = 0) -> None:
+        self.load_text(self.pages.current)
+        self.move_cursor(self._location(offset), center=True)
+        self.refresh_bindings()
+        self._retitle()
+
+    def _record(self, text: str) -> None:
         # At once, and not on the Changed message: the next key may turn the page or quit.
-        if self.pages.edit(self.text):
-            self.post_message(self.Edited())
+        if self.pages.edit(text):
+            self._session.document.edited()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "turn" or len(self.pages) > 1
-
-    def action_leave(self) -> None:
-        self.post_message(self.Left())
 
     def action_turn(self, step: int) -> None:
         if 0 <= self.pages.index + step < len(self.pages):
@@ -139,23 +162,24 @@ closes. With a pretrained model, this pane holds the prompt.
         return len(lines) - 1, len(lines[-1])
 
     def _retitle(self) -> None:
-        status, room = self._status, self.outer_size.width - 6
+        session, document, room = self._session, self._session.document, self.outer_size.width - 6
         page = f" · page {self.pages.index + 1:,}/{len(self.pages):,}" if len(self.pages) > 1 else ""
-        unsaved = " · edited" if status and status.dirty else ""
-        name = "Prompt" if status and status.is_prompt else "Corpus"
+        unsaved = " · edited" if self.pages.dirty else ""
+        name = "Prompt" if document.is_prompt else "Corpus"
         title = f"{name}{page}{unsaved}"
         if len(title) > room:
             title = f"{name}{page.replace('page ', '')}{' *' if unsaved else ''}"
         facts = []
-        if status and status.activity:
-            facts = [status.activity + "…"]
-        elif status and status.is_prompt:
+        if session.activity:
+            facts = [session.activity + "…"]
+        elif document.is_prompt:
             facts = ["e edit"]
-        elif status and self._corpus:
-            layout, document = self._corpus.layout, status.document
-            facts = [layout.split, layout.tokens, *["lower case"] * self._corpus.lower]
-            facts += [f"column {document.column}"] * bool(document.column) + [
-                document.encoding.removesuffix("-sig")
+        elif session.snapshot:
+            tokenizer, details = session.snapshot.model.tokenizer, document.details
+            facts = [tokenizer.layout.split, tokenizer.layout.tokens, *["lower case"] * tokenizer.lower]
+            facts += [
+                *[f"column {details.column}"] * bool(details.column),
+                details.encoding.removesuffix("-sig"),
             ]
         # Where room is short, the first facts go: the text itself shows those, but not its encoding.
         choices = [joint.join(facts[first:]) for first in range(len(facts)) for joint in (" · ", " ")] or [""]

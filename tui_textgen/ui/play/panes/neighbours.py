@@ -1,10 +1,12 @@
 """Training at a glance: progress, the loss, and the selected word's neighbours."""
 
+from typing import TYPE_CHECKING
+
 from textual.reactive import reactive
 
-from tui_textgen.ui.runs import Run
+from tui_textgen.session.events import RunsChanged
 from tui_textgen.ui.widgets.canvas import (
-    Lesson,
+    HelpText,
     Line,
     clipped,
     token_label,
@@ -13,9 +15,12 @@ from tui_textgen.ui.widgets.canvas import (
 )
 from tui_textgen.ui.widgets.run_pane import RunPane, loss_curve
 
+if TYPE_CHECKING:
+    from tui_textgen.engine.vectors.vectors import Vectors
+
 
 class NeighboursPane(RunPane):
-    LESSON = Lesson(
+    HELP_TEXT = HelpText(
         "Word vectors",
         """
 word2vec gives each word a vector, and moves it until it predicts the words around it. Skip-gram with
@@ -31,9 +36,12 @@ another with /. Try the kingdom corpus, and press 3 for more.
 
     words: reactive[tuple[str, ...]] = reactive(())  # the first that has a vector is shown
 
-    def watch_run(self) -> None:
-        self.display = self.run is not None
-        self.repaint()
+    def on_mount(self) -> None:
+        self.session.events.follow(self._show_if_any, RunsChanged)
+        self._show_if_any()
+
+    def _show_if_any(self) -> None:
+        self.display = self.session.vectors.selected is not None
 
     def watch_words(self) -> None:
         self.repaint()
@@ -42,28 +50,37 @@ another with /. Try the kingdom corpus, and press 3 for more.
         return "Word vectors", self.facts(width)
 
     def paint(self, width: int, height: int) -> list[Line]:
-        run = self.run
+        run = self.session.vectors.selected
         if run is None:
             return []
-        if run.vectors is None:
-            return self.centred(run.stage + "…" * run.active, width, height)
-        lines = [self.progress(run, width), *loss_curve(run, width, 1, self.ink)]
-        return lines + self._neighbours(run, width, height - len(lines))
-
-    def _neighbours(self, run: Run, width: int, height: int) -> list[Line]:
-        assert run.vectors
-        ink = self.ink
-        word = next((word for word in self.words if word in run.vectors), None)
-        if word is None:
-            return wrapped("Select a word in the heatmap, or find one with /.", width, ink.muted)
-        lines: list[Line] = [
-            [("near ", ink.muted), (clipped(token_label(word), width - 6), ink.accent), (":", ink.muted)]
+        if run.model is None:
+            return self.centred(run.status + "…" * run.active, width, height)
+        lines = [
+            self.progress(run, width, self.session.vectors.paused),
+            *loss_curve(run, width, 1, self.palette),
         ]
-        for neighbour in run.vectors.similar(word, 20):
+        return lines + self._neighbours(run.model, width, height - len(lines))
+
+    def _neighbours(self, vectors: "Vectors", width: int, height: int) -> list[Line]:
+        palette = self.palette
+        word = next((word for word in self.words if word in vectors), None)
+        if word is None:
+            return wrapped("Select a word in the heatmap, or find one with /.", width, palette.muted)
+        lines: list[Line] = [
+            [
+                ("near ", palette.muted),
+                (clipped(token_label(word), width - 6), palette.accent),
+                (":", palette.muted),
+            ]
+        ]
+        for neighbour in vectors.similar(word, 20):
             figure = f"{neighbour.similarity:.2f}".replace("0.", ".")
-            spans = [(clipped(token_label(neighbour.word), width - 5), ink.text), (" " + figure, ink.muted)]
+            spans = [
+                (clipped(token_label(neighbour.word), width - 5), palette.text),
+                (" " + figure, palette.muted),
+            ]
             if width_of(lines[-1]) + 2 + width_of(spans) <= width:
-                lines[-1] += [("  ", ink.text), *spans]
+                lines[-1] += [("  ", palette.text), *spans]
             else:
                 lines.append(spans)
         return lines[:height]

@@ -6,27 +6,17 @@ import numpy as np
 from rich.cells import cell_len
 from textual.reactive import reactive
 
-from tui_textgen.engine.figures import STAGE_NAMES
-from tui_textgen.engine.sampling.chain import MODEL
-from tui_textgen.engine.sampling.compare import likeliest
-from tui_textgen.ui.widgets.bars import Comparison, short_figure
-from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, Span, clipped, fitted
+from tui_textgen.engine.sampling.chain import short_name
+from tui_textgen.engine.sampling.compare import Comparison, likeliest
+from tui_textgen.ui.widgets.bars import short_figure
+from tui_textgen.ui.widgets.canvas import HelpText, Line, Pane, Span, clipped, fitted, token_label
 from tui_textgen.ui.widgets.scale import ProbabilityScale
 
-_SHORT_NAMES = {
-    MODEL: "q",
-    "repeat_penalty": "rep",
-    "temperature": "T",
-    "top_k": "k",
-    "top_p": "p",
-    "min_p": "min",
-    "typical": "typ",
-}
 _SUMMARY_LINES = 2
 
 
 class StagesPane(Pane):
-    LESSON = Lesson(
+    HELP_TEXT = HelpText(
         "Stages",
         """
 Read from left to right: the model's own probabilities, then what each stage of the chain made of them. ✕
@@ -48,34 +38,37 @@ cursor. Step the stream with the . key to see its next token instead, with the r
         after = (
             f" · after {clipped(self.comparison.name, width - 16, keep_end=True)}" if self.comparison else ""
         )
-        return f"Stages{after}", [("✕", self.ink.warning), (" removed here   · zero", self.ink.muted)]
+        return f"Stages{after}", [("✕", self.palette.warning), (" removed here   · zero", self.palette.muted)]
 
     def paint(self, width: int, height: int) -> list[Line]:
-        comparison, ink = self.comparison, self.ink
+        comparison, palette = self.comparison, self.palette
         if comparison is None:
             return self.centred("The corpus is empty.", width, height)
         tokens = self._tokens(comparison, max(1, height - 1 - _SUMMARY_LINES))
-        labels = [comparison.label(token) for token in tokens]
+        labels = [token_label(comparison.words[token]) for token in tokens]
         margin = min(max(6, *map(cell_len, labels)), width // 5) + 1
         cell = max(5, min(16, (width - margin) // len(comparison.stages)))
         values = np.stack([rows.at(np.array(tokens))[0] for _, rows in comparison.stages], axis=1)
         shades = ProbabilityScale(comparison.before.size).shades(values).tolist()
 
         def heading(stage: str) -> str:
-            name = STAGE_NAMES.get(stage, stage)
-            return name if len(name) < cell else _SHORT_NAMES.get(stage, name)
+            return stage if len(stage) < cell else short_name(stage)
 
         def summary(name: str, texts: list[str]) -> Line:
             return [
-                (fitted(name, margin - 1, ">") + " ", ink.muted),
-                *((fitted(t, cell, "^"), ink.muted) for t in texts),
+                (fitted(name, margin - 1, ">") + " ", palette.muted),
+                *((fitted(t, cell, "^"), palette.muted) for t in texts),
             ]
 
         def figure(row: int, column: int) -> Span:
             if shade := shades[row][column]:
-                return fitted(short_figure(values[row, column]), cell, "^"), ink.cells[shade]
+                return fitted(short_figure(values[row, column]), cell, "^"), palette.cells[shade]
             removed = column and shades[row][column - 1]
-            return (fitted("✕", cell, "^"), ink.warning) if removed else (fitted("·", cell, "^"), ink.faint)
+            return (
+                (fitted("✕", cell, "^"), palette.warning)
+                if removed
+                else (fitted("·", cell, "^"), palette.faint)
+            )
 
         def count(rows_left: float) -> str:
             text = f"{rows_left:,.0f}"
@@ -83,7 +76,7 @@ cursor. Step the stream with the . key to see its next token instead, with the r
 
         body = [
             [
-                (fitted(label, margin - 1, ">") + " ", ink.text),
+                (fitted(label, margin - 1, ">") + " ", palette.text),
                 *(figure(row, stage) for stage in range(values.shape[1])),
             ]
             for row, label in enumerate(labels)

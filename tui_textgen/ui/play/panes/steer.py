@@ -7,18 +7,28 @@ from rich.cells import cell_len
 from textual.binding import Binding
 from textual.message import Message
 
-from tui_textgen.engine.sampling.stream import Option
-from tui_textgen.engine.settings import Sampling
-from tui_textgen.ui.play.feed import Entry, Feed
+from tui_textgen.engine.sampling.sequence import Option, PartialSequence
+from tui_textgen.session.events import StreamChanged, TokenSampled
+from tui_textgen.session.items import StreamItem
+from tui_textgen.session.session import Session
 from tui_textgen.ui.widgets.bars import bar_lines, short_figure
-from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, clipped, fitted, safe, token_label, width_of
+from tui_textgen.ui.widgets.canvas import (
+    HelpText,
+    Line,
+    SessionPane,
+    clipped,
+    fitted,
+    safe,
+    token_label,
+    width_of,
+)
 from tui_textgen.ui.widgets.scale import ProbabilityScale
 
 _CANDIDATES = 100
 
 
-class SteerPane(Pane):
-    LESSON = Lesson(
+class SteerPane(SessionPane):
+    HELP_TEXT = HelpText(
         "Steering",
         """
 Under each token is the probability that it had when it was drawn; a token that you picked is marked with *.
@@ -43,35 +53,46 @@ in the stream and press enter.
     class Steered(Message):
         pass
 
-    def __init__(self, feed: Feed) -> None:
-        super().__init__()
-        self.sampling = Sampling()
-        self._feed = feed
-        self._entry: Entry | None = None
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._stream = session.stream
+        self._live: PartialSequence | None = None  # as it was when `_item` was chosen
+        self._item: StreamItem | None = None
         self._position = self._choice = 0
 
-    def show(self, entry: Entry | None = None) -> None:
+    def on_mount(self) -> None:
+        self.session.events.follow(self._follow_stream, StreamChanged, TokenSampled)
+
+    def _follow_stream(self) -> None:
+        if self.display:
+            self.repaint() if self._stream.live is self._live else self.show()
+
+    def show(self, item: StreamItem | None = None) -> None:
         """A finished sentence, or by default the one under way."""
-        self._entry = entry or self._feed.under_way
-        self._go_to(0 if entry else self._last_position)
+        self._live, self._item = self._stream.live, item or self._stream.under_way
+        self._go_to(0 if item else self._last_position)
 
     @property
     def _last_position(self) -> int:
-        return len(self._entry.steps) - bool(self._entry.sentence) if self._entry else 0
+        return len(self._item.steps) - bool(self._item.sentence) if self._item else 0
 
     def options(self) -> tuple[Option, ...]:
-        if self._entry is None or self._feed.live is None:
+        if self._item is None or self._stream.live is None:
             return ()
-        if self._position == len(self._entry.steps):
-            return self._feed.live.options(self.sampling, _CANDIDATES) if self._feed.live.is_ready else ()
-        step = self._entry.steps[self._position]
+        if self._position == len(self._item.steps):
+            return (
+                self._stream.live.options(self.session.state.chain, _CANDIDATES)
+                if self._stream.live.is_ready
+                else ()
+            )
+        step = self._item.steps[self._position]
         among = any(option.token == step.taken.token for option in step.alternatives)
         return step.alternatives if among else (*step.alternatives, step.taken)
 
     def _go_to(self, position: int) -> None:
         self._position, self._choice = max(0, min(self._last_position, position)), 0
-        if self._entry and self._position < len(self._entry.steps):
-            taken = self._entry.steps[self._position].taken.token
+        if self._item and self._position < len(self._item.steps):
+            taken = self._item.steps[self._position].taken.token
             self._choice = next((i for i, option in enumerate(self.options()) if option.token == taken), 0)
         self.repaint()
 
@@ -83,83 +104,75 @@ in the stream and press enter.
         self.repaint()
 
     def action_pick(self, index: int | None = None) -> None:
-        options = self.options()
+        options, choice = self.options(), self._choice if index is None else index
         if options and self._rewind(self._position):
-            self._feed.pick(
-                self.sampling, options[min(self._choice if index is None else index, len(options) - 1)].token
-            )
+            self._stream.pick(options[min(choice, len(options) - 1)].token)
 
     def action_back(self) -> None:
-        if self._entry and not self._entry.steps and self._feed.entries:  # back into the sentence before
-            self._entry = self._feed.entries[-1]
-            self._position = len(self._entry.steps)
+        if self._item and not self._item.steps and self._stream.items:  # back into the sentence before
+            self._item = self._stream.items[-1]
+            self._position = len(self._item.steps)
         self._rewind(max(0, self._position - 1))
 
     def _rewind(self, length: int) -> bool:
-        if self._entry is None or not self._feed.can_rewind(self._entry):
-            self.notify(
-                "That sentence came from an earlier model, so it can only be inspected.", markup=False
-            )
-            return False
-        self._feed.rewind(self._entry, length)
-        self.post_message(self.Steered())
-        self.call_next(self.show)
-        return True
+        if rewound := self._item is not None and self._stream.rewind(self._item, length):
+            self.post_message(self.Steered())
+        return rewound
 
     def titles(self, width: int) -> tuple[str, Line]:
-        finished = self._entry and self._entry.sentence
+        finished = self._item and self._item.sentence
         return "Steer · a finished sentence" if finished else "Steer", [
-            ("space go on · esc close", self.ink.muted)
+            ("space go on · esc close", self.palette.muted)
         ]
 
     def paint(self, width: int, height: int) -> list[Line]:
-        options, ink = self.options(), self.ink
-        if self._entry is None or self._feed.live is None:
+        options, palette = self.options(), self.palette
+        if self._item is None or self._stream.live is None:
             return self.centred("There is no sentence to steer.", width, height)
-        lines = self._sentence(self._entry, width, max(1, (height - 5) // 4))
+        lines = self._sentence(self._item, width, max(1, (height - 5) // 4))
         if not options:  # the model is still at work
             return lines
         if height > 11:
             lines.append([])
-        past = self._position < len(self._entry.steps)
+        past = self._position < len(self._item.steps)
         lines.append(
             self.justified(
-                [("it could have been" if past else "next", ink.muted)],
-                [("before → after", ink.muted)],
+                [("it could have been" if past else "next", palette.muted)],
+                [("before → after", palette.muted)],
                 width,
             )
         )
         room, choice = max(1, height - len(lines)), min(self._choice, len(options) - 1)
         first = max(0, choice - room + 1)
         bars = [(token_label(option.word), option.before, option.after) for option in options]
-        for index, line in enumerate(bar_lines(bars, width - 2, ink)[first : first + room], first):
+        for index, line in enumerate(bar_lines(bars, width - 2, palette)[first : first + room], first):
             self.button(0, len(lines), width, partial(self.action_pick, index))
             chosen = index == choice
             lines.append(
                 [
-                    ("▸ " if chosen else "  ", ink.accent),
-                    (line[0][0], ink.accent if chosen else ink.text),
+                    ("▸ " if chosen else "  ", palette.accent),
+                    (line[0][0], palette.accent if chosen else palette.text),
                     *line[1:],
                 ]
             )
         return lines
 
-    def _sentence(self, entry: Entry, width: int, most_rows: int) -> list[Line]:
+    def _sentence(self, item: StreamItem, width: int, most_rows: int) -> list[Line]:
         """Rows of tokens, each over its probability; those around the cursor if not all fit."""
-        ink = self.ink
-        shades = ProbabilityScale(entry.vocabulary_size).shades(
-            np.array([step.taken.after for step in entry.steps])
+        palette = self.palette
+        shades = ProbabilityScale(item.vocabulary_size).shades(
+            np.array([step.taken.after for step in item.steps])
         )
-        cells = [(clipped(safe(entry.prompt.text), width // 2, keep_end=True) or "[SoS]", "", ink.muted)]
+        cells = [(clipped(safe(item.prompt.text), width // 2, keep_end=True) or "[SoS]", "", palette.muted)]
         cells += [
             (
                 clipped(token_label(step.taken.word), 20),
                 short_figure(step.taken.after).removesuffix(".00") + "*" * step.by_hand,
-                ink.words[shade],
+                palette.words[shade],
             )
-            for step, shade in zip(entry.steps, shades.tolist(), strict=True)
+            for step, shade in zip(item.steps, shades.tolist(), strict=True)
         ]
-        cells += [] if entry.sentence else [(" ? ", "", ink.text)]
+        cells += [] if item.sentence else [(" ? ", "", palette.text)]
         rows: list[list[tuple[int, int]]] = [[]]  # the position and the width of each cell
         for position, (label, figure, _) in enumerate(cells, -1):
             size = max(cell_len(label), len(figure))
@@ -175,9 +188,9 @@ in the stream and press enter.
                 label, figure, style = cells[position + 1]
                 self.button(width_of(words), len(lines), size, partial(self._go_to, position))
                 words += [
-                    (fitted(label, size, "^"), ink.cursor if position == self._position else style),
-                    (" ", ink.text),
+                    (fitted(label, size, "^"), palette.cursor if position == self._position else style),
+                    (" ", palette.text),
                 ]
-                figures.append((fitted(figure, size, "^") + " ", ink.muted))
+                figures.append((fitted(figure, size, "^") + " ", palette.muted))
             lines += words, figures
         return lines

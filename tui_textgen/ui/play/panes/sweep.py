@@ -4,12 +4,11 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from textual.reactive import reactive
 
-from tui_textgen.engine.figures import probability_text, temperature_text
-from tui_textgen.engine.sampling.sweep import FEW_SENTENCES, SENTENCES, SweepPoint, sweep_range
-from tui_textgen.engine.settings import Sampling
-from tui_textgen.ui.widgets.canvas import Lesson, Line, Pane, first_that_fits, width_of
+from tui_textgen.engine.formatting import probability_text, temperature_text
+from tui_textgen.engine.sampling.sweep import FEW_SENTENCES, SENTENCES, sweep_range
+from tui_textgen.session.events import Computed, StateChanged, StreamChanged
+from tui_textgen.ui.widgets.canvas import HelpText, Line, SessionPane, first_that_fits, safe, width_of
 from tui_textgen.ui.widgets.plot import Curve, Height, Plot
 
 _GAP = 2
@@ -20,8 +19,8 @@ _FORMATS: dict[str, Callable[[float], str]] = {
 }
 
 
-class SweepPane(Pane):
-    LESSON = Lesson(
+class SweepPane(SessionPane):
+    HELP_TEXT = HelpText(
         "Sweep",
         f"""
 At each temperature {SENTENCES} sentences ({FEW_SENTENCES} from a pretrained model) are drawn, with the
@@ -37,37 +36,62 @@ sentences can loop, which counts as new.
 """,
     )
 
-    points: reactive[tuple[SweepPoint, ...]] = reactive(())
-    sampling = reactive(Sampling())
-    message = reactive("")
+    FOLLOWS = StateChanged, Computed
 
-    def watch_points(self) -> None:
-        self.repaint()
+    def on_mount(self) -> None:
+        self.session.events.follow(self.keep_current, StateChanged, StreamChanged)
 
-    watch_sampling = watch_message = watch_points
+    def keep_current(self) -> None:
+        """The sweep is computed only while it is shown."""
+        session, model = self.session, self.session.stream.model
+        if model and self.display:
+            chain = session.state.chain.with_options(temperature=1)  # the one setting that it varies itself
+            session.sweep.request(model, chain, session.stream.prompt, session.state.seed)
+        else:
+            session.sweep.clear()
 
     def titles(self, width: int) -> tuple[str, Line]:
-        return f"Sweep · {self.sampling.method}", [
-            (f"▲ T = {temperature_text(self.sampling.temperature)} · esc close", self.ink.muted)
+        return f"Sweep · {self.session.state.chain.method}", [
+            (
+                f"▲ T = {temperature_text(self.session.state.chain.temperature)} · esc close",
+                self.palette.muted,
+            )
         ]
 
     def paint(self, width: int, height: int) -> list[Line]:
-        if len(self.points) < 2:
-            return self.centred(self.message, width, height)
-        ink = self.ink
-        styles = dict(zip(_FORMATS, (ink.good, ink.secondary, ink.primary), strict=True))
-        if np.isnan(self.points[0].new):
+        sweep = self.session.sweep
+        if not (sweep.is_current and (points := sweep.result) and len(points) > 1):
+            waiting = (
+                "Sampling sentences at each temperature…"
+                if self.session.stream.model
+                else "There is no model to sample from."
+            )
+            return self.centred(
+                safe(sweep.problem) if sweep.is_current and sweep.problem else waiting, width, height
+            )
+        palette = self.palette
+        styles = dict(zip(_FORMATS, (palette.good, palette.secondary, palette.primary), strict=True))
+        if np.isnan(points[0].new):
             del styles["new"]
         room = (width + _GAP) // len(styles) - _GAP
-        temperatures = np.array([point.temperature for point in self.points])
-        here = np.clip([self.sampling.temperature], temperatures[0], temperatures[-1])
+        temperatures = np.array([point.temperature for point in points])
+        here = np.clip([self.session.state.chain.temperature], temperatures[0], temperatures[-1])
         lines: list[Line] = [[] for _ in range(height)]
         for index, (name, style) in enumerate(styles.items()):
-            curve = Curve(temperatures, np.array([getattr(point, name) for point in self.points]), style, "")
+            curve = Curve(temperatures, np.array([vars(point)[name] for point in points]), style, "")
             top, written = 1 if name == "new" else max(float(curve.values.max()), 0.01), _FORMATS[name]
-            value = " " + written(float(curve.at(here)[0])), ink.strong
+            value = " " + written(float(curve.at(here)[0])), palette.strong
             heading = first_that_fits(room, [(name, style), value], [(name[:6] + ".", style), value])
-            plot = Plot([curve], sweep_range(self.sampling), Height(top, written(top)), room, height - 1, ink)
-            for line, part in zip(lines, [heading, *plot.lines(self.sampling.temperature)], strict=False):
-                line += [(" " * (index * (room + _GAP) - width_of(line)), ink.text), *part]
+            plot = Plot(
+                [curve],
+                sweep_range(self.session.state.chain),
+                Height(top, written(top)),
+                room,
+                height - 1,
+                palette,
+            )
+            for line, part in zip(
+                lines, [heading, *plot.lines(self.session.state.chain.temperature)], strict=False
+            ):
+                line += [(" " * (index * (room + _GAP) - width_of(line)), palette.text), *part]
         return lines

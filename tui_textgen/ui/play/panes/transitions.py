@@ -1,48 +1,23 @@
 """The rescaled transition matrix, as a grid for the heatmap."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-
-import numpy as np
-from textual.binding import Binding
 
 from tui_textgen.engine.arrays import Floats, Ints
-from tui_textgen.engine.figures import probability_text
-from tui_textgen.engine.ngram.transitions import Transitions
-from tui_textgen.engine.sampling.compare import still_stages
+from tui_textgen.engine.formatting import probability_text
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.compare import Comparison, stages_of_states
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Rows
-from tui_textgen.engine.sampling.stream import Step
-from tui_textgen.engine.settings import Sampling
-from tui_textgen.engine.text.vocabulary import SOS
-from tui_textgen.ui.widgets.bars import Comparison, short_figure
-from tui_textgen.ui.widgets.canvas import Lesson, safe, token_label
+from tui_textgen.engine.sampling.sequence import Step
+from tui_textgen.engine.sampling.transitions import TransitionTable
+from tui_textgen.ui.widgets.bars import short_figure
+from tui_textgen.ui.widgets.canvas import HelpText, safe, token_label
 from tui_textgen.ui.widgets.grid import Cell, Grid
-from tui_textgen.ui.widgets.heatmap import Heatmap
 from tui_textgen.ui.widgets.scale import ProbabilityScale
 
-if TYPE_CHECKING:
-    from tui_textgen.engine.vectors.predictor import VectorModel
-
-_NAMES = {0: "unigram", 1: "bigram", 2: "trigram"}
-
-
-def context_label(model: LanguageModel, state: int) -> str:
-    corpus, tokens = model.corpus, model.context_of(state)[-20:]
-    if not model.state_count and tokens != [
-        SOS
-    ]:  # subwords bring their own spaces, and may be part of a letter
-        return safe(
-            corpus.writer.write(np.array(tokens), np.array([0, len(tokens)]), np.zeros(1, bool))[0]
-        ).strip()
-    labels = (token_label(corpus.vocabulary.words[token]) for token in tokens)
-    return ("" if corpus.layout.tokens == "chars" else " ").join(labels) or "any"
-
-
-class TransitionsPane(Heatmap):
-    LESSON = Lesson(
-        "Transitions",
-        """
+TRANSITIONS_HELP = HelpText(
+    "Transitions",
+    """
 This table is the whole model. A row is a context, the last few tokens; a column is a token that might come
 next. The model only counts:
 
@@ -56,20 +31,19 @@ cell is the one that the stream has just drawn.
 
 Smoothing (the o key) takes a little from what was seen and gives it to what was not, so no zero is left.
 """,
-    )
-    BINDINGS = [
-        Binding("slash", "screen.ask('find')", "find word", tooltip="Find a word"),
-        Binding("z", "screen.zoom(1)", "zoom in, out", key_display="z x", tooltip="Zoom in, out"),
-        Binding("f", "screen.follow", "follow", tooltip="Let the cursor follow the stream"),
-    ]
+)
+
+
+def context_label(model: LanguageModel, state: int) -> str:
+    return safe(model.tokenizer.context_text(model.context_of(state)[-20:], token_label)) or "any"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TransitionGrid(Grid):
-    transitions: Transitions
-    sampling: Sampling
-    seed: int  # of the Gumbel noise
-    predictor: "VectorModel | None" = None  # gives the rows in place of the counts
+    model: LanguageModel
+    transitions: TransitionTable
+    chain: Chain
+    seed: int  # of the noise
     # The last block and the last single row, which scrolling sideways does not change.
     _kept: dict[bool, tuple[range, list[tuple[str, Rows]]]] = field(default_factory=dict, init=False)
 
@@ -79,32 +53,28 @@ class TransitionGrid(Grid):
 
     @property
     def title(self) -> str:
-        if self.predictor:
-            return f"Vectors' guess at {'the next word' if self.predictor.next_word else 'a nearby word'}"
-        context = self.transitions.model.context
-        name, smoothing = _NAMES.get(context, f"{context + 1}-gram"), self.transitions.model.smoothing_name
-        return f"Transitions · context {context} " + (f"· {smoothing}" if smoothing else f"({name})")
+        return self.transitions.title
 
     @property
     def scale(self) -> ProbabilityScale:
         return ProbabilityScale(len(self.transitions.columns))
 
     def context(self, row: int) -> list[str]:
-        model = self.transitions.model
-        return [model.corpus.vocabulary.words[token] for token in model.context_of(self._state(row))]
+        return [self._words[token] for token in self.model.context_of(self._state(row))]
 
     def token(self, column: int) -> str:
-        return self.transitions.model.corpus.vocabulary.words[int(self.transitions.columns.ids[column])]
+        return self._words[int(self.transitions.columns.ids[column])]
 
-    def token_at(self, cell: Cell) -> str:
-        return self.token(cell[1])
+    def words_at(self, cell: Cell) -> tuple[str, ...]:
+        """The last word of the cell's context, if it has one, and then its token."""
+        return *self.context(cell[0])[-1:], self.token(cell[1])
 
     def find(self, text: str) -> Cell:
         return self.transitions.find(text)
 
     def cell_of(self, step: Step) -> Cell | None:
         """None after backing off."""
-        row = self.transitions.rows.place_of(step.state % self.transitions.model.state_count)
+        row = self.transitions.rows.place_of(step.state % self.model.state_count)
         column = self.transitions.columns.place_of(step.taken.token)
         return None if row is None or column is None else (row, column)
 
@@ -115,14 +85,13 @@ class TransitionGrid(Grid):
         return same or self.transitions.first_choice()
 
     def row_label(self, row: int) -> str:
-        return context_label(self.transitions.model, self._state(row))
+        return context_label(self.model, self._state(row))
 
     def column_label(self, column: int) -> str:
         return token_label(self.token(column))
 
     def row(self, row: int) -> Comparison:
-        words = self.transitions.model.corpus.vocabulary.words
-        return Comparison(self.row_label(row), self._rescaled(range(row, row + 1)), words)
+        return Comparison(self.row_label(row), self._rescaled(range(row, row + 1)), self._words)
 
     def values(self, rows: range, columns: range) -> Floats:
         return self._rescaled(rows)[-1][1].at(self.transitions.columns.ids[columns.start : columns.stop])
@@ -140,9 +109,12 @@ class TransitionGrid(Grid):
         tokens = self.transitions.columns.ids[cell[1] : cell[1] + 1]
         row = self.row(cell[0])
         before, after = (probability_text(rows.at(tokens)[0, 0], 3) for rows in (row.before, row.after))
-        counted = self.predictor.next_word if self.predictor else self.transitions.model.corpus.has_text
-        seen = ["seen {:,} of {:,}".format(*self.transitions.counts(*cell))]
-        return [*seen * counted, f"{before} → {after}"]
+        counts = self.transitions.counts(*cell)
+        return [*(["seen {:,} of {:,}".format(*counts)] if counts else []), f"{before} → {after}"]
+
+    @property
+    def _words(self) -> list[str]:
+        return self.model.tokenizer.vocabulary.words
 
     def _state(self, row: int) -> int:
         return int(self.transitions.rows.ids[row])
@@ -153,6 +125,6 @@ class TransitionGrid(Grid):
             states = self.transitions.rows.ids[rows.start : rows.stop]
             kept[single] = (
                 rows,
-                still_stages(self.predictor or self.transitions.model, states, self.sampling, self.seed),
+                stages_of_states(self.model, states, self.chain, self.seed),
             )
         return kept[single][1]

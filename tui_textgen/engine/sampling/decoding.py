@@ -1,0 +1,33 @@
+"""How a translation or a caption is found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.settings import WIDEST_BEAM, check_count
+
+
+@dataclass(frozen=True)
+class DecodingOptions:
+    """By sampling through the chain if there is one, and else by beam search."""
+
+    chain: Chain | None = None
+    beam: int | None = None
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        check_count("--beam", self.beam, 1, WIDEST_BEAM)
+        check_count("--seed", self.seed, 0)
+        if self.chain and self.beam:
+            raise TextgenError("--beam searches, and a temperature or a filter samples. Give one of the two.")
+
+    @classmethod
+    def chosen(cls, options: Mapping[str, Any]) -> "DecodingOptions":
+        """From `beam`, `seed` and sampling options. Even a temperature of 1 asks for sampling."""
+        given = {
+            name: value for name, value in options.items() if value not in (None, ()) and value is not False
+        }
+        beam, seed = given.pop("beam", None), given.pop("seed", None)
+        return cls(Chain.of(**given) if given else None, beam, seed)

@@ -1,0 +1,57 @@
+"""Sorting the tokens of many rows at once, for the samplers that cut a sorted list."""
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Floats, Ints, offsets_of
+
+_DROPPED_BITS = 20  # of a sort key, so that values equal but for rounding tie
+
+
+class Ranking:
+    """Sets of tied tokens, in order within each row. `tokens` and `mass` have a value for each set."""
+
+    WHOLE_MASS = 2.0**42  # masses are whole numbers, which add up the same in any batch
+
+    def __init__(
+        self, offsets: Ints, keys: Floats, logp: Floats, multiplicity: Floats, entries: Ints | None
+    ) -> None:
+        """The smallest keys come first. `entries` names the only ones to rank, if not all."""
+        self._size, self._entries = len(keys), entries
+        if entries is not None:
+            offsets = np.searchsorted(entries, offsets)
+            keys, logp, multiplicity = keys.take(entries), logp.take(entries), multiplicity.take(entries)
+        lengths = np.diff(offsets)
+        self._order, self._edges = _sort_within_rows(keys, lengths)
+        self._row_starts = np.searchsorted(self._edges, offsets[:-1]).repeat(
+            np.diff(np.searchsorted(self._edges, offsets))
+        )
+        self.tokens = self._sum_of_sets(multiplicity)
+        self.mass = self._sum_of_sets(np.exp(logp) * multiplicity * self.WHOLE_MASS)
+
+    def sum_before(self, amounts: Ints) -> Ints:
+        """For each set, the sum over the earlier sets of its row."""
+        sums = offsets_of(amounts)
+        before: Ints = sums[:-1] - sums.take(self._row_starts)
+        return before
+
+    def cut(self, wanted: Floats | Ints) -> Floats:
+        """Keep this many tokens of each set, and at least one of each row. Gives each entry's share kept."""
+        kept = np.clip(np.ceil(wanted), self.sum_before(self.tokens) == 0, self.tokens)
+        shares, places = (
+            np.zeros(self._size),
+            self._order if self._entries is None else self._entries.take(self._order),
+        )
+        shares[places] = np.repeat(kept / np.maximum(self.tokens, 1), np.diff(self._edges))
+        return shares
+
+    def _sum_of_sets(self, amounts: Floats) -> Ints:
+        return np.diff(offsets_of(np.rint(amounts).astype(np.int64).take(self._order)).take(self._edges))
+
+
+def _sort_within_rows(keys: Floats, lengths: Ints) -> tuple[Ints, Ints]:
+    """The entries in order, and where in that order each set of ties begins, with the end after the last."""
+    # The bits of floats from zero up sort as the floats do. Without the last few, the row fits above them.
+    packed = (np.abs(keys).view(np.int64) + (1 << _DROPPED_BITS - 1)) >> _DROPPED_BITS
+    packed |= np.repeat(np.arange(len(lengths)) << 63 - _DROPPED_BITS, lengths)
+    order = np.argsort(packed)
+    return order, np.append(np.flatnonzero(np.diff(packed.take(order), prepend=-1)), len(order))

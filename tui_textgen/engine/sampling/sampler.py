@@ -1,0 +1,180 @@
+"""Sampling the next token of many sentences at once."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Floats, Ints, Keys, batches
+from tui_textgen.engine.sampling.categorical import cdf_of, sample_rows
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.rows import Groups, Rows
+from tui_textgen.engine.sampling.stage import Needs, StepContext
+from tui_textgen.engine.text.vocabulary import EOS
+from tui_textgen.engine.threads import parallel_map
+
+Result = TypeVar("Result")
+
+_ENTRY_BATCH = 1 << 16
+# Every row holds a mass of 2^42 and at least two entries, so the sum over this many fits in 63 bits.
+_KEPT_ENTRIES = 1 << 21
+_NOT_KNOWN = -1
+_NO_NOISE = np.zeros(1, np.uint64)
+
+
+@dataclass(frozen=True, eq=False)
+class SampledTokens:
+    tokens: Ints
+    logp: Floats  # under the distribution that was sampled
+    model_logp: Floats  # under the model's own
+    states: Ints  # after the token
+
+
+def run_chain(
+    model: LanguageModel, states: Ints, rows: Rows, chain: Chain, keys: Keys, history: Ints | None
+) -> list[tuple[str, Rows]]:
+    """From the model's rows to those that are sampled. Required words add a last stage."""
+    stages = chain.run(rows, StepContext(model.tokenizer.token_of, keys, history))
+    conditioned = model.condition(states, stages[-1][1])
+    return stages if conditioned is None else [*stages, ("condition", conditioned)]
+
+
+def sampler_for(model: LanguageModel, chain: Chain) -> "Sampler":
+    repeats = model.state_count > 0 and not chain.needs & (Needs.HISTORY | Needs.RANDOMNESS)
+    return (CachingSampler if repeats else Sampler)(model, chain)
+
+
+class Sampler:
+    """Puts each sentence's own row through the chain."""
+
+    def __init__(self, model: LanguageModel, chain: Chain) -> None:
+        self._model, self._chain = model, chain
+        self.entries_prepared = 0
+
+    def warm_up(self, start: int, budget: int) -> None:
+        """Fill the cache, if there is one, before a large job."""
+
+    def sample(self, states: Ints, keys: Keys, history: Ints | None) -> SampledTokens:
+        """One token after each state. `keys` holds each sample's randomness, and `history` the ids so far."""
+
+        def sampled(batch: slice, before: Rows, after: Rows) -> tuple[Ints, Floats, Floats]:
+            entries, tokens = sample_rows(after, np.arange(len(after)), keys[batch])
+            return tokens, after.logp[entries], before.logp[entries]
+
+        tokens, logp, model_logp = map(
+            np.concatenate, zip(*self._prepare(states, keys, history, sampled), strict=True)
+        )
+        return SampledTokens(tokens, logp, model_logp, self._model.advance(states, tokens))
+
+    def _prepare(
+        self, states: Ints, keys: Keys, history: Ints | None, use: Callable[[slice, Rows, Rows], Result]
+    ) -> Iterator[Result]:
+        """On several threads, `use` gets a batch's rows from the model, and those to sample from."""
+        rows_of = self._model.batch_rows(states)
+
+        def prepare(batch: slice) -> Result:
+            own = None if history is None else history[batch]
+            stages = run_chain(self._model, states[batch], rows_of(batch), self._chain, keys[batch], own)
+            return use(batch, stages[0][1], stages[-1][1])
+
+        sizes = self._model.row_lengths(states, Needs.VOCABULARY in self._chain.needs)
+        self.entries_prepared += int(sizes.sum())
+        return parallel_map(prepare, batches(sizes, _ENTRY_BATCH))
+
+
+class CachingSampler(Sampler):
+    """Keeps the rows that it has put through the chain, since the same states come up again and again."""
+
+    def __init__(self, model: LanguageModel, chain: Chain) -> None:
+        super().__init__(model, chain)
+        self._row_of_state = np.zeros(model.state_count, np.int32)  # 0: not kept
+        self._kept_states: list[Ints] = []
+        # Only the part that gets written takes up memory.
+        room = _KEPT_ENTRIES + 2 * _ENTRY_BATCH + 4 * len(model.tokenizer.vocabulary)
+        self._offsets, self._cdf, self._tokens, self._following = (np.zeros(room, np.int64) for _ in range(4))
+        self._logp, self._model_logp, self._multiplicity = (np.empty(room) for _ in range(3))
+        self._groups = Groups.single(1)
+        self._rows = 1  # row 0 is empty
+
+    @property
+    def _entries(self) -> int:
+        return int(self._offsets[self._rows])
+
+    def warm_up(self, start: int, budget: int) -> None:
+        """Prepare the states within reach in a few big steps, not many small ones."""
+        states = np.array([start])
+        while len(states):
+            if self._entries + self._model.row_lengths(states).sum() > min(budget, _KEPT_ENTRIES):
+                return
+            first = self._entries
+            for batch, prepared in self._with_cdf(states):
+                self._keep(states[batch], *prepared)
+            new = slice(first, self._entries)
+            own = np.repeat(states, np.diff(self._offsets[self._rows - len(states) : self._rows + 1]))
+            tokens = self._tokens[new]
+            listed = np.flatnonzero((tokens < len(self._groups.of)) & np.isfinite(self._logp[new]))
+            self._following[first + listed] = following = self._model.advance(own[listed], tokens[listed])
+            following = following[tokens[listed] != EOS]
+            following = np.sort(following[self._row_of_state.take(following) == 0])
+            states = following[np.diff(following, prepend=-1) != 0]
+
+    def sample(self, states: Ints, keys: Keys, history: Ints | None) -> SampledTokens:
+        row_of = self._row_of_state.take(states)
+        served: list[tuple[Ints, SampledTokens]] = []
+
+        def serve_those_with_rows() -> None:
+            places = np.flatnonzero(row_of)
+            served.append((places, self._serve(states[places], row_of[places], keys[places])))
+            row_of[places] = 0
+
+        if len(lacking := np.flatnonzero(row_of == 0)):
+            needed, which = np.unique(states[lacking], return_inverse=True)
+            for batch, prepared in self._with_cdf(needed):
+                if self._entries > _KEPT_ENTRIES:
+                    serve_those_with_rows()
+                    self._forget()
+                waiting = (which >= batch.start) & (which < batch.stop)
+                row_of[lacking[waiting]] = self._keep(needed[batch], *prepared) + which[waiting] - batch.start
+        if not served:
+            return self._serve(states, row_of, keys)
+        serve_those_with_rows()
+        order = np.argsort(np.concatenate([places for places, _ in served]))
+        columns = zip(*(vars(part).values() for _, part in served), strict=True)
+        return SampledTokens(*(np.concatenate(column)[order] for column in columns))
+
+    def _with_cdf(self, states: Ints) -> Iterator[tuple[slice, tuple[Rows, Rows, Ints]]]:
+        return self._prepare(
+            states, _NO_NOISE, None, lambda batch, before, after: (batch, (before, after, cdf_of(after)))
+        )
+
+    def _keep(self, states: Ints, before: Rows, after: Rows, cdf: Ints) -> int:
+        """Returns the first new row."""
+        first, start = self._rows, self._entries
+        new = slice(start, start + len(after.logp))
+        self._tokens[new], self._logp[new], self._model_logp[new] = after.tokens, after.logp, before.logp
+        self._multiplicity[new], self._following[new] = after.multiplicity, _NOT_KNOWN
+        np.add(cdf[1:], self._cdf[start], out=self._cdf[start + 1 : new.stop + 1])
+        self._rows += len(states)
+        self._offsets[first + 1 : self._rows + 1], self._groups = start + after.offsets[1:], after.groups
+        self._row_of_state[states] = np.arange(first, self._rows)
+        self._kept_states.append(states)
+        return first
+
+    def _forget(self) -> None:
+        while self._kept_states:
+            self._row_of_state[self._kept_states.pop()] = 0
+        self._rows = 1
+
+    def _serve(self, states: Ints, row_of: Ints, keys: Keys) -> SampledTokens:
+        end = self._entries
+        kept = self._tokens[:end], self._logp[:end], self._multiplicity[:end]
+        rows = Rows(self._offsets[: self._rows + 1], *kept, self._groups)
+        entries, tokens = sample_rows(rows, row_of, keys, self._cdf[: end + 1])
+        following = self._following.take(entries)
+        if len(unknown := np.flatnonzero(following == _NOT_KNOWN)):
+            following[unknown] = self._model.advance(states[unknown], tokens[unknown])
+            listed = unknown[self._tokens.take(entries[unknown]) < rows.size]
+            self._following[entries[listed]] = following[listed]
+        return SampledTokens(tokens, self._logp.take(entries), self._model_logp.take(entries), following)

@@ -1,0 +1,135 @@
+"""One sentence, a token at a time, so that the settings or the user can change its course."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Ints, Keys
+from tui_textgen.engine.sampling.batch import SampleBatch, Sentence
+from tui_textgen.engine.sampling.categorical import sample_rows
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.compare import likeliest
+from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.noise import seed_keys, subkeys
+from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.sampling.sampler import run_chain
+from tui_textgen.engine.settings import MAX_TOKENS
+from tui_textgen.engine.text.prompt import Prompt
+from tui_textgen.engine.text.vocabulary import EOS
+
+_ALTERNATIVES = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """A token that could come next, with its log-probability before and after the chain."""
+
+    token: int
+    word: str
+    before: float
+    after: float
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    state: int  # the one that the token was sampled in
+    taken: Option
+    alternatives: tuple[Option, ...]  # the likeliest, under the settings of that moment
+    by_hand: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PartialSequence:
+    """Sentence `number` so far. Under fixed settings it becomes what `generate` gives for that number."""
+
+    model: LanguageModel
+    prompt: Prompt
+    seed: int
+    number: int
+    max_tokens: int = MAX_TOKENS
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def ended(self) -> bool:
+        return bool(self.steps) and self.steps[-1].taken.token == EOS
+
+    @property
+    def finished(self) -> bool:
+        return self.ended or len(self.steps) >= self.prompt.limit(self.max_tokens)
+
+    @cached_property
+    def state(self) -> int:
+        if not self.steps:
+            return self.model.start(self.prompt.context)
+        last = self.steps[-1]
+        return int(self.model.advance(np.array([last.state]), np.array([last.taken.token]))[0])
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether its next step would take no time to speak of."""
+        return self.finished or self.model.is_ready(self.state)
+
+    def stages(self, chain: Chain) -> list[tuple[str, Rows]]:
+        """The next token's distribution, on its way through the chain."""
+        states = np.array([self.state])
+        return run_chain(self.model, states, self.model.rows(states), chain, self._keys, self._ids[None])
+
+    def options(self, chain: Chain, top: int) -> tuple[Option, ...]:
+        stages = self.stages(chain)
+        return self._options(stages[0][1], stages[-1][1], top)
+
+    def step(self, chain: Chain, token: int | None = None) -> "PartialSequence":
+        """Sample the next token, or take the one given."""
+        stages = self.stages(chain)
+        before, after = stages[0][1], stages[-1][1]
+        if token is None:
+            (entry,), (taken,) = sample_rows(after, np.array([0]), self._keys)
+        else:
+            entry, taken = after.entries_of(np.array([0]), np.array([token]))[0], token
+        word = self.model.tokenizer.vocabulary.words[taken]
+        option = Option(int(taken), word, float(before.logp[entry]), float(after.logp[entry]))
+        step = Step(self.state, option, self._options(before, after, _ALTERNATIVES), token is not None)
+        return replace(self, steps=(*self.steps, step))
+
+    def sentence(self) -> Sentence:
+        return self.batch.sentences()[0]
+
+    def pieces(self) -> list[tuple[str, float | None]]:
+        """The text in pieces, each with its token's log-probability; the prompt has none."""
+        batch = self.batch
+        *texts, ending = self.model.tokenizer.detokenizer.pieces(
+            batch.ids, batch.offsets, batch.ended, self.prompt
+        )
+        logps = [*[None] * len(self.prompt.ids), *(step.taken.after for step in self.steps), None]
+        return list(zip([*texts, ending[:-1]] if self.finished else texts, logps, strict=False))
+
+    @property
+    def _keys(self) -> Keys:
+        return subkeys(seed_keys(self.seed, np.array([self.number])), len(self.steps))
+
+    @property
+    def _ids(self) -> Ints:
+        sampled = (step.taken.token for step in self.steps if step.taken.token != EOS)
+        return np.array([*self.prompt.ids, *sampled], np.int32)
+
+    def _options(self, before: Rows, after: Rows, top: int) -> tuple[Option, ...]:
+        words = self.model.tokenizer.vocabulary.words
+        tokens, q, p = (column.tolist() for column in likeliest(before, after, top))
+        return tuple(map(Option, tokens, [words[token] for token in tokens], q, p))
+
+    @cached_property
+    def batch(self) -> SampleBatch:
+        totals = np.zeros((2, 1))
+        for step in self.steps:  # added in order, as `generate` does: `sum` would round differently
+            totals += [[step.taken.after], [step.taken.before]]
+        ids = self._ids
+        return SampleBatch(
+            self.model,
+            self.prompt,
+            ids,
+            np.array([0, len(ids)]),
+            np.array([self.number]),
+            np.array([self.ended]),
+            *totals,
+        )

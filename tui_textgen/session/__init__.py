@@ -1,0 +1,1 @@
+"""All that the playground knows and does, with no interface: commands go in, and events come out."""

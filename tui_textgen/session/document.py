@@ -1,0 +1,142 @@
+"""The text in the editor: opening it, editing it and saving it."""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.settings import ReadOptions
+from tui_textgen.engine.text.document import Document
+from tui_textgen.engine.text.rope import Rope
+from tui_textgen.engine.text.tables import ColumnError
+from tui_textgen.session.autosave import Autosave
+from tui_textgen.session.drafts import AbandonedDraft
+from tui_textgen.session.events import ColumnNeeded, StartFailed, TextChanged
+from tui_textgen.session.jobs import Job
+from tui_textgen.session.opening import Opened, open_sources, pages_of
+from tui_textgen.session.pages import Pages
+from tui_textgen.session.store import Store
+
+
+class OpenDocument:
+    def __init__(self, store: Store, stdin: IO[bytes] | None) -> None:
+        self._store, self._stdin = store, stdin
+        self._autosave = Autosave(store)
+        self.details = Document("", Rope())  # without its text, which is in `pages`
+        self.pages = Pages([""])
+        self.model: LanguageModel | None = None  # if the source was a model
+        self.is_prompt = False  # the text is that model's prompt, and not a corpus
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.model is not None and not self.is_prompt
+
+    def may_change(self) -> bool:
+        """Whether the model is counted from the text. If it is not, the user is told why."""
+        if self.is_prompt:
+            self._store.tell(
+                "That is for a corpus. A pretrained model has its own tokens, and reads the whole prompt."
+            )
+        elif self.model:
+            self._store.tell(
+                "A saved model keeps its own text, context and smoothing. Open its corpus to change them."
+            )
+        return self.model is None
+
+    def open(self, sources: tuple[str, ...], reading: ReadOptions) -> None:
+        store, before, prompt = self._store, self.pages.snapshot(), self._store.state.prompt
+
+        def load(job: Job) -> Opened:
+            return open_sources(sources, reading, prompt, self._stdin, store.progress(job))
+
+        def loaded(opened: Opened) -> None:
+            if opened.is_prompt and self.pages.dirty and not self.details.name:  # it was typed meanwhile
+                opened = replace(opened, pages=Pages(self.pages.snapshot()))
+            elif self.pages.snapshot() != before:
+                store.warn(
+                    f"{opened.document.name} was not opened, as you began to edit this text meanwhile."
+                )
+                store.show_activity()
+                return
+            self._show(opened, sources, reading, keep_weights=sources == store.state.sources)
+
+        def failed(error: TextgenError) -> None:
+            store.show_activity()
+            if not self.details.name and not self.pages.dirty:
+                store.events.emit(StartFailed(error))
+            elif isinstance(error, ColumnError):
+                store.events.emit(ColumnNeeded(sources, reading, error.problem, error.choices))
+            else:
+                store.warn(error)
+
+        store.jobs.start("open", load, loaded, failed)
+        store.show_activity("Reading")
+
+    def start_empty(self) -> None:
+        self._show(
+            Opened(Document("untitled", Rope()), Pages([""])),
+            (),
+            ReadOptions(lower=self._store.state.reading.lower),
+        )
+
+    def restore(self, abandoned: AbandonedDraft) -> None:
+        document = abandoned.document
+        self._autosave.adopt(abandoned.draft)
+        sources = (document.origin.path,) if document.origin else ()
+        self._show(
+            Opened(document, pages_of(document, saved=False)),
+            sources,
+            abandoned.reading or self._store.state.reading,
+        )
+
+    def edited(self) -> None:
+        """Call after each change to `pages`."""
+        if self.is_prompt:  # like any prompt, it is not a thing to save
+            self.pages.mark_saved(self.pages.snapshot())
+        self._changed()
+        self._store.events.emit(TextChanged(opened=False))
+
+    async def save(self, path: Path | None = None) -> None:
+        """Write the text over its own file, or to `path`."""
+        snapshot, old, store = self.pages.snapshot(), self.details, self._store
+
+        def write() -> Document:
+            document = replace(old, text=Rope(snapshot))
+            return document.save_as(path) if path else document.save()
+
+        saved = await asyncio.to_thread(write)
+        self.details = replace(saved, text=Rope())
+        self.pages.mark_saved(snapshot)
+        if path and saved.origin:
+            reading = replace(store.state.reading, encoding=None, column=None)
+            store.update(replace(store.state, sources=(saved.origin.path,), reading=reading))
+        self._changed()
+        store.tell(f"Saved {saved.name}.")
+
+    def discard_edits(self) -> None:
+        self.pages.mark_saved(self.pages.snapshot())
+        self._changed()
+
+    def close(self) -> str | None:
+        """Returns what to tell the user about edits that are not saved."""
+        return self._autosave.close()
+
+    def _show(
+        self, opened: Opened, sources: tuple[str, ...], reading: ReadOptions, keep_weights: bool = False
+    ) -> None:
+        store, state = self._store, self._store.state
+        store.jobs.cancel("open")
+        self.details, self.pages = replace(opened.document, text=Rope()), opened.pages
+        self.model, self.is_prompt = opened.model, opened.is_prompt
+        ngram = state.ngram if keep_weights else replace(state.ngram, weights=())
+        store.update(replace(state, sources=sources, reading=reading, ngram=ngram))
+        for notice in opened.document.notices:
+            store.tell(notice)
+        store.events.emit(TextChanged(opened=True))
+        self._changed()
+
+    def _changed(self) -> None:
+        self._autosave.record(self.details, self.pages.snapshot() if self.pages.dirty else None)
+        self._store.show_activity()

@@ -1,0 +1,237 @@
+"""The stream: the sentence under way, the same one under the pinned chain, and those that are finished."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.sampling.batch import Sentence
+from tui_textgen.engine.sampling.constraints import ConstraintFilter
+from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.request import Request
+from tui_textgen.engine.sampling.sequence import PartialSequence, Step
+from tui_textgen.engine.text.prompt import NO_PROMPT
+from tui_textgen.session.builder import ModelBuilder
+from tui_textgen.session.events import ModelChanged, StateChanged, StreamChanged, TokenSampled
+from tui_textgen.session.inference import InferenceWorker
+from tui_textgen.session.items import StreamItem
+from tui_textgen.session.prefetch import ConstraintPrefetcher
+from tui_textgen.session.store import Store
+
+HISTORY = 500
+_TALLIED = 100
+
+
+class Stream:
+    """It has no clock: whoever shows it calls `step` while it is not paused."""
+
+    def __init__(self, store: Store, builder: ModelBuilder) -> None:
+        self._store, self._builder = store, builder
+        self.inference = InferenceWorker(store.jobs, self._resume, self._fail)
+        self.items: deque[StreamItem] = deque(maxlen=HISTORY)
+        self.tally: deque[Sentence] = deque(maxlen=_TALLIED)  # since a setting last changed
+        self.pinned_tally: deque[Sentence] = deque(maxlen=_TALLIED)
+        self.model: LanguageModel | None = None  # None if there is none that can write
+        self.prompt = NO_PROMPT
+        self.live: PartialSequence | None = None
+        self.count = 0  # of sentences finished
+        self.paused = False
+        self.is_waiting = False  # for a sentence that satisfies the constraints
+        self._pinned: PartialSequence | None = None
+        self._number = 0  # of the first sentence that has not been played or passed over
+        self._prefetcher: ConstraintPrefetcher | None = None
+        self._problem = ""
+        self._deferred: Callable[[], object] | None = None  # a command that came before the model was ready
+        store.events.subscribe(ModelChanged, self._follow_model)
+        store.events.subscribe(StateChanged, self._follow_state)
+
+    @property
+    def problem(self) -> str:
+        """Why no sentence comes."""
+        return self._prefetcher.problem if self._prefetcher else self._problem
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        return [item.sentence for item in self.items if item.sentence]
+
+    @property
+    def under_way(self) -> StreamItem | None:
+        return StreamItem.of(self.live, self._pinned) if self.live and not self.is_waiting else None
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether the model has the rows for the next step."""
+        return all(each.is_ready for each in (self.live, self._pinned) if each)
+
+    def pause(self, paused: bool = True) -> None:
+        if paused != self.paused:
+            self.paused = paused
+            self._store.events.emit(StreamChanged())
+
+    def step(self, tokens: int = 1) -> None:
+        steps = [self._step() for _ in range(tokens)]
+        self._request_ahead()
+        self._store.events.emit(TokenSampled(steps[-1]))
+
+    def rewind(self, item: StreamItem, length: int) -> bool:
+        """Pause after the first `length` tokens of a sentence. False if that is of an earlier model."""
+        if self.live is None or item.model() is not self.live.model:
+            self._store.tell("That sentence came from an earlier model, so it can only be inspected.")
+            return False
+        self._begin(replace(self.live, prompt=item.prompt, number=item.number, steps=item.steps[:length]))
+        self.paused = True
+        self._changed()
+        return True
+
+    def pick(self, token: int) -> None:
+        """Take this token in place of a sampled one."""
+        if not self.is_ready:
+            self._deferred = partial(self.pick, token)
+        elif self.live:
+            self._begin(self.live.step(self._store.state.chain, token))
+            self._finish_sentence()
+            self._changed()
+
+    def restart(self, clear: bool = False, notify: bool = False) -> None:
+        """Drop the sentence under way. With `clear`, drop the finished ones too, and count from 0 again."""
+        if clear:
+            self.items.clear()
+            self.count = self._number = 0
+        self.tally.clear()
+        self.pinned_tally.clear()
+        snapshot, state = self._builder.snapshot, self._store.state
+        self.model, self.prompt, self._problem = None, NO_PROMPT, self._why_not()
+        if snapshot and snapshot.can_write and not self._problem:
+            self.model = snapshot.model
+            self.prompt = snapshot.prompt or self.model.tokenizer.prompt(state.prompt)
+            self._store.tell(self.prompt.notice if notify else None)
+            if self.prompt.limit(self._request.max_tokens) < self._request.max_tokens:
+                room = f"room for only {self.prompt.room} more"
+                self._store.tell(f"The model's context window has {room}. Shorten the prompt.")
+        self._search_anew()
+        self._begin_next()
+        self._changed()
+
+    @property
+    def _request(self) -> Request:
+        state = self._store.state
+        max_tokens = state.max_tokens or (self.model or LanguageModel).default_max_tokens
+        return Request(state.chain, state.seed, self.prompt, max_tokens, state.constraints)
+
+    def _why_not(self) -> str:
+        snapshot = self._builder.snapshot
+        return snapshot.problem or snapshot.model.refusal(self._store.state.chain) if snapshot else ""
+
+    def _follow_model(self, change: ModelChanged) -> None:
+        if change.other_text:
+            self.inference.stop()
+            self._name_unknown_bias()
+        self.restart(clear=change.other_text, notify=change.other_text)
+
+    def _follow_state(self, change: StateChanged) -> None:
+        old, new = change.old, change.new
+        if old.chain.options["bias"] != new.chain.options["bias"]:
+            self._name_unknown_bias()
+        if (old.prompt, old.constraints, old.pinned, self._problem) != (
+            new.prompt,
+            new.constraints,
+            new.pinned,
+            self._why_not(),
+        ):
+            self.restart(notify=old.prompt != new.prompt)
+        elif old.chain != new.chain:
+            self.tally.clear()
+            if self._prefetcher and self.live:
+                self._search_anew()
+                if not self.live.steps:  # one that has begun goes on, and is dropped if it does not fit
+                    self._begin_next()
+                self._changed()
+
+    def _name_unknown_bias(self) -> None:
+        if snapshot := self._builder.snapshot:
+            self._store.tell(self._store.state.chain.notice(snapshot.model.tokenizer.token_of))
+
+    def _search_anew(self) -> None:
+        self._store.jobs.cancel("prefetch")
+        self._prefetcher = None
+        if self.model and self._store.state.constraints:
+            self._prefetcher = ConstraintPrefetcher(self._store.jobs, self.model, self._request, self._resume)
+
+    def _step(self) -> Step | None:
+        """Returns the live sentence's step, or None if it has to wait."""
+        state = self._store.state
+        if self.live is None or self.is_waiting:
+            return None
+        if not self.is_ready:
+            self._deferred = self.step if self.paused else self._deferred
+            return None
+        step = None
+        if not self.live.finished:
+            self.live = self.live.step(state.chain)
+            step = self.live.steps[-1]
+        if state.pinned and self._pinned and not self._pinned.finished:
+            self._pinned = self._pinned.step(state.pinned)
+        self._finish_sentence()
+        return step
+
+    def _begin(self, sequence: PartialSequence | None) -> None:
+        self.live, self._pinned = sequence, sequence if self._store.state.pinned else None
+        self.is_waiting, self._deferred = False, None
+
+    def _begin_next(self) -> None:
+        model, number, found = self.model, self._number, None
+        if self._prefetcher:
+            model, numbers = self._prefetcher.model, self._prefetcher.numbers
+            while numbers and numbers[0] < number:
+                numbers.popleft()
+            found = numbers.popleft() if numbers else None
+        request, number = self._request, number if found is None else found
+        sequence = (
+            PartialSequence(model, self.prompt, request.seed, number, request.max_tokens) if model else None
+        )
+        self._begin(sequence)
+        self.is_waiting = self._prefetcher is not None and found is None
+
+    def _finish_sentence(self) -> None:
+        live = self.live
+        if live is None or not live.finished or (self._pinned and not self._pinned.finished):
+            return
+        steered = any(step.by_hand for step in live.steps)
+        if (
+            steered
+            or not self._prefetcher
+            or len(ConstraintFilter(live.model, self._request).passing(live.batch))
+        ):
+            self.items.append(item := StreamItem.of(live, self._pinned))
+            self.count += 1
+            for tally, each in ((self.tally, item), (self.pinned_tally, item.pinned)):
+                if each and each.sentence:
+                    tally.append(each.sentence)
+        self._number = max(self._number, live.number + 1)
+        self._begin_next()
+
+    def _request_ahead(self) -> None:
+        """Ask the workers for what the next steps will need."""
+        for each in (self.live, self._pinned):
+            if each and not each.is_ready:
+                self.inference.request(each.model, each.state)
+        if self._prefetcher and self.live:
+            self._prefetcher.refill(max(self._number, 0 if self.is_waiting else self.live.number + 1))
+
+    def _changed(self) -> None:
+        self._request_ahead()
+        self._store.events.emit(StreamChanged())
+
+    def _resume(self) -> None:
+        """A worker has delivered."""
+        if self.is_waiting:
+            self._begin_next()
+        if self._deferred and self.is_ready:
+            deferred, self._deferred = self._deferred, None
+            deferred()
+        self._changed()
+
+    def _fail(self, error: TextgenError) -> None:
+        self.pause()
+        self._store.warn(error)

@@ -1,0 +1,246 @@
+"""The dialogs around files: opening, saving, quitting, and getting unsaved work back."""
+
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from textual.app import App
+
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.output import atomic_write, check_output, user_path
+from tui_textgen.engine.settings import ReadOptions
+from tui_textgen.engine.text.bundled import PHRASEBOOK
+from tui_textgen.engine.text.sources import IMAGE_SUFFIXES, is_network
+from tui_textgen.session.drafts import AbandonedDraft
+from tui_textgen.session.events import ColumnNeeded
+from tui_textgen.session.recovery import AbandonedModel
+from tui_textgen.session.session import Session
+from tui_textgen.session.training import Run, TrainingRuns
+from tui_textgen.ui.dialogs.basic import Ask, Choice, Choose
+from tui_textgen.ui.dialogs.constraints import ask_constraints
+from tui_textgen.ui.dialogs.open import OpenDialog
+from tui_textgen.ui.dialogs.reading import ask_reading
+
+
+class FileDialogs:
+    """Each method runs in a Textual worker, so that it can wait for a dialog."""
+
+    def __init__(self, app: App[Any], session: Session) -> None:
+        self._app, self._session, self._document = app, session, session.document
+
+    async def open(self, source: str | None = None) -> None:
+        source = source or await self._app.push_screen_wait(OpenDialog())
+        if source is None:
+            return
+        if source.lower().endswith((".vec", ".bin")):
+            self._session.vectors.open(source)
+        elif is_network(source):
+            await self._open_network(source)
+        elif await self.may_leave():
+            self._document.open((source,), ReadOptions(lower=self._session.state.reading.lower))
+
+    async def open_vectors(self) -> None:
+        if source := await self._app.push_screen_wait(OpenDialog("Open word vectors", {})):
+            self._session.vectors.open(source)
+
+    async def open_for_attention(
+        self, use_image: Callable[[str], object], train: Callable[[tuple[str]], object]
+    ) -> None:
+        bundled = {PHRASEBOOK: "English-French pairs (synthetic)"}
+        source = await self._app.push_screen_wait(OpenDialog("Open pairs, a model or an image", bundled))
+        if source and is_network(source):
+            await self._open_network(source)
+        elif source and source.lower().endswith(IMAGE_SUFFIXES):
+            use_image(source)
+        elif source and await self.may_lose_models(self._session.seq2seq):
+            train((source,))
+
+    async def leave_for(self, replace_text: Callable[[], object]) -> None:
+        if await self.may_leave():
+            replace_text()
+
+    async def change_reading(self) -> None:
+        state, snapshot = self._session.state, self._session.snapshot
+        if not self._document.may_change() or snapshot is None:
+            return
+        old, new = (
+            state.reading,
+            await ask_reading(self._app, state, self._document.details, snapshot.model.tokenizer),
+        )
+        if new and (new.encoding, new.column) == (old.encoding, old.column):
+            self._session.update(replace(self._session.state, reading=new))
+        elif new and await self.may_leave():
+            self._document.open(self._session.state.sources, new)
+
+    async def change_constraints(self) -> None:
+        if snapshot := self._session.snapshot:
+            constraints = await ask_constraints(self._app, self._session.state.constraints, snapshot.model)
+            self._session.update(replace(self._session.state, constraints=constraints))
+
+    async def choose_column(self, needed: ColumnNeeded) -> None:
+        choices = [Choice(heading, heading, example) for heading, example in needed.columns.items()]
+        column = await self._app.push_screen_wait(Choose("Which column?", needed.problem, choices))
+        if column is not None:
+            self._document.open(needed.sources, replace(needed.reading, column=column))
+
+    async def quit(self) -> None:
+        session = self._session
+        if (
+            await self.may_lose_models(session.seq2seq)
+            and await self.may_lose_models(session.vectors)
+            and await self.may_leave()
+        ):
+            session.discard_unsaved_work()
+            self._app.exit()
+
+    async def may_leave(self) -> bool:
+        """Whether the text may be replaced. Asks if that would lose edits."""
+        message = f"{self._document.details.name} has edits that are not saved."
+        return not self._document.pages.dirty or await self._may_lose("edits", message, self.save)
+
+    async def may_lose_models(self, runs: TrainingRuns[Any]) -> bool:
+        for run in runs.unsaved:
+            message = f"Run {run.number} ({run.name}), on {run.data}, is not saved."
+            if not await self._may_lose(runs.NOUN, message, partial(self.save_run, runs, run)):
+                return False
+        return True
+
+    async def save(self) -> bool:
+        if self._document.details.origin and not self._document.pages.dirty:
+            self._session.tell("There are no edits to save.")
+            return True
+        try:
+            await self._document.save()
+        except TextgenError as error:
+            return await self.save_as(f"{error.message} Your edits are still here.")
+        return True
+
+    async def save_as(self, why: str = "") -> bool:
+        details = self._document.details
+        stem = Path(details.name.replace(" ", "-")).stem.partition(".")[0] or "corpus"
+        folder = Path(details.origin.path).parent if details.origin else Path()
+        return bool(
+            await self._ask_path(
+                "Save as", why, str(folder / f"{stem}-edited.txt"), self._document.save, check_output
+            )
+        )
+
+    async def export(self, title: str, name: str, text: str) -> None:
+        """Save something other than the corpus."""
+
+        async def write(path: Path) -> None:
+            with atomic_write(path) as file:
+                file.write(text.encode("utf-8", "replace"))
+            self._session.tell(f"Saved {path}.")
+
+        await self._ask_path(title, "", name, write, self._is_taken)
+
+    async def save_model(self) -> None:
+        if (snapshot := self._session.snapshot) and not snapshot.model.is_empty:
+            await self._ask_path(
+                "Save the model", "As .npz or .arpa.", "model.npz", self._session.save_model, self._is_taken
+            )
+
+    async def save_run(self, runs: TrainingRuns[Any], run: Run[Any] | None) -> bool:
+        if run is None or run.model is None:
+            self._session.tell(f"There is nothing to save yet. Press t to train the {runs.NOUN}.")
+            return False
+        return bool(await self._ask_model_path(runs, partial(runs.save, run)))
+
+    async def offer_leftovers(self) -> None:
+        restored = False
+        for each in self._session.leftovers:
+            if isinstance(each, AbandonedModel):
+                await self._offer_model(each)
+            elif not restored and await self._offer_draft(each):
+                restored = True
+            else:
+                each.draft.release()
+        self._session.leftovers = []
+
+    async def _offer_draft(self, abandoned: AbandonedDraft) -> bool:
+        message = f"Edits to {abandoned.document.name} from {_when(abandoned.time)} were never saved."
+        answer = await self._offer("A draft", message, Choice("take", "Restore it", key="r"))
+        if restored := answer == "take" and await self.may_leave():
+            self._document.restore(abandoned)
+        elif answer == "discard":
+            abandoned.draft.clear()
+        return restored
+
+    async def _offer_model(self, abandoned: AbandonedModel) -> None:
+        runs, message = abandoned.runs, f"A training run from {_when(abandoned.time)} was never saved."
+        answer = await self._offer(
+            f"Unsaved {runs.NOUN}", message, Choice("take", "Save it and open it", key="s")
+        )
+        if answer == "take" and (path := await self._ask_model_path(runs, abandoned.move_to)):
+            await self._open_network(str(path)) if is_network(str(path)) else self._session.vectors.open(
+                str(path)
+            )
+        elif answer == "discard":
+            abandoned.discard()
+
+    async def _offer(self, title: str, message: str, take: Choice) -> str | None:
+        choices = [
+            take,
+            Choice("later", "Ask me next time", key="l"),
+            Choice("discard", "Discard it", key="d"),
+        ]
+        return await self._app.push_screen_wait(Choose(title, message, choices))
+
+    async def _open_network(self, folder: str) -> None:
+        if await self.may_lose_models(self._session.seq2seq):
+            self._session.seq2seq.open(folder)
+            await self._app.switch_mode("attention")
+
+    async def _may_lose(self, what: str, message: str, save: Callable[[], Awaitable[bool]]) -> bool:
+        """Whether unsaved work has been saved or given up."""
+        choices = [
+            Choice("save", "Save", key="s"),
+            Choice("discard", f"Discard the {what}", key="d"),
+            Choice("stay", "Keep working", key="k"),
+        ]
+        answer = await self._app.push_screen_wait(Choose(f"Unsaved {what}", message, choices))
+        return await save() if answer == "save" else answer == "discard"
+
+    async def _ask_model_path(
+        self, runs: TrainingRuns[Any], write: Callable[[Path], Awaitable[None]]
+    ) -> Path | None:
+        return await self._ask_path(
+            f"Save the {runs.NOUN}", runs.FILE_HINT, runs.FILE_NAME, write, runs.is_taken
+        )
+
+    async def _ask_path(
+        self,
+        title: str,
+        why: str,
+        suggestion: str,
+        write: Callable[[Path], Awaitable[None]],
+        is_taken: Callable[[Path], bool],
+    ) -> Path | None:
+        """Ask until a write succeeds or the user gives up."""
+        name: str | None = suggestion
+        while name := await self._app.push_screen_wait(Ask(title, why, name or "", str.strip)):
+            path = user_path(name)
+            try:
+                if not is_taken(path) or await self._may_replace(path):
+                    await write(path)
+                    return path
+            except TextgenError as error:
+                why = error.message
+            except MemoryError:
+                why = "Out of memory. Close another program, and try again."
+        return None
+
+    def _is_taken(self, path: Path) -> bool:
+        return check_output(path, self._session.state.input_files())
+
+    async def _may_replace(self, path: Path) -> bool:
+        choices = [Choice("no", "Choose another name", key="n"), Choice("yes", "Replace it", key="r")]
+        return await self._app.push_screen_wait(Choose("Replace?", f"{path} exists.", choices)) == "yes"
+
+
+def _when(seconds: float) -> str:
+    return time.strftime("%d %b at %H:%M", time.localtime(seconds))

@@ -1,1 +1,0 @@
-"""Editing a corpus without ever losing an edit."""

@@ -4,7 +4,7 @@ import numpy as np
 
 import tui_textgen as tt
 from tui_textgen.engine.registry import ModelKind
-from tui_textgen.engine.sampling.compare import likeliest
+from tui_textgen.engine.sampling.comparison import likeliest
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Groups, Rows
 

@@ -50,7 +50,8 @@ def test_a_command_gives_one_event_and_a_new_plain_state():
         session.events.subscribe(StateChanged, heard.append)
         session.set_sampling(temperature=2)
         session.set_sampling(temperature=2)
-        assert heard == [StateChanged(before, session.state)] and before.chain.temperature == 1
+        assert [(each.old, each.new) for each in heard] == [(before, session.state)]
+        assert before.chain.temperature == 1
         assert '"temperature": 2' in json.dumps(asdict(session.state))
         assert not session.jobs.running("build")
 

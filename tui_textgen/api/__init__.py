@@ -16,7 +16,7 @@ from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.ngram.saved import save_model
 from tui_textgen.engine.registry import load_model
 from tui_textgen.engine.sampling.batch import Sentence
-from tui_textgen.engine.sampling.compare import Prediction, Rescaled
+from tui_textgen.engine.sampling.prediction import Prediction, Rescaled
 from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.vectors.vectors import Vectors, load_vectors

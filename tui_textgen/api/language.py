@@ -19,13 +19,13 @@ from tui_textgen.api.keywords import (
     warn,
 )
 from tui_textgen.engine.registry import require_corpora
-from tui_textgen.engine.sampling import compare
 from tui_textgen.engine.sampling import generate as generation
+from tui_textgen.engine.sampling import prediction
 from tui_textgen.engine.sampling.batch import SampleBatch, Sentence
 from tui_textgen.engine.sampling.chain import Chain, parameters
-from tui_textgen.engine.sampling.compare import Prediction, Rescaled
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_or_fresh
+from tui_textgen.engine.sampling.prediction import Prediction, Rescaled
 from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.settings import Constraints, ReadOptions
@@ -106,7 +106,7 @@ def next_token(
 ) -> Prediction:
     """The `top` likeliest tokens (0: all) after a prompt, before and after the chain."""
     chain = Chain.of(**options)
-    return compare.predict(model, _prompt(model, prompt, chain, 3), chain, seed_or_fresh(seed), top)
+    return prediction.predict(model, _prompt(model, prompt, chain, 3), chain, seed_or_fresh(seed), top)
 
 
 def rescale(
@@ -114,7 +114,7 @@ def rescale(
 ) -> Rescaled:
     """Normalise some weights and rescale them."""
     chain = Chain.of(**accepted(options, parameters(sentences=False)))
-    return compare.rescale_weights(weights, chain, seed_or_fresh(seed))
+    return prediction.rescale_weights(weights, chain, seed_or_fresh(seed))
 
 
 def _text(text: str, reading: ReadOptions) -> Rope:

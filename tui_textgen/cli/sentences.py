@@ -68,8 +68,8 @@ def generate(
 def next_token(sources: tuple[str, ...], top: int, as_json: bool, **given: Any) -> None:
     """Show the next token's distribution, before and after rescaling."""
     from tui_textgen.cli.inputs import read_model, read_prompt
-    from tui_textgen.engine.sampling.compare import predict
     from tui_textgen.engine.sampling.noise import seed_or_fresh
+    from tui_textgen.engine.sampling.prediction import predict
 
     chain, seed = options.chain(given), seed_or_fresh(given["seed"])
     model = read_model(sources, given)
@@ -91,8 +91,8 @@ def next_token(sources: tuple[str, ...], top: int, as_json: bool, **given: Any) 
 @options.rescaling
 def rescale(weights: tuple[float, ...], as_json: bool, **given: Any) -> None:
     """Normalise some weights and rescale them."""
-    from tui_textgen.engine.sampling.compare import rescale_weights
     from tui_textgen.engine.sampling.noise import seed_or_fresh
+    from tui_textgen.engine.sampling.prediction import rescale_weights
 
     chain = options.chain(given)
     result = rescale_weights(weights, chain, seed_or_fresh(given["seed"]))

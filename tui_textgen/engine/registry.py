@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tui_textgen.engine.sampling.model import LanguageModel
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ModelKind:
     loader: Callable[[str, Progress], LanguageModel]  # takes the source without its prefix
     prefix: str = ""  # that marks a source of this kind, which then need not be a file

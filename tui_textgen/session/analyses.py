@@ -15,13 +15,13 @@ from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.decoding import DecodingOptions
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Rows
-from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.settings import EmbeddingOptions, ReadOptions
 from tui_textgen.engine.text.prompt import Prompt
 from tui_textgen.engine.text.rope import Rope
 
 if TYPE_CHECKING:
     from tui_textgen.engine.neural.seq2seq.model import Output, Seq2Seq
+    from tui_textgen.engine.sampling.score import Score
     from tui_textgen.engine.sampling.sweep import SweepPoint
     from tui_textgen.engine.text.corpus import Corpus
     from tui_textgen.engine.vectors.cooccurrence import Sparse

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.text.rope import Rope
@@ -49,6 +48,7 @@ class ModelBuilder:
         opened, is_prompt, language = document.model, document.is_prompt, document.details.language
 
         def build(progress: Progress) -> ModelSnapshot:
+            from tui_textgen.engine.ngram.model import NgramModel
             from tui_textgen.engine.text.corpus import parse_corpus
 
             if opened and is_prompt:

@@ -94,7 +94,7 @@ class Draft:
             return None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class AbandonedDraft:
     draft: Draft
     document: Document

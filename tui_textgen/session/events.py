@@ -15,13 +15,13 @@ class Event:
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class StateChanged(Event):
     old: State
     new: State
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class TextChanged(Event):
     """The text was edited, or another was opened."""
 
@@ -32,12 +32,12 @@ class StatusChanged(Event):
     """The text was saved, or the activity that is shown beside it changed."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class ModelChanged(Event):
     other_text: bool  # it is not of the same document as the last one
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class TokenSampled(Event):
     step: Step | None  # None if the stream had to wait
 
@@ -58,20 +58,20 @@ class VectorsOpened(Event):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Computed(Event):
     """A `Computation` has something new to show."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Notice(Event):
     message: str
     is_warning: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class ColumnNeeded(Event):
     """A table could be opened if the user chose one of its columns."""
 
@@ -85,7 +85,7 @@ class LeftoversFound(Event):
     """An earlier session ended with work that was not saved."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class StartFailed(Event):
     """What the session was started with cannot be opened, and ending it now would lose nothing."""
 

@@ -6,7 +6,7 @@ from typing import IO
 from tui_textgen.session.state import State
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Launch:
     state: State
     vectors: str | None = None

@@ -17,7 +17,7 @@ _NO_TEXT = "An ARPA file holds a model's probabilities, but not the text that th
 _FIRST_PROMPT = "The best thing about a rainy day is"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Opened:
     document: Document
     pages: Pages

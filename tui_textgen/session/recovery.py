@@ -15,7 +15,7 @@ from tui_textgen.session.folders import state_folder
 from tui_textgen.session.training import TrainingRuns
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class AbandonedModel:
     """A folder that holds one model, in its ordinary format."""
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.bundled import PHRASEBOOK
-from tui_textgen.engine.training import Trainer, TrainingReport
 from tui_textgen.session.store import Store
 from tui_textgen.session.training import Run, TrainingRuns
 
 if TYPE_CHECKING:
     from tui_textgen.engine.neural.seq2seq.model import Seq2Seq
+    from tui_textgen.engine.training import Trainer, TrainingReport
 
 # A toy corpus is all but learnt in these first steps, which at full speed would leave nothing to watch.
 _WATCHED_STEPS, _WATCHED_STEP = 200, 0.04

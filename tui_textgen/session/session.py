@@ -8,7 +8,7 @@ from typing import Any
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.chain import Chain
-from tui_textgen.engine.sampling.compare import Comparison
+from tui_textgen.engine.sampling.comparison import Comparison
 from tui_textgen.engine.sampling.decoding import DecodingOptions
 from tui_textgen.engine.settings import (
     MAX_CONTEXT,

@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.output import check_output
 from tui_textgen.engine.progress import COMPILING, Progress
-from tui_textgen.engine.training import Trainer, TrainingReport
 from tui_textgen.session.events import RunsChanged, StartFailed
 from tui_textgen.session.jobs import Job
 from tui_textgen.session.store import Store
 
 if TYPE_CHECKING:
+    from tui_textgen.engine.training import Trainer, TrainingReport
     from tui_textgen.engine.vectors.projection import Projection2D
 
 Model = TypeVar("Model")

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.settings import EmbeddingOptions
-from tui_textgen.engine.training import TrainingReport
 from tui_textgen.session.events import RunsChanged, TextChanged, VectorsOpened
 from tui_textgen.session.store import Store
 from tui_textgen.session.training import Run, TrainingRuns
 
 if TYPE_CHECKING:
     from tui_textgen.engine.text.corpus import Corpus
+    from tui_textgen.engine.training import TrainingReport
     from tui_textgen.engine.vectors.vectors import Vectors
     from tui_textgen.engine.vectors.word2vec import Word2Vec
 

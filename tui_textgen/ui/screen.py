@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from tui_textgen.ui.dialogs.files import FileDialogs
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Command:
     title: str
     keys: str

@@ -6,7 +6,7 @@ from tui_textgen.engine.arrays import Ints, sort_with_order
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.ngram.backoff import BackoffModel
 from tui_textgen.engine.ngram.tree import ROOT
-from tui_textgen.engine.sampling.compare import likeliest
+from tui_textgen.engine.sampling.comparison import likeliest
 from tui_textgen.engine.sampling.transitions import Axis, TransitionTable
 from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNKNOWN, word_name
 

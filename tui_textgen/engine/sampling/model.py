@@ -13,7 +13,6 @@ from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.rows import Rows
-from tui_textgen.engine.sampling.score import Score, read_test
 from tui_textgen.engine.sampling.stage import Needs
 from tui_textgen.engine.sampling.transitions import TransitionTable
 from tui_textgen.engine.settings import MAX_TOKENS, ReadOptions
@@ -21,6 +20,7 @@ from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN
 
 if TYPE_CHECKING:
+    from tui_textgen.engine.sampling.score import Score
     from tui_textgen.engine.text.corpus import Corpus
     from tui_textgen.engine.text.tokenizer import Tokenizer
 
@@ -110,6 +110,8 @@ class LanguageModel(ABC):
 
     def score(self, text: Rope, reading: ReadOptions, progress: Progress = silent) -> Score:
         """A word that the vocabulary lacks has no entry in any row, so it is left out of the perplexity."""
+        from tui_textgen.engine.sampling.score import Score, read_test
+
         test, ids = read_test(self.tokenizer, text, progress)
         logp, matched, size = np.zeros(len(ids)), np.zeros(len(ids), np.int64), self.max_batch(MAX_TOKENS)
         for first in range(0, len(test), size):

@@ -9,7 +9,7 @@ from tui_textgen.engine.arrays import Ints, Keys
 from tui_textgen.engine.sampling.batch import SampleBatch, Sentence
 from tui_textgen.engine.sampling.categorical import sample_rows
 from tui_textgen.engine.sampling.chain import Chain
-from tui_textgen.engine.sampling.compare import likeliest
+from tui_textgen.engine.sampling.comparison import likeliest
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
 from tui_textgen.engine.sampling.rows import Rows

@@ -46,7 +46,7 @@ class StepContext:
 
 
 @dataclass_transform(frozen_default=True)
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Stage(ABC):
     """A subclass becomes a frozen dataclass, whose fields are its parameters."""
 
@@ -56,12 +56,15 @@ class Stage(ABC):
     position: ClassVar[int]  # stages run from the lowest to the highest
 
     def __init_subclass__(cls) -> None:
-        STAGES.append(dataclass(frozen=True)(cls))
+        STAGES.append(dataclass(frozen=True, repr=False)(cls))
         STAGES.sort(key=lambda stage: stage.position)
 
     def __post_init__(self) -> None:
         for name, parameter in self.parameters().items():
             object.__setattr__(self, name, parameter.checked(option_name(name), self.values[name]))
+
+    def __repr__(self) -> str:
+        return f"<{self.text}>"
 
     @classmethod
     def parameters(cls) -> dict[str, Parameter]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from textual.containers import Vertical
 from textual.message import Message
 
-from tui_textgen.engine.sampling.compare import Comparison
+from tui_textgen.engine.sampling.comparison import Comparison
 from tui_textgen.ui.attention.alignment import AlignmentPane, alignment_grid, brightest
 from tui_textgen.ui.attention.image import ImagePane
 from tui_textgen.ui.attention.playback import Playback

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from tui_textgen.engine.sampling.chain import Chain
-from tui_textgen.engine.sampling.compare import Comparison
+from tui_textgen.engine.sampling.comparison import Comparison
 from tui_textgen.engine.sampling.decoding import DecodingOptions
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
 from tui_textgen.engine.sampling.stage import StepContext

@@ -11,7 +11,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.sampling.compare import Comparison
+from tui_textgen.engine.sampling.comparison import Comparison
 from tui_textgen.engine.sampling.stage import STAGES, Needs
 from tui_textgen.engine.sampling.stages.temperature import Temperature
 from tui_textgen.engine.text.cleaning import printable, printable_line

@@ -12,7 +12,7 @@ from textual.message import Message
 from textual.reactive import reactive
 
 from tui_textgen.engine.arrays import Floats
-from tui_textgen.engine.sampling.compare import likeliest
+from tui_textgen.engine.sampling.comparison import likeliest
 from tui_textgen.engine.sampling.noise import seed_keys
 from tui_textgen.engine.sampling.rescale import rescale
 from tui_textgen.engine.sampling.rows import Rows

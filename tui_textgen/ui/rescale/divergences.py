@@ -7,7 +7,7 @@ import numpy as np
 from rich.style import Style
 from textual.reactive import reactive
 
-from tui_textgen.engine.sampling.compare import divergence_curves
+from tui_textgen.engine.sampling.prediction import divergence_curves
 from tui_textgen.engine.settings import Method
 from tui_textgen.ui.rescale.distribution import Distribution
 from tui_textgen.ui.widgets.canvas import HelpText, Line, Pane, first_that_fits, width_of

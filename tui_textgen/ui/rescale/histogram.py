@@ -7,7 +7,7 @@ from textual.reactive import reactive
 from textual.timer import Timer
 
 from tui_textgen.engine.formatting import counted
-from tui_textgen.engine.sampling.compare import gumbel_counts
+from tui_textgen.engine.sampling.prediction import gumbel_counts
 from tui_textgen.ui.rescale.distribution import Distribution
 from tui_textgen.ui.widgets.bars import bar_lines, spaced
 from tui_textgen.ui.widgets.canvas import HelpText, Line, Pane

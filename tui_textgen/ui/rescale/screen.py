@@ -7,7 +7,7 @@ from textual.containers import Horizontal
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.formatting import number_text, parse_numbers
-from tui_textgen.engine.sampling.compare import rows_of_weights
+from tui_textgen.engine.sampling.prediction import rows_of_weights
 from tui_textgen.session.events import RowSelected, StateChanged
 from tui_textgen.session.session import Session
 from tui_textgen.ui.dialog_runner import ask

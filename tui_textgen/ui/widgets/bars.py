@@ -7,7 +7,7 @@ import numpy as np
 from rich.cells import cell_len
 
 from tui_textgen.engine.formatting import probability_text
-from tui_textgen.engine.sampling.compare import Comparison, likeliest
+from tui_textgen.engine.sampling.comparison import Comparison, likeliest
 from tui_textgen.ui.theme import Palette
 from tui_textgen.ui.widgets.canvas import Line, bar, fitted, token_label, width_of
 

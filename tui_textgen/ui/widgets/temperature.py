@@ -10,7 +10,7 @@ from textual.reactive import reactive
 
 from tui_textgen.engine.formatting import temperature_text
 from tui_textgen.engine.sampling.chain import Chain
-from tui_textgen.engine.sampling.compare import Comparison
+from tui_textgen.engine.sampling.comparison import Comparison
 from tui_textgen.engine.sampling.stages.temperature import Temperature
 from tui_textgen.engine.settings import METHODS
 from tui_textgen.ui import temperature_steps

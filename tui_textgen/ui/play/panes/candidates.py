@@ -10,7 +10,7 @@ from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.formatting import probability_text
 from tui_textgen.engine.sampling.chain import Chain
-from tui_textgen.engine.sampling.compare import Comparison, likeliest
+from tui_textgen.engine.sampling.comparison import Comparison, likeliest
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.sequence import PartialSequence
 from tui_textgen.engine.text.prompt import NO_PROMPT

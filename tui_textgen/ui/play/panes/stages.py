@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from textual.reactive import reactive
 
 from tui_textgen.engine.sampling.chain import short_name
-from tui_textgen.engine.sampling.compare import Comparison, likeliest
+from tui_textgen.engine.sampling.comparison import Comparison, likeliest
 from tui_textgen.ui.widgets.bars import short_figure
 from tui_textgen.ui.widgets.canvas import HelpText, Line, Pane, Span, clipped, fitted, token_label
 from tui_textgen.ui.widgets.scale import ProbabilityScale

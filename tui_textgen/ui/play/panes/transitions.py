@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.formatting import probability_text
 from tui_textgen.engine.sampling.chain import Chain
-from tui_textgen.engine.sampling.compare import Comparison, stages_of_states
+from tui_textgen.engine.sampling.comparison import Comparison, stages_of_states
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.sequence import Step

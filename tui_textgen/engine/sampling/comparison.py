@@ -1,0 +1,57 @@
+"""A model's row before and after the chain, and its likeliest tokens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Floats, Ints, spans
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.noise import seed_keys
+from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.sampling.stage import StepContext
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """One row on its way through the chain."""
+
+    name: str  # of its context
+    stages: list[tuple[str, Rows]]
+    words: Sequence[str]
+
+    @property
+    def before(self) -> Rows:
+        return self.stages[0][1]
+
+    @property
+    def after(self) -> Rows:
+        return self.stages[-1][1]
+
+
+def stages_of_states(
+    model: LanguageModel, states: Ints, chain: Chain, seed: int, history: Ints | None = None
+) -> list[tuple[str, Rows]]:
+    """For a view that stands still: a state gets the same noise each time."""
+    return chain.run(
+        model.rows(states), StepContext(model.tokenizer.token_of, seed_keys(seed, states), history)
+    )
+
+
+def likeliest(before: Rows, after: Rows, top: int) -> tuple[Ints, Floats, Floats]:
+    """One row's `top` tokens (0: all that are possible) and their log-probabilities, likeliest first."""
+    q, p, real = before.logp, after.logp, before.multiplicity > 0
+    entries = np.flatnonzero(real & np.isfinite(np.maximum(q, p)))
+    if 0 < top < len(entries):
+        entries = entries[p[entries] >= np.partition(p[entries], -top)[-top]]
+    entries = entries[np.lexsort((-q[entries], -p[entries]))][: top or None]
+    counts = np.minimum(before.multiplicity[entries], top or np.inf).astype(np.int64)
+    entries, nth = (
+        np.repeat(entries, counts)[: top or None],
+        spans(np.zeros_like(counts), counts)[: top or None],
+    )
+    tokens = before.tokens[entries]
+    if (grouped := tokens >= before.size).any():
+        tokens[grouped] = before.nth_unlisted(entries[grouped], nth[grouped])
+    return tokens, q[entries], p[entries]

@@ -12,6 +12,7 @@ from pathlib import Path
 
 PROGRAM = [str(Path(sys.executable).with_name("textgen-tui"))]
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program starts from compiled modules
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")  # as the program sets it
 _scratch = tempfile.TemporaryDirectory()
 SCRATCH = Path(_scratch.name)
 

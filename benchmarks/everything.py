@@ -145,14 +145,14 @@ def neural() -> None:
         in_library(places, translator, "tt.translate(model, open(text).readlines(), temperature=0.8)"),
     )
     row(
-        "Training on 64 new pictures",
+        "Training on 64 new images",
         "",
         command("train-captioner {made} {made}/captions.tsv -o {made}/captioner"),
         "",
     )
     row(
         "Opening a captioner, and a caption",
-        on_screen([f"{SCRATCH}/captioner", f"{SCRATCH}/64.png"], "(picture)", []),
+        on_screen([f"{SCRATCH}/captioner", f"{SCRATCH}/64.png"], "(image)", []),
         command("caption {made}/captioner {made}/65.png"),
         in_library(places, "", "tt.caption(tt.load_captioner(made + '/captioner'), made + '/66.png')"),
     )

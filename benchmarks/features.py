@@ -53,9 +53,7 @@ def sentences(name: str, count: int, peer: str = "", **options: object) -> Featu
 
 def vectors(algorithm: str, peer: str = "") -> Feature:
     given = f"sentences, {peer}, vector_size=dim, epochs=epochs, min_count=least, workers=2"
-    plan = (
-        f"{READ}; from tui_textgen.engine import models; t = models.vector_trainer(corpus, models.Training())"
-    )
+    plan = f"{READ}; from tui_textgen.engine import embedding as e; t = e.vector_trainer(corpus, e.EmbeddingOptions())"
     same = "dim, epochs, least = t.plan.dim, t.plan.epochs, int(t.lexicon.counts.min())"
     words = "sentences = [[word for word in item if word[-1].isalnum()] for item in corpus.items()]"
     return Feature(

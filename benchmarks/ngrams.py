@@ -37,25 +37,20 @@ def compare(name: str, unit: str, ours: Callable[[], int], peer_name: str, peer:
 
 def building() -> None:
     words = data("wiki/words.txt.xz")
-    command = [
-        *PROGRAM,
-        "build",
-        words,
-        "--context",
-        "4",
-        "--smoothing",
-        "kneser-ney",
-        "-o",
-        SCRATCH / "m.npz",
-    ]
-    ours = min(whole_process(command) for _ in range(2))
-    header("Whole process (best of 2)", "textgen-tui", "lmplz -o 5", "Ratio")
+    command = [*PROGRAM, "build", words, "--context", "4", "--smoothing", "kneser-ney", "-o"]
+    ours = {
+        name: min(whole_process([*command, SCRATCH / name]) for _ in range(2)) for name in ("m.arpa", "m.npz")
+    }
+    peer = None
     if lmplz := shutil.which("lmplz"):
         command = [lmplz, "-o", "5", "-S", "2G", "-T", SCRATCH, "--arpa", SCRATCH / "m.arpa"]
         peer = min(whole_process(command, stdin=words) for _ in range(2))
-        row("Kneser-Ney, context 4, 17 M words", ours, peer, f"{peer.seconds / ours.seconds:.1f}×")
-    else:
-        row("Kneser-Ney, context 4, 17 M words", ours, "skipped: not on PATH", "")
+    header(
+        "Kneser-Ney, context 4, 17 M words (whole process, best of 2)", "textgen-tui", "lmplz -o 5", "Ratio"
+    )
+    ratio = f"{peer.seconds / ours['m.arpa'].seconds:.2f}×" if peer else ""
+    row("To ARPA", ours["m.arpa"], peer or "skipped: not on PATH", ratio)
+    row("To .npz, which lmplz does not write", ours["m.npz"], "", "")
 
 
 def in_process() -> None:

@@ -1,6 +1,10 @@
-"""distilgpt2 against transformers itself: the same probabilities, and the time to write 40 tokens."""
+"""A model against transformers itself: the same probabilities, and the time to write 40 tokens.
+
+The model is distilgpt2, unless another is named as an argument.
+"""
 
 import math
+import sys
 import time
 from collections.abc import Callable
 from itertools import islice
@@ -11,10 +15,11 @@ from common import header, row
 
 import tui_textgen as tt
 
-NAME, PROMPT, TOKENS = "distilbert/distilgpt2", "The best thing about a rainy day is", 40
+NAME = sys.argv[1] if sys.argv[1:] else "distilbert/distilgpt2"
+PROMPT, TOKENS = "The best thing about a rainy day is", 40
 ours = tt.load_model(f"hf:{NAME}")
 tokenizer = transformers.AutoTokenizer.from_pretrained(NAME)
-theirs = transformers.AutoModelForCausalLM.from_pretrained(NAME)
+theirs = transformers.AutoModelForCausalLM.from_pretrained(NAME, dtype=torch.float32)
 
 
 @torch.inference_mode()

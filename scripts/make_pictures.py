@@ -6,8 +6,8 @@ import re
 import tempfile
 from pathlib import Path
 
-from tui_textgen.ui.launch import Launch
-
+from tui_textgen.session.launch import Launch
+from tui_textgen.session.state import State
 from tui_textgen.ui.app import Playground
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
@@ -26,15 +26,14 @@ PICTURES: dict[str, tuple[str, list[str | float]]] = {
 
 
 async def picture(name: str, corpus: str, steps: list[str | float]) -> None:
-    app = Playground(Launch((corpus,), seed=1))
+    app = Playground(Launch(State(1, (corpus,))))
+    app.session.stream.pause()
     async with app.run_test(size=(110, 32)) as pilot:
-        play = app.screen
-        play.stream.paused = True
-        while not app.workbench.settled:
+        while not app.session.builder.is_settled:
             await pilot.pause(0.05)
         for step in steps:
             if isinstance(step, int):
-                play.stream.step(step)
+                app.session.stream.step(step)
             elif isinstance(step, float):
                 await pilot.pause(step)
             else:

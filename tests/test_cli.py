@@ -27,8 +27,10 @@ def test_generate(cli):
 
 
 def test_the_library_and_the_command_agree(cli):
-    drawn = tt.generate(tt.NgramModel(tt.read("cookbook")), 10, seed=4, temperature=1.5)
-    assert cli("generate", "cookbook", "--seed", 4, "-T", 1.5).lines == [sentence.text for sentence in drawn]
+    sampled = tt.generate(tt.NgramModel(tt.read("cookbook")), 10, seed=4, temperature=1.5)
+    assert cli("generate", "cookbook", "--seed", 4, "-T", 1.5).lines == [
+        sentence.text for sentence in sampled
+    ]
 
 
 def test_notices_go_to_standard_error(cli):

@@ -126,10 +126,10 @@ def test_generate_next_and_the_stream_share_the_chain():
     shown = {
         c.token: c.after for c in tt.next_token(model, "Stir the moon into the", top=0, **options).candidates
     }
-    drawn = tt.generate(model, 20_000, prompt="Stir the moon into the", max_tokens=1, seed=1, **options)
-    counts = Counter(sentence.tokens[-1] for sentence in drawn)
+    sampled = tt.generate(model, 20_000, prompt="Stir the moon into the", max_tokens=1, seed=1, **options)
+    counts = Counter(sentence.tokens[-1] for sentence in sampled)
     assert {token: counts[token] / 20_000 for token in shown} == pytest.approx(shown, abs=0.01)
-    assert all(math.exp(s.logprob) == pytest.approx(shown[s.tokens[-1]]) for s in drawn[:50])
+    assert all(math.exp(s.logprob) == pytest.approx(shown[s.tokens[-1]]) for s in sampled[:50])
 
     sequence = PartialSequence(model, NO_PROMPT, 1, 7)
     while not sequence.finished:

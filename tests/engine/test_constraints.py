@@ -27,9 +27,9 @@ def test_overlap_is_on_tokens(lighthouse):
 
 
 def test_lengths_give_whole_sentences(lighthouse):
-    drawn = tt.generate(lighthouse, 200, min_tokens=10, max_chars=60, novel=True, seed=1)
-    assert all(len(s.tokens) >= 10 and len(s.text) <= 60 and s.novel and not s.truncated for s in drawn)
-    assert tt.generate(lighthouse, 3, min_tokens=10, max_chars=60, novel=True, seed=1) == drawn[:3]
+    sampled = tt.generate(lighthouse, 200, min_tokens=10, max_chars=60, novel=True, seed=1)
+    assert all(len(s.tokens) >= 10 and len(s.text) <= 60 and s.novel and not s.truncated for s in sampled)
+    assert tt.generate(lighthouse, 3, min_tokens=10, max_chars=60, novel=True, seed=1) == sampled[:3]
 
 
 @pytest.mark.parametrize("sampling", [{}, {"temperature": 2, "top_k": 3}])

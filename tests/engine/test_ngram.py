@@ -84,11 +84,11 @@ def test_sorting_small_and_huge_keys(largest):
     ],
 )
 def test_pen_sentences(temperature, expected):
-    drawn = tt.generate(tt.NgramModel(tt.read("pen")), 20_000, temperature=temperature, seed=3)
-    counts, wanted = Counter(s.text for s in drawn), dict(zip(PEN, expected, strict=True))
+    sampled = tt.generate(tt.NgramModel(tt.read("pen")), 20_000, temperature=temperature, seed=3)
+    counts, wanted = Counter(s.text for s in sampled), dict(zip(PEN, expected, strict=True))
     assert set(counts) <= set(PEN)
-    assert [counts[text] / len(drawn) for text in PEN] == pytest.approx(expected, abs=0.012)
-    for sentence in {s.text: s for s in drawn}.values():
+    assert [counts[text] / len(sampled) for text in PEN] == pytest.approx(expected, abs=0.012)
+    for sentence in {s.text: s for s in sampled}.values():
         assert math.exp(sentence.logprob) == pytest.approx(wanted[sentence.text], abs=1e-6)
         assert sentence.novel == (sentence.text == "I buy a dog.")
 
@@ -99,8 +99,8 @@ def test_thermal_spreads_over_all_eight_states():
     expected = {"have": 0.208462, "buy": 0.149370, **others}
     found = {c.token: c.after for c in tt.next_token(model, "I", method="thermal", top=0).candidates}
     assert found == pytest.approx(expected, abs=1e-6)
-    drawn = tt.generate(model, 30_000, prompt="I", method="thermal", max_tokens=1, seed=1)
-    shares = Counter([*s.tokens, "[EoS]"][1] for s in drawn)
+    sampled = tt.generate(model, 30_000, prompt="I", method="thermal", max_tokens=1, seed=1)
+    shares = Counter([*s.tokens, "[EoS]"][1] for s in sampled)
     assert {token: count / 30_000 for token, count in shares.items()} == pytest.approx(expected, abs=0.008)
 
 
@@ -118,9 +118,9 @@ def test_prompts_are_kept_and_back_off(context):
     assert tt.generate(model, prompt="Old owls hunt.")[0].text == "Old owls hunt. Old owls hunt at night."
     for prompt, unknown in [("old", "“old” \\(only “Old”\\)"), ("Old bats", "“bats”")]:
         with pytest.warns(UserWarning, match=unknown):
-            drawn = tt.generate(model, 50, prompt=prompt, seed=1)
-        assert all(s.text.startswith(prompt) and "[" not in s.text and s.novel for s in drawn)
-        assert all(s.tokens[: len(prompt.split())] == prompt.split() for s in drawn)
+            sampled = tt.generate(model, 50, prompt=prompt, seed=1)
+        assert all(s.text.startswith(prompt) and "[" not in s.text and s.novel for s in sampled)
+        assert all(s.tokens[: len(prompt.split())] == prompt.split() for s in sampled)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -111,16 +111,16 @@ def test_captions_as_people_save_them(write, content):
     assert not captions.notices
 
 
-def test_a_caption_never_goes_to_another_folder_s_picture(write):
+def test_a_caption_never_goes_to_another_folder_s_image(write):
     write("photos/dogs/1.jpg", b"")
     captions = read_captions(
         "photos", str(write("c.tsv", "dogs/1.jpg\tA dog\ncats/1.jpg\tA cat\n../2.jpg\tFar\n"))
     )
     assert list(captions.of.values()) == [["A dog"]]
-    assert captions.notices == ("Passed over 2 captions with no picture: cats/1.jpg, ../2.jpg.",)
+    assert captions.notices == ("Passed over 2 captions with no image: cats/1.jpg, ../2.jpg.",)
 
 
-def test_subfolders_name_their_pictures(write):
+def test_subfolders_name_their_images(write):
     for name in ("dog/1.jpg", "dog/old/2.PNG", "dog/notes.txt", "loose.jpg"):
         write(f"photos/{name}", b"")
     captions = folder_names("photos")

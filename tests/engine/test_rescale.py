@@ -63,12 +63,12 @@ def test_entropy_is_in_bits():
     ("temperature", "shares"),
     [(0, q), (0.001, q), (1, [0.523, 0.327, 0.150]), (5, [0.388, 0.339, 0.273])],
 )
-def test_share_of_gumbel_draws(temperature, shares):
+def test_share_of_gumbel_samples(temperature, shares):
     model = tt.NgramModel(tt.parse("a\n" * 6 + "b\n" * 3 + "c\n"))
-    drawn = Counter(
+    sampled = Counter(
         s.text for s in tt.generate(model, 40_000, method="gumbel", temperature=temperature, seed=1)
     )
-    assert [drawn[letter] / 40_000 for letter in "abc"] == pytest.approx(shares, abs=0.008)
+    assert [sampled[letter] / 40_000 for letter in "abc"] == pytest.approx(shares, abs=0.008)
 
 
 @pytest.mark.parametrize(

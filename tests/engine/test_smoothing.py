@@ -106,16 +106,16 @@ def test_sampling_follows_the_row_and_never_gives_the_unknown_word(smoothing, op
     model = model_of([["bees", "hum"], ["bees", "sting", "<unk>"], ["<unk>", "hum", "on"]], 2, smoothing)
     for prompt in ("sting bees", "bees sting"):
         shown = {c.token: c.after for c in tt.next_token(model, prompt, top=0, **options).candidates}
-        drawn = tt.generate(model, 10_000, prompt=prompt, max_tokens=1, seed=1, **options)
-        counts = Counter([*sentence.tokens, "[EoS]"][2] for sentence in drawn)
+        sampled = tt.generate(model, 10_000, prompt=prompt, max_tokens=1, seed=1, **options)
+        counts = Counter([*sentence.tokens, "[EoS]"][2] for sentence in sampled)
         assert sum(shown.values()) == pytest.approx(1) and "<unk>" not in shown | counts
         assert {token: counts[token] / 10_000 for token in shown} == pytest.approx(shown, abs=0.02)
 
 
-def test_the_draws_do_not_depend_on_how_many_rows_are_kept(monkeypatch):
+def test_the_samples_do_not_depend_on_how_many_rows_are_cached(monkeypatch):
     model = tt.NgramModel(tt.read("cookbook"), smoothing="kneser-ney")
     expected = tt.generate(model, 100, seed=1)
-    monkeypatch.setattr("tui_textgen.engine.sampling.sampler._KEPT_ENTRIES", 500)
+    monkeypatch.setattr("tui_textgen.engine.sampling.sampler._CACHED_ENTRIES", 500)
     monkeypatch.setattr("tui_textgen.engine.sampling.sampler._ENTRY_BATCH", 300)
     assert tt.generate(model, 100, seed=1) == expected
 

@@ -22,12 +22,12 @@ def items(text, **options):
     return list(tt.parse(text, **options).items())
 
 
-def written(corpus, drawn=None):
+def written(corpus, sampled=None):
     """These token lists as text; by default, the corpus's own."""
-    drawn = drawn or list(corpus.items())
-    ids = np.array([corpus.vocabulary.id_of(token) for tokens in drawn for token in tokens])
+    sampled = sampled or list(corpus.items())
+    ids = np.array([corpus.vocabulary.id_of(token) for tokens in sampled for token in tokens])
     return corpus.tokenizer.detokenizer.write(
-        ids, offsets_of(np.array(list(map(len, drawn)))), np.ones(len(drawn), bool)
+        ids, offsets_of(np.array(list(map(len, sampled)))), np.ones(len(sampled), bool)
     )
 
 
@@ -211,10 +211,10 @@ def test_any_text_is_learnt_whole(text, split, tokens, prompt):
     assert all(corpus.items())
     if len(corpus):
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            drawn = tt.generate(
+            sampled = tt.generate(
                 tt.NgramModel(corpus), 5, prompt=prompt, method="thermal", max_tokens=8, seed=1
             )
-        assert not any(c in s.text for s in drawn for c in "\x1b\n\r\x00")
+        assert not any(c in s.text for s in sampled for c in "\x1b\n\r\x00")
 
 
 @pytest.mark.parametrize("name", BUNDLED)

@@ -42,7 +42,7 @@ def train_captioner(
     image_model: Name | None = None,
     **options: Unpack[TrainKeywords],
 ) -> Captioner:
-    """From a folder of pictures and a file of their captions."""
+    """From a folder of images and a file of their captions."""
     from tui_textgen.engine.neural.seq2seq.runs import captioner_trainer
 
     validation, network = (None if name is None else os.fspath(name) for name in (valid, image_model))
@@ -90,8 +90,8 @@ def attend(model: Translator | Captioner, source: Name, **options: Unpack[Decode
 
 def _settings(options: TrainKeywords) -> tuple[ReadOptions, Seq2SeqOptions]:
     given = accepted(options, TrainKeywords.__annotations__)
-    training = Seq2SeqOptions(**taken(given, vars(Seq2SeqOptions())))
-    return ReadOptions(**given), training
+    seq2seq = Seq2SeqOptions(**taken(given, vars(Seq2SeqOptions())))
+    return ReadOptions(**given), seq2seq
 
 
 def _decoding(model: Translator | Captioner, options: DecodeKeywords) -> DecodingOptions:

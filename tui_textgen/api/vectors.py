@@ -27,5 +27,5 @@ def evaluate(vectors: Vectors, *benchmarks: str | os.PathLike[str]) -> list[Eval
 
 
 def label(vectors: Vectors, picture: str | os.PathLike[str], top: int = 10) -> list[Neighbour]:
-    """The words nearest to a picture, by vectors that were trained with `images`."""
+    """The words nearest to an image, by vectors that were trained with `images`."""
     return vectors.labels(image_features(vectors.image_model, os.fspath(picture)), top)

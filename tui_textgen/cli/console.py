@@ -11,7 +11,7 @@ from typing import Any
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.text.cleaning import UNPRINTABLE, printable
 
-_PATIENCE = 0.5  # seconds of work before a progress bar is worth showing
+_BAR_DELAY = 0.5  # seconds of work before a progress bar is shown
 _BAR_WIDTH = 24
 
 
@@ -49,10 +49,10 @@ def progress_bar() -> Iterator[Progress]:
     """Shows a bar on a terminal, once the work has proved to be long."""
     began, display = time.monotonic(), None
 
-    def report(stage: str, done: float) -> None:
+    def report(activity: str, done: float) -> None:
         nonlocal display
         if display is None:
-            if time.monotonic() - began < _PATIENCE or not sys.stderr.isatty():
+            if time.monotonic() - began < _BAR_DELAY or not sys.stderr.isatty():
                 return
             from rich import console, progress
 
@@ -61,9 +61,9 @@ def progress_bar() -> Iterator[Progress]:
             display = progress.Progress(
                 *columns, label, console=console.Console(stderr=True), transient=True, redirect_stdout=False
             )
-            display.add_task(stage, total=1)
+            display.add_task(activity, total=1)
             display.start()
-        display.update(display.task_ids[0], description=stage, completed=done)
+        display.update(display.task_ids[0], description=activity, completed=done)
 
     try:
         yield report

@@ -67,12 +67,12 @@ def score(sources: tuple[str, ...], test: str, by_sentence: bool, as_json: bool,
         for each in total.sentences():
             line = f"{each.perplexity:.2f}\t{each.tokens}\t{each.unknown}\t{each.text}"
             print(
-                json_line(_facts(each.perplexity, each.tokens, each.unknown) | {"text": each.text})
+                json_line(_json_fields(each.perplexity, each.tokens, each.unknown) | {"text": each.text})
                 if as_json
                 else line
             )
     elif as_json:
-        print(json_line(_facts(total.perplexity, total.tokens, total.unknown)))
+        print(json_line(_json_fields(total.perplexity, total.tokens, total.unknown)))
     else:
         counts = f"{counted(total.tokens, 'token')} · {total.unknown:,} unknown"
         print(f"perplexity {total.perplexity:.2f} · {counts}")
@@ -83,5 +83,5 @@ def score(sources: tuple[str, ...], test: str, by_sentence: bool, as_json: bool,
         notice(f"The model gives some token no chance at all. {remedy}")
 
 
-def _facts(perplexity: float, tokens: int, unknown: int) -> dict[str, object]:
+def _json_fields(perplexity: float, tokens: int, unknown: int) -> dict[str, object]:
     return {"perplexity": finite_or_null(perplexity), "tokens": tokens, "unknown": unknown}

@@ -34,38 +34,38 @@ _LINES_AT_ONCE = 5000
 )
 @options.seed
 @options.json
-@options.learning
-@options.tokenising
+@options.seq2seq
+@options.tokenizing
 def train_translator(files: tuple[str, ...], valid: tuple[str, ...], **given: Any) -> None:
     """Train a translator, on tab-separated pairs or on two aligned files.
 
     For a first try, `phrasebook` names the bundled English-French pairs.
     """
-    reading, learning = options.settings(ReadOptions, given), options.settings(Seq2SeqOptions, given)
+    reading, seq2seq = options.settings(ReadOptions, given), options.settings(Seq2SeqOptions, given)
     from tui_textgen.engine.neural.seq2seq.runs import translator_trainer
 
-    _train(lambda progress: translator_trainer(files, valid, reading, learning, progress), "pair", given)
+    _train(lambda progress: translator_trainer(files, valid, reading, seq2seq, progress), "pair", given)
 
 
 @click.command("train-captioner", cls=options.Command)
 @click.argument("images", metavar="IMAGES")
 @click.argument("captions", metavar="CAPTIONS")
 @options.output_folder
-@click.option("--valid", metavar="FILE", help="The captions of pictures to hold out.")
+@click.option("--valid", metavar="FILE", help="The captions of images to hold out.")
 @options.seed
 @options.json
-@options.learning
+@options.seq2seq
 @options.image_model
-@options.tokenising
+@options.tokenizing
 def train_captioner(
     images: str, captions: str, valid: str | None, image_model: str | None, **given: Any
 ) -> None:
-    """Train a captioner, on a folder of pictures and a file of their names and captions."""
-    reading, learning = options.settings(ReadOptions, given), options.settings(Seq2SeqOptions, given)
+    """Train a captioner, on a folder of images and a file of their names and captions."""
+    reading, seq2seq = options.settings(ReadOptions, given), options.settings(Seq2SeqOptions, given)
     from tui_textgen.engine.neural.seq2seq.runs import captioner_trainer
 
     _train(
-        lambda progress: captioner_trainer(images, captions, valid, image_model, reading, learning, progress),
+        lambda progress: captioner_trainer(images, captions, valid, image_model, reading, seq2seq, progress),
         "caption",
         given,
     )
@@ -104,7 +104,7 @@ def translate(folder: str, texts: tuple[str, ...], **given: Any) -> None:
 @options.seed
 @options.sampling
 def caption(folder: str, images: tuple[str, ...], **given: Any) -> None:
-    """Caption pictures, or folders of them: a path, a tab and a caption on each line.
+    """Caption images, or folders of them: a path, a tab and a caption on each line.
 
     By beam search, unless a temperature or a filter is given.
     """
@@ -117,17 +117,17 @@ def caption(folder: str, images: tuple[str, ...], **given: Any) -> None:
     _name_unknown_bias(captioner, decoding)
     with progress_bar() as progress:
         image_encoder = ImageEncoder(captioner.image_model, progress)
-        seen = dict(image_encoder.encode_readable([path for _, path in named]))
-        readable = [(name, path) for name, path in named if path in seen]
+        features = dict(image_encoder.encode_readable([path for _, path in named]))
+        readable = [(name, path) for name, path in named if path in features]
         outputs = captioner.decode(
-            [captioner.source(seen[path]) for _, path in readable], decoding, 0, progress
+            [captioner.source(features[path]) for _, path in readable], decoding, 0, progress
         )
     for (name, _), output in zip(readable, outputs, strict=True):
         print(f"{printable_line(name)}\t{output.text}")
     for problem in image_encoder.unreadable.values():
         notice(problem)
     if image_encoder.unreadable:
-        raise TextgenError(f"{counted(len(image_encoder.unreadable), 'picture')} could not be captioned.")
+        raise TextgenError(f"{counted(len(image_encoder.unreadable), 'image')} could not be captioned.")
 
 
 def _decoding(given: Mapping[str, Any]) -> DecodingOptions:

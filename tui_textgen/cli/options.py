@@ -190,7 +190,7 @@ sources = files("sources", "SOURCE...")
 corpora = files("sources", "CORPUS...")
 
 encoding = _group("Reading", ("--encoding", "Such as cp1252. Detected by default.", {"metavar": "NAME"}))
-tokenising = _together(
+tokenizing = _together(
     _group(
         "Reading",
         ("--tokens", "What one token is. By default the text decides.", _choice(TOKENS)),
@@ -201,7 +201,7 @@ tokenising = _together(
 )
 reading = _together(
     _group("Reading", ("--split", "What one item is. By default the text decides.", _choice(SPLITS))),
-    tokenising,
+    tokenizing,
     _group(
         "Reading",
         ("--column", "The text column of a CSV, TSV or JSON file: its name or number.", {"metavar": "NAME"}),
@@ -228,7 +228,7 @@ generating = _group(
     "Generating",
     (
         "--max-tokens",
-        f"Cut a sentence after this many draws. Default: {MAX_TOKENS}, or {PRETRAINED_TOKENS} for hf:.",
+        f"Cut a sentence after this many tokens. Default: {MAX_TOKENS}, or {PRETRAINED_TOKENS} for hf:.",
         _count(),
     ),
     ("--novel", "Only sentences that are not copied from the corpus.", FLAG),
@@ -238,7 +238,7 @@ generating = _group(
     ("--min-tokens", "Only whole sentences of at least this many tokens.", _count()),
     ("--max-chars", "Only whole sentences of at most this many characters.", _count()),
 )
-training = _group(
+embedding = _group(
     "Vectors (defaults scale with the corpus)",
     ("--algorithm", "Default: skipgram.", _choice(ALGORITHMS)),
     ("--objective", "For skipgram and cbow. Default: negative.", _choice(OBJECTIVES)),
@@ -268,11 +268,11 @@ images = _together(
             "Ground words in these: a subfolder for each word, or with --captions.",
             {"metavar": "FOLDER"},
         ),
-        ("--captions", "The pictures' names and captions.", {"metavar": "FILE"}),
+        ("--captions", "The images' names and captions.", {"metavar": "FILE"}),
     ),
     image_model,
 )
-learning = _group(
+seq2seq = _group(
     "Neural",
     ("--architecture", "Each adds one idea to the one before. Default: attention.", _choice(ARCHITECTURES)),
     ("--minutes", f"Train for at most this long. Default: {Seq2SeqOptions.minutes}.", _number("M")),

@@ -50,9 +50,9 @@ class _Playground(options.Command):
 @options.generating
 @options.ngram
 @options.reading
-@options.training
+@options.embedding
 @options.images
-@options.learning
+@options.seq2seq
 @options.beam
 @click.pass_obj
 def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **given: Any) -> None:
@@ -130,7 +130,7 @@ def _check_exists(source: str, commands: list[str]) -> None:
 def _take_piped_input(wanted: bool) -> IO[bytes] | None:
     """Read what is piped in, then put the terminal on descriptor 0, where Textual listens for keys."""
     no_terminal = TextgenError("The playground needs a terminal. For plain text, use textgen-tui generate.")
-    if not sys.stderr.isatty():  # Textual draws there
+    if not sys.stderr.isatty():  # Textual paints there
         raise no_terminal
     if wanted and sys.stdin.isatty():
         notice("Reading standard input; end it with Ctrl+D.")

@@ -36,10 +36,7 @@ def generate(
     constraints = options.settings(Constraints, given)
     check_generation(count, max_tokens)
     model = read_model(sources, given)
-    prompt, max_tokens = (
-        read_prompt(model, given["prompt"], chain),
-        max_tokens or model.default_max_tokens,
-    )
+    prompt, max_tokens = (read_prompt(model, given["prompt"], chain), max_tokens or model.default_max_tokens)
     request = Request(chain, seed, prompt, max_tokens, constraints)
     with progress_bar() as progress:
         conditioned = model.conditioned(request, progress)

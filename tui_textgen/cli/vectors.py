@@ -17,7 +17,7 @@ from tui_textgen.engine.text.cleaning import printable
 @options.output
 @options.seed
 @options.json
-@options.training
+@options.embedding
 @options.images
 @options.reading
 def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) -> None:
@@ -26,12 +26,12 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
     from tui_textgen.engine.embedding import vector_trainer
     from tui_textgen.engine.vectors.formats import check_suffix, check_words
 
-    training = options.settings(EmbeddingOptions, given)
-    path = checked_output(output, [*sources, *filter(None, [training.captions])])
+    embedding = options.settings(EmbeddingOptions, given)
+    path = checked_output(output, [*sources, *filter(None, [embedding.captions])])
     check_suffix(path)
     corpus, report = read_corpus(sources, given), None
     with progress_bar() as progress:
-        trainer = vector_trainer(corpus, training, progress=progress)
+        trainer = vector_trainer(corpus, embedding, progress=progress)
     check_words(path, trainer.lexicon.words)
     for message in trainer.notices:
         notice(message)
@@ -40,10 +40,7 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
             for report in trainer.train(progress):
                 pace = f"{report.words_per_second / 1e6:.1f} M words/s"
                 pace += f" · {duration_text(report.seconds_left)} left"
-                progress(
-                    f"{report.epoch_text} · loss {report.loss or 0:.3f} · {pace}",
-                    report.done,
-                )
+                progress(f"{report.epoch_text} · loss {report.loss or 0:.3f} · {pace}", report.done)
         (vectors := trainer.result()).save(path)
     except KeyboardInterrupt:
         if report and (partial := trainer.snapshot()):
@@ -51,7 +48,7 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
             notice(f"Stopped at {report.done:.0%}. What was learnt so far is in {path}.")
         raise
     if vectors.visual_projection and path.suffix.lower() != ".npz":
-        notice("This format holds the words' vectors alone. To label pictures with them, save as .npz.")
+        notice("This format holds the words' vectors alone. To label images with them, save as .npz.")
     if as_json:
         print(
             json_line(
@@ -79,7 +76,7 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
 @options.limit
 @options.json
 def similar(file: str, query: tuple[str, ...], top: int, limit: int | None, as_json: bool) -> None:
-    """List the words nearest to a word, a picture, or a sum such as "king - man + woman"."""
+    """List the words nearest to a word, an image, or a sum such as "king - man + woman"."""
     from tui_textgen.engine.vectors.vectors import load_vectors
 
     with progress_bar() as progress:

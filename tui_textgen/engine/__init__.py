@@ -1,1 +1,1 @@
-"""Everything that computes. Nothing here draws or prints."""
+"""Everything that computes. Nothing here paints or prints."""

@@ -28,7 +28,7 @@ _DAMAGE = (
     ArithmeticError,
     AttributeError,
 )
-_MOST_PACKED = 50  # we do not compress, but another program may have packed the file again
+_MAX_COMPRESSION = 50  # we do not compress, but another program may have packed the file again
 _PIECE = 1 << 20
 
 
@@ -45,15 +45,15 @@ def write(path: Path, format_: Format, details: Mapping[str, Any], arrays: Mappi
         np.savez(file, **members)
 
 
-def expect(sound: bool | np.bool_) -> None:
+def expect(condition: bool | np.bool_) -> None:
     """Inside `read`: report the file as damaged unless this holds."""
-    if not sound:
+    if not condition:
         raise ValueError
 
 
 def _check_sizes(zipped: zipfile.ZipFile, size: int) -> None:
     """numpy would allocate whatever an array's header claims."""
-    expect(sum(member.file_size for member in zipped.infolist()) <= _MOST_PACKED * size)
+    expect(sum(member.file_size for member in zipped.infolist()) <= _MAX_COMPRESSION * size)
     for member in zipped.infolist():
         with zipped.open(member) as array:
             expect(np.lib.format.read_magic(array) == (1, 0))

@@ -1,4 +1,4 @@
-"""Writing files so that a failure never costs the old one."""
+"""Writing files atomically, so that a failure leaves the old file intact."""
 
 import glob
 import os
@@ -36,7 +36,7 @@ def free_name(path: Path) -> Path:
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> bool:
     """Fail now, before the long work, if `path` cannot be written or is an input. Says if it exists."""
-    with _explained(path):
+    with _write_errors(path):
         if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
             raise TextgenError(f"{path} is one of the inputs. Choose another name for the output.")
         with _temporary_beside(path):
@@ -46,7 +46,7 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> bool:
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path`, and its permissions, only once it is whole and on disk."""
-    with _explained(path), _temporary_beside(path) as (temporary, target):
+    with _write_errors(path), _temporary_beside(path) as (temporary, target):
         with temporary.open("wb") as file:
             if target.exists():
                 _copy_permissions(target, temporary)
@@ -99,7 +99,7 @@ def _temporary_beside(path: Path) -> Iterator[tuple[Path, Path]]:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Every setting but the samplers', with its default and its range. `--help` reads it, so it is light."""
+"""Every setting but the samplers', with its default and its range. `--help` reads it, so it has no numpy."""
 
 import math
 import os
@@ -51,7 +51,7 @@ def check_choice(name: str, value: str, choices: Sequence[str]) -> None:
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How files become tokens. `None` and "auto" leave the choice to the text."""
+    """How files become tokens. `None` and "auto" mean that it is detected from the text."""
 
     split: Split = "auto"
     tokens: Tokens = "auto"
@@ -78,7 +78,7 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class NgramOptions:
-    """How a corpus becomes an n-gram model. A context of `None` suits itself to the corpus.
+    """How a corpus becomes an n-gram model. A context of `None` is chosen by the size of the corpus.
 
     A smoothing of `None` is none, but Kneser-Ney for the `score` command and for an ARPA file.
     """
@@ -156,7 +156,7 @@ class EmbeddingOptions:
     learning_rate: float | None = None
     threads: int | None = None
     seed: int | None = None
-    images: str | None = None  # a folder of pictures, for multi-modal skip-gram
+    images: str | None = None  # a folder of images, for multi-modal skip-gram
     captions: str | None = None
     image_model: str | None = None
 
@@ -165,7 +165,7 @@ class EmbeddingOptions:
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, os.fspath(getattr(self, name)))
                 if self.images is None:
-                    raise TextgenError(f"{option_name(name)} needs --images, the folder of the pictures.")
+                    raise TextgenError(f"{option_name(name)} needs --images, the folder of the images.")
         if self.images is not None and not self.is_word2vec:
             raise TextgenError("--images is for --algorithm skipgram and cbow.")
         check_choice("--algorithm", self.algorithm, ALGORITHMS)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
-_MOST_THREADS = 4  # beyond that, memory is the limit
+_MAX_THREADS = 4  # beyond that, memory is the limit
 
 
 def available_cores() -> int:
@@ -17,7 +17,7 @@ def available_cores() -> int:
 
 def parallel_map(function: Callable[..., Result], *columns: Sequence[Any]) -> Iterator[Result]:
     """`map` on several threads. It runs only a little ahead of its reader, who can so pause or stop it."""
-    threads = min(_MOST_THREADS, available_cores(), len(columns[0]))
+    threads = min(_MAX_THREADS, available_cores(), len(columns[0]))
     if threads <= 1:
         yield from map(function, *columns)
         return

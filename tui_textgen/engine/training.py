@@ -1,4 +1,4 @@
-"""What every trainer has in common: it works in short slices, so it can be watched and stopped."""
+"""The base class of trainers. Each works in short slices, so it can be watched and stopped."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence

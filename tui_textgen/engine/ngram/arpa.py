@@ -101,7 +101,7 @@ def _note(model: NgramModel) -> dict[str, Any]:
         "quotes": rules.quotes,
         "stops": bool(rules.stop_after[UNKNOWN]),
         **{
-            side: tokenizer.vocabulary.word_array[marks[hugs[marks]]].tolist()
-            for side, hugs in (("hugs_left", rules.hugs_left), ("hugs_right", rules.hugs_right))
+            side: tokenizer.vocabulary.word_array[marks[attaches[marks]]].tolist()
+            for side, attaches in (("hugs_left", rules.hugs_left), ("hugs_right", rules.hugs_right))
         },
     }

@@ -32,7 +32,7 @@ from tui_textgen.engine.text.unpacking import Stream
 from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNK, Vocabulary
 
 _LARGEST_LOG = 30  # files need not be normalised, but products of their numbers must stay finite
-_MOST_NGRAMS = 1_000_000_000  # the tree numbers its nodes in 32 bits
+_MAX_NGRAMS = 1_000_000_000  # the tree numbers its nodes in 32 bits
 _HEADING = re.compile(r"\\(data\\|\d{1,3}-grams:|end\\)[ \t]*$", re.MULTILINE)
 _DATA, _END = "data\\", "end\\"
 _TOO_LARGE = "Prune the model first."
@@ -110,9 +110,9 @@ def _sizes(source: str, counts: str) -> list[int]:
         raise _DamageError(
             f"it declares {len(sizes)} lengths of n-gram, and from 1 to {MAX_CONTEXT + 1} are allowed"
         )
-    if sum(sizes) > _MOST_NGRAMS:
+    if sum(sizes) > _MAX_NGRAMS:
         raise TextgenError(
-            f"{source} declares {sum(sizes):,} n-grams, past the limit of {_MOST_NGRAMS:,}. {_TOO_LARGE}"
+            f"{source} declares {sum(sizes):,} n-grams, past the limit of {_MAX_NGRAMS:,}. {_TOO_LARGE}"
         )
     return sizes
 
@@ -188,8 +188,8 @@ class _Sections:
 
 def _powers(fields: Fields, rows: np.ndarray | slice, column: int) -> Floats:
     logs = fields.numbers(places := fields.firsts[rows] + column)
-    if not np.all(sound := logs <= _LARGEST_LOG):
-        line, value = fields.lines[rows][~sound][0], fields.excerpt(places[~sound][0])
+    if not np.all(valid := logs <= _LARGEST_LOG):
+        line, value = fields.lines[rows][~valid][0], fields.excerpt(places[~valid][0])
         raise _DamageError(f"on line {line:,}, {value} is not the logarithm of a probability")
     return np.where(logs > LOG_ZERO, 10**logs, 0)
 
@@ -199,16 +199,16 @@ def _tokenizer(spellings: list[str], note: dict[str, Any]) -> Tokenizer:
     words = [*MARKERS, *map(printable, spellings[EOS + 1 :])]
     if reading.tokens == "chars" and SPACE in words:
         words[words.index(SPACE)] = " "
-    lettered = np.array([False, False, *map(is_word, words[EOS + 1 :])])
+    word_mask = np.array([False, False, *map(is_word, words[EOS + 1 :])])
     vocabulary, layout = (
-        Vocabulary(words, np.zeros(len(words), np.int32), lettered),
+        Vocabulary(words, np.zeros(len(words), np.int32), word_mask),
         Layout(reading.split, reading.tokens, None),
     )
     rules = plain_rules(vocabulary, layout)
-    for side, hugs in (("hugs_left", rules.hugs_left), ("hugs_right", rules.hugs_right)):
-        hugging = set(note.get(side, ()))
-        hugs[:-1] |= np.array([word in hugging for word in words])
-    stops = np.array([not word.endswith(".") for word in words] + [True]) & np.append(lettered, True)
+    for side, attaches in (("hugs_left", rules.hugs_left), ("hugs_right", rules.hugs_right)):
+        listed = set(note.get(side, ()))
+        attaches[:-1] |= np.array([word in listed for word in words])
+    stops = np.array([not word.endswith(".") for word in words] + [True]) & np.append(word_mask, True)
     quotes = {str(name): printable(quote[0]) for name, quote in note.get("quotes", {}).items()}
     rules = replace(rules, quotes=quotes, stop_after=stops & bool(note.get("stops")))
     return Tokenizer(

@@ -59,11 +59,11 @@ class BackoffModel(LanguageModel):
         return self.state_after(nodes)
 
     def state_after(self, nodes: Ints) -> Ints:
-        """The state once these n-grams have been said."""
+        """The state once these n-grams have been generated."""
         tree = self.tree
         states = np.where(nodes >= tree.contexts, tree.suffixes[nodes], nodes)
         if self.tokenizer.unknown != UNKNOWN and not self.estimates.smoothed:
-            # The unknown word is never drawn, so a context that has seen nothing else counts as unseen.
+            # The unknown word is never sampled, so a context that has seen nothing else counts as unseen.
             while (
                 stuck := (tree.followers(states) == 1) & (tree.find(states, self.tokenizer.unknown) != ROOT)
             ).any():
@@ -82,7 +82,7 @@ class BackoffModel(LanguageModel):
             return self.tree.followers(states) + 1
         if listing_all:
             return np.full(len(states), self.tree.size)
-        return self.tree.followers(self._shortenings(states)[-1]) + len(self._groups)
+        return self.tree.followers(self._shorter_contexts(states)[-1]) + len(self._groups)
 
     def rows(self, states: Ints) -> Rows:
         if not self.estimates.smoothed:
@@ -90,7 +90,7 @@ class BackoffModel(LanguageModel):
         # Whatever follows a context also follows its last token alone. So list that token's followers,
         # and let each longer context scale them all and then overwrite its own.
         tree, weights, backoffs = self.tree, self.estimates.weights, self.estimates.backoffs
-        *longer, last = self._shortenings(states)
+        *longer, last = self._shorter_contexts(states)
         lengths = np.where(last == ROOT, 0, tree.followers(last))
         nodes, shifts = spans(tree.children[last], lengths), offsets_of(lengths)[:-1] - tree.children[last]
         listed: Floats = weights.take(nodes).astype(float, copy=False)
@@ -131,7 +131,7 @@ class BackoffModel(LanguageModel):
             removed=(rows.tokens == self.tokenizer.unknown) | (rows.tokens == rows.size + len(groups) - 1),
         )
 
-    def _shortenings(self, states: Ints) -> list[Ints]:
+    def _shorter_contexts(self, states: Ints) -> list[Ints]:
         """Each context cut to the model's full length, to one token less, and so on down to one token."""
         cuts = [states]
         for length in range(self.context - 1, 0, -1):

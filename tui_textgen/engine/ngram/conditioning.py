@@ -1,11 +1,11 @@
-"""`--contains` and `--ends-with`: drawing from the model given that the sentence will do so.
+"""`--contains` and `--ends-with`: sampling from the model given that the sentence will do so.
 
-A small automaton follows how much of the required words has been said. For each pair of its state and the
+A small automaton follows how much of the required words has been generated. For each pair of its state and the
 model's, h is the chance of going on to a sentence that fits:
 
     h(state) = Σ p(token | state) · h(state after the token)
 
-Drawing each token in proportion to p · h gives just the sentences that blind retries would, with none wasted.
+Sampling each token in proportion to p · h gives just the sentences that blind retries would, with none wasted.
 That is exact without smoothing, for freezing with any bias and filters. Otherwise h is an estimate: the
 sentences still fit, but their proportions are approximate.
 """
@@ -27,7 +27,7 @@ from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.stage import StepContext
 from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN
 
-_SETTLED = 2e-3  # the share by which h at the start may still be growing, each round
+_TOLERANCE = 2e-3  # the share by which h at the start may still be growing, each round
 _ENTRY_BATCH = 1 << 17
 
 
@@ -38,12 +38,12 @@ def conditioned(model: BackoffModel, request: Request, progress: Progress = sile
     if not contains and not ending:
         return model
     check_model(model)
-    moves = _Moves(model, request, progress)
+    transitions = _Transitions(model, request, progress)
     # If no sentence can end on the words themselves, `?”` and the like may follow them.
     for trailing in [False, True] if ending and model.tokenizer.layout.tokens == "words" else [False]:
         automaton = _Automaton(contains, ending, model.tokenizer.vocabulary.is_word, trailing)
         result = Conditioned(model, automaton, request.prompt.ids)
-        if result.solve(moves, result.start(request.prompt.context), request.max_tokens, progress):
+        if result.solve(transitions, result.start(request.prompt.context), request.max_tokens, progress):
             return result
     needs = [
         f"{verb} “{text}”"
@@ -73,17 +73,17 @@ class _Automaton:
         ]
 
         def matched(phrase: tuple[int, ...], length: int, token: int) -> int:
-            said = (*phrase[:length], token)
+            seen = (*phrase[:length], token)
             return next(
-                n for n in range(min(len(phrase), len(said)), -1, -1) if said[len(said) - n :] == phrase[:n]
+                n for n in range(min(len(phrase), len(seen)), -1, -1) if seen[len(seen) - n :] == phrase[:n]
             )
 
         states = [(0, 0)]
         table: list[list[int]] = []
         for inside, at_end in states:  # grows as new states are met
             table.append([])
-            for token, lettered in symbols:
-                stays = trailing and at_end == len(ending) and not lettered
+            for token, token_is_word in symbols:
+                stays = trailing and at_end == len(ending) and not token_is_word
                 following = (
                     inside if inside == len(contains) else matched(contains, inside, token),
                     at_end if stays else matched(ending, at_end, token),
@@ -100,7 +100,7 @@ class _Automaton:
         return following
 
 
-class _Moves:
+class _Transitions:
     """Every state's seen tokens, with their probabilities after the chain and the states they lead to."""
 
     def __init__(self, model: BackoffModel, request: Request, progress: Progress) -> None:
@@ -148,24 +148,28 @@ class Conditioned(LanguageModel):
     def state_count(self) -> int:
         return len(self._automaton.table) * self._size
 
-    def solve(self, moves: _Moves, start: int, max_tokens: int, progress: Progress) -> bool:
+    def solve(self, transitions: _Transitions, start: int, max_tokens: int, progress: Progress) -> bool:
         """Round n gives the chance of fitting within n tokens. Returns whether it is above zero."""
         chances, size = self._chances, self._size
         open_states = np.flatnonzero(~self._automaton.is_settled).tolist()
-        targets = {state: self._targets(state, moves.tokens, moves.following) for state in open_states}
-        backs_off = moves.unseen.any()
+        targets = {
+            state: self._targets(state, transitions.tokens, transitions.following) for state in open_states
+        }
+        backs_off = transitions.unseen.any()
         possible = 0
-        for turn in range(max_tokens):
-            progress("Planning", turn / max_tokens)
+        for iteration in range(max_tokens):
+            progress("Planning", iteration / max_tokens)
             before = chances[start]
             for state in reversed(open_states):
-                own: Any = np.bincount(moves.parents, moves.chances * chances.take(targets[state]), size)
-                # An unseen token is taken to be drawn as the next shorter context would draw it.
-                for level in map(slice, moves.levels[1:], moves.levels[2:]) if backs_off else ():
-                    own[level] += moves.unseen[level] * own.take(moves.suffixes[level])
+                own: Any = np.bincount(
+                    transitions.parents, transitions.chances * chances.take(targets[state]), size
+                )
+                # An unseen token is taken to be sampled as the next shorter context would sample it.
+                for level in map(slice, transitions.levels[1:], transitions.levels[2:]) if backs_off else ():
+                    own[level] += transitions.unseen[level] * own.take(transitions.suffixes[level])
                 chances[state * size : (state + 1) * size] = own
             if chances[start] > 0:
-                if chances[start] - before < _SETTLED * chances[start] and turn > 20:
+                if chances[start] - before < _TOLERANCE * chances[start] and iteration > 20:
                     break
             elif possible == (possible := int(np.count_nonzero(chances))):
                 break
@@ -175,8 +179,8 @@ class Conditioned(LanguageModel):
         return self._opening * self._size + self._model.start(prompt)
 
     def advance(self, states: Ints, tokens: Ints) -> Ints:
-        progress, states = np.divmod(states, self._size)
-        following: Ints = self._automaton.after(progress, tokens) * self._size + self._model.advance(
+        matched, states = np.divmod(states, self._size)
+        following: Ints = self._automaton.after(matched, tokens) * self._size + self._model.advance(
             states, tokens
         )
         return following
@@ -193,15 +197,15 @@ class Conditioned(LanguageModel):
         return self._model.rows(states % self._size).listing(*pairs)
 
     def condition(self, states: Ints, rows: Rows) -> Rows:
-        progress, states = np.divmod(states, self._size)
+        matched, states = np.divmod(states, self._size)
         chances = np.zeros(len(rows.logp))
         listed = np.flatnonzero((rows.tokens < rows.size) & np.isfinite(rows.logp))
         row, tokens = rows.per_entry(np.arange(len(rows)))[listed], rows.tokens[listed]
         chances[listed] = self._chances[
-            self._targets(progress[row], tokens, self._model.advance(states[row], tokens))
+            self._targets(matched[row], tokens, self._model.advance(states[row], tokens))
         ]
         if rows.unlisted_are_possible:
-            chances[rows.group_entries] = self._group_chances(rows)[progress]
+            chances[rows.group_entries] = self._group_chances(rows)[matched]
         with np.errstate(divide="ignore"):
             scores = rows.logp + np.log(chances)
         dead_end = rows.per_entry(
@@ -222,9 +226,7 @@ class Conditioned(LanguageModel):
             self._by_group = np.array(sums) / np.maximum(1, np.bincount(rows.groups.of, ordinary))
         return self._by_group
 
-    def _targets(self, progress: Ints | int, tokens: Ints, following: Ints) -> Ints:
-        """Where in `_chances` each move leads."""
-        ended = self.state_count + self._automaton.accepts[progress]
-        return np.where(
-            tokens == EOS, ended, self._automaton.after(progress, tokens) * self._size + following
-        )
+    def _targets(self, matched: Ints | int, tokens: Ints, following: Ints) -> Ints:
+        """Where in `_chances` each transition leads."""
+        ended = self.state_count + self._automaton.accepts[matched]
+        return np.where(tokens == EOS, ended, self._automaton.after(matched, tokens) * self._size + following)

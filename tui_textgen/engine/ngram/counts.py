@@ -33,11 +33,11 @@ class _Extension:
 
 
 def count_ngrams(
-    ids: Ints, size: int, longest: int, worth: Floats | None, progress: Progress
+    ids: Ints, size: int, longest: int, weights: Floats | None, progress: Progress
 ) -> tuple[Tree, Floats | None]:
     """Every n-gram of up to `longest` tokens that stays within one item, markers included.
 
-    With each position's `worth`, also gives each n-gram's weighted count.
+    With a weight for each position, also gives each n-gram's weighted count.
 
     Positions are grouped by their first token once. From then on each block of groups is sorted on its own,
     so the work stays in the cache, is shared among threads, and needs little more memory than its result.
@@ -49,9 +49,9 @@ def count_ngrams(
     tokens[1 : 1 + size], counts[1 : 1 + size], followers[1 + ROOT] = np.arange(size), unigrams, size
     levels = [0, 1, 1 + size]
     counts[ROOT] = len(ids) - unigrams[SOS]
-    mass = None if worth is None else np.empty(room)
+    mass = None if weights is None else np.empty(room)
     if mass is not None:
-        mass[1 : 1 + size] = np.bincount(ids, worth, size)
+        mass[1 : 1 + size] = np.bincount(ids, weights, size)
         mass[ROOT] = mass[2 + SOS : 1 + size].sum()
     node_ending_at = np.empty(len(ids), np.int32)
     blocks = _first_blocks(ids, unigrams, scratch=node_ending_at) if longest > 1 else []
@@ -76,7 +76,7 @@ def count_ngrams(
             own_tokens,
             np.diff(firsts, append=len(ends)).astype(np.int32),
             node_ending_at.take(ends.take(firsts)),
-            None if worth is None else np.add.reduceat(worth.take(ends), firsts),
+            None if weights is None else np.add.reduceat(weights.take(ends), firsts),
         )
 
     def number(block: _Block, first_node: int) -> None:

@@ -1,4 +1,4 @@
-"""The n-gram language model: made by counting or read from a file, and all that it can do."""
+"""The n-gram language model: made by counting or read from a file, with its scoring and its table."""
 
 from __future__ import annotations
 
@@ -68,8 +68,10 @@ class NgramModel(BackoffModel):
             corpus.tokenizer,
             replace(options, context=context),
         )
-        worth = _token_worth(corpus, options.weights)
-        self.tree, mass = count_ngrams(corpus.ids, len(corpus.vocabulary), context + 1, worth, progress)
+        token_weights = _token_weights(corpus, options.weights)
+        self.tree, mass = count_ngrams(
+            corpus.ids, len(corpus.vocabulary), context + 1, token_weights, progress
+        )
         self.estimates = estimate(self.tree, mass, options, corpus.tokenizer.unknown != UNKNOWN, progress)
 
     def smoothed_by_default(self) -> NgramModel:
@@ -117,8 +119,8 @@ class NgramModel(BackoffModel):
         return conditioned(self, request, progress)
 
 
-def _token_worth(corpus: Corpus, weights: tuple[float, ...]) -> Floats | None:
-    """What each position counts for, so that each corpus starts its weight's share of the items."""
+def _token_weights(corpus: Corpus, weights: tuple[float, ...]) -> Floats | None:
+    """The weight of each position, so that each corpus starts its weight's share of the items."""
     if not weights:
         return None
     items = np.array(corpus.sections)
@@ -129,5 +131,5 @@ def _token_worth(corpus: Corpus, weights: tuple[float, ...]) -> Floats | None:
         )
     if not items.all():
         raise TextgenError(f"Source number {np.argmin(items) + 1} is empty, so it cannot be given a weight.")
-    worth = np.array(weights) / sum(weights) * len(corpus) / items
-    return np.repeat(worth, np.diff(corpus.offsets[offsets_of(items)]))
+    token_weights = np.array(weights) / sum(weights) * len(corpus) / items
+    return np.repeat(token_weights, np.diff(corpus.offsets[offsets_of(items)]))

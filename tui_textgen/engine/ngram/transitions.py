@@ -1,4 +1,4 @@
-"""The transition matrix's rows and columns, ordered so that its top left corner is worth looking at."""
+"""The transition matrix's rows and columns, ordered so that its top left corner is the most informative."""
 
 import numpy as np
 

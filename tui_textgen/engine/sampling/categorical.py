@@ -13,10 +13,10 @@ _WITHIN_GROUP = -1  # the subkey that picks among a group's tokens; Gumbel noise
 
 def cdf_of(rows: Rows) -> Ints:
     """The cumulative distribution over all rows: entry i has the span from `cdf[i]` to `cdf[i + 1]`."""
-    shares = np.exp(rows.logp)
-    shares *= rows.multiplicity
-    shares *= _CDF_SCALE
-    return offsets_of(shares.astype(np.int64))
+    mass = np.exp(rows.logp)
+    mass *= rows.multiplicity
+    mass *= _CDF_SCALE
+    return offsets_of(mass.astype(np.int64))
 
 
 def sample_rows(rows: Rows, row_of: Ints, keys: Keys, cdf: Ints | None = None) -> tuple[Ints, Ints]:

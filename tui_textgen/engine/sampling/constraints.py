@@ -11,18 +11,18 @@ from tui_textgen.engine.sampling.batch import SampleBatch
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.request import Request
 
-_FREER = (
+_MORE_VARIETY = (
     "Lower --context, raise the temperature, smooth more, or use more text, so that sentences cross over."
 )
 _ADVICE = {
     "whole": ("were cut short", "Raise --max-tokens, or change the temperature."),
     "min_tokens": ("were too short", "Lower --min-tokens or --context."),
     "max_chars": ("were too long", "Raise --max-chars."),
-    "novel": (
-        "were copied from the corpus",
-        _FREER,
+    "novel": ("were copied from the corpus", _MORE_VARIETY),
+    "max_overlap": (
+        "copied too long a run",
+        f"Raise --max-overlap. Or: {_MORE_VARIETY[0].lower()}{_MORE_VARIETY[1:]}",
     ),
-    "max_overlap": ("copied too long a run", f"Raise --max-overlap. Or: {_FREER[0].lower()}{_FREER[1:]}"),
     "words": ("missed the required words", "Loosen the filters, or raise the temperature."),
 }
 
@@ -30,7 +30,7 @@ _ADVICE = {
 class ConstraintFilter:
     def __init__(self, model: LanguageModel, request: Request) -> None:
         constraints, prompt, max_tokens = request.constraints, request.prompt, request.max_tokens
-        self._tokenizer, self._corpus, self._wanted = model.tokenizer, model.corpus, constraints
+        self._tokenizer, self._corpus, self._constraints = model.tokenizer, model.corpus, constraints
         self._failures: Counter[str] = Counter()
         if (constraints.novel or constraints.max_overlap) and model.corpus is None:
             raise TextgenError(
@@ -42,22 +42,22 @@ class ConstraintFilter:
         if len(prompt.text) > (constraints.max_chars or len(prompt.text)):
             raise TextgenError("The prompt alone is longer than --max-chars.")
         # A token is at least a character, but for the odd quote that is dropped.
-        self.most_steps = min(prompt.limit(max_tokens), (constraints.max_chars or max_tokens) + 10)
+        self.max_steps = min(prompt.limit(max_tokens), (constraints.max_chars or max_tokens) + 10)
         self._contains, self._ending = (
             model.tokenizer.phrase(text) for text in (constraints.contains, constraints.ends_with)
         )
 
     def passing(self, batch: SampleBatch) -> Ints:
         """The places of the sentences that satisfy everything. The cheap tests come first."""
-        wanted = self._wanted
+        wanted = self._constraints
         needs_whole = wanted.min_tokens or wanted.max_chars or wanted.contains or wanted.ends_with
         tests: list[tuple[str, object, Callable[[SampleBatch], Bools]]] = [
             ("max_chars" if wanted.max_chars else "whole", needs_whole, lambda some: some.ended),
             ("min_tokens", wanted.min_tokens, lambda some: np.diff(some.offsets) >= (wanted.min_tokens or 0)),
             ("words", self._contains or self._ending, self._has_words),
-            ("max_chars", wanted.max_chars, self._is_short),
+            ("max_chars", wanted.max_chars, self._is_within_max_chars),
             ("novel", wanted.novel, self._is_novel),
-            ("max_overlap", wanted.max_overlap, self._copies_little),
+            ("max_overlap", wanted.max_overlap, self._is_within_max_overlap),
         ]
         places = np.arange(len(batch))
         for name, applies, test in tests:
@@ -80,28 +80,30 @@ class ConstraintFilter:
             remedies += " For new names, spell them with --tokens chars."
         return f"No sentence fits. Of {tries:,} tries, {causes}. {remedies}"
 
-    def _is_short(self, batch: SampleBatch) -> Bools:
-        return np.array([len(text) <= (self._wanted.max_chars or 0) for text in batch.texts()])
+    def _is_within_max_chars(self, batch: SampleBatch) -> Bools:
+        return np.array([len(text) <= (self._constraints.max_chars or 0) for text in batch.texts()])
 
     def _is_novel(self, batch: SampleBatch) -> Bools:
         assert self._corpus is not None
         return self._corpus.runs.is_novel(batch.ids, batch.offsets)
 
-    def _copies_little(self, batch: SampleBatch) -> Bools:
+    def _is_within_max_overlap(self, batch: SampleBatch) -> Bools:
         assert self._corpus is not None
-        return ~self._corpus.runs.copies_run(batch.ids, batch.offsets, (self._wanted.max_overlap or 0) + 1)
+        return ~self._corpus.runs.copies_run(
+            batch.ids, batch.offsets, (self._constraints.max_overlap or 0) + 1
+        )
 
     def _has_words(self, batch: SampleBatch) -> Bools:
         """Conditioning all but ensures this; a filter or Gumbel noise can still lead it into a dead end."""
-        lettered = self._tokenizer.vocabulary.is_word
+        is_word = self._tokenizer.vocabulary.is_word
 
         def fits(ids: list[int]) -> bool:
-            def stands_at(phrase: tuple[int, ...], end: int) -> bool:
+            def ends_at(phrase: tuple[int, ...], end: int) -> bool:
                 return end >= len(phrase) and tuple(ids[end - len(phrase) : end]) == phrase
 
-            last_word = max((place + 1 for place, token in enumerate(ids) if lettered[token]), default=0)
-            return any(stands_at(self._contains, end) for end in range(len(ids) + 1)) and any(
-                stands_at(self._ending, end) for end in range(last_word, len(ids) + 1)
+            last_word = max((place + 1 for place, token in enumerate(ids) if is_word[token]), default=0)
+            return any(ends_at(self._contains, end) for end in range(len(ids) + 1)) and any(
+                ends_at(self._ending, end) for end in range(last_word, len(ids) + 1)
             )
 
         return np.array([fits(ids.tolist()) for ids in np.split(batch.ids, batch.offsets[1:-1])])

@@ -1,4 +1,4 @@
-"""How a translation or a caption is found."""
+"""The options for decoding a translation or a caption."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -19,11 +19,11 @@ from tui_textgen.engine.settings import MOST_TOKENS, check_count
 from tui_textgen.engine.text.vocabulary import EOS
 
 _FIRST_BATCH = 2000  # small, so that a pipe gets its first lines at once
-_ENTRIES_WORTH_A_SENTENCE = 50
+_WARM_UP_ENTRIES_PER_SENTENCE = 50
 # When to give up on constraints: after this many failures in a row, or this much work on them.
-_MOST_TRIES = 100_000
-_MOST_ENTRIES = 150_000_000
-_MOST_TOKENS = 5_000_000
+_MAX_TRIES = 100_000
+_MAX_FAILED_ENTRIES = 150_000_000
+_MAX_FAILED_TOKENS = 5_000_000
 
 
 def check_generation(count: int, max_tokens: int | None) -> None:
@@ -46,7 +46,7 @@ def generate(
     check_model(model, request.chain)
     constraints, sampler = ConstraintFilter(model, request), sampler_for(model, request.chain)
     if count > _FIRST_BATCH:
-        sampler.warm_up(model.start(request.prompt.context), _ENTRIES_WORTH_A_SENTENCE * count)
+        sampler.warm_up(model.start(request.prompt.context), _WARM_UP_ENTRIES_PER_SENTENCE * count)
     largest = model.max_batch(request.max_tokens + len(request.prompt.ids))
     number, done = first, 0
     failed = tokens = entries = 0
@@ -58,7 +58,7 @@ def generate(
         size = min(wanted, largest, largest if tried else _FIRST_BATCH)
         work = sampler.entries_prepared
         batch = _sample_batch(
-            model, sampler, np.arange(number, number + size), request, constraints.most_steps, progress
+            model, sampler, np.arange(number, number + size), request, constraints.max_steps, progress
         )
         number += size
         if request.constraints:
@@ -70,7 +70,7 @@ def generate(
             batch = batch.chosen(constraints.passing(batch)[: count - done])
             if len(batch):
                 failed = tokens = entries = 0
-            elif failed >= _MOST_TRIES or tokens >= _MOST_TOKENS or entries >= _MOST_ENTRIES:
+            elif failed >= _MAX_TRIES or tokens >= _MAX_FAILED_TOKENS or entries >= _MAX_FAILED_ENTRIES:
                 raise TextgenError(constraints.advice(failed))
         done += len(batch)
         if len(batch):
@@ -82,35 +82,35 @@ def _sample_batch(
     sampler: Sampler,
     numbers: Ints,
     request: Request,
-    most_steps: int,
+    max_steps: int,
     progress: Progress,
 ) -> SampleBatch:
     prompt, count = request.prompt, len(numbers)
-    alive, keys = np.arange(count), seed_keys(request.seed, numbers)
+    active, keys = np.arange(count), seed_keys(request.seed, numbers)
     states: Ints = np.full(count, model.start(prompt.context))
     history = (
         np.tile(np.array(prompt.ids, np.int32), (count, 1)) if Needs.HISTORY in request.chain.needs else None
     )
     logprobs, model_logprobs = np.zeros((2, count))
-    lengths = np.full(count, most_steps)
+    lengths = np.full(count, max_steps)
     steps: list[tuple[Ints, Ints]] = []
-    while len(alive) and len(steps) < most_steps:
-        progress("Sampling", 1 - len(alive) / count)
+    while len(active) and len(steps) < max_steps:
+        progress("Sampling", 1 - len(active) / count)
         sampled = sampler.sample(states, subkeys(keys, len(steps)), history)
-        np.add.at(logprobs, alive, sampled.logp)
-        np.add.at(model_logprobs, alive, sampled.model_logp)
+        np.add.at(logprobs, active, sampled.logp)
+        np.add.at(model_logprobs, active, sampled.model_logp)
         ending = sampled.tokens == EOS
-        lengths[alive[ending]] = len(steps)
+        lengths[active[ending]] = len(steps)
         going = np.flatnonzero(~ending)
-        alive, keys, states, tokens = (
-            alive.take(going),
+        active, keys, states, tokens = (
+            active.take(going),
             keys.take(going),
             sampled.states.take(going),
             sampled.tokens.take(going),
         )
         if history is not None:
             history = np.column_stack([history[going], tokens])
-        steps.append((alive, tokens))
+        steps.append((active, tokens))
 
     offsets = offsets_of(lengths + len(prompt.ids))
     ids = np.empty(offsets[-1], np.int32)
@@ -119,5 +119,5 @@ def _sample_batch(
     for position, (sentences, tokens) in enumerate(steps, len(prompt.ids)):
         ids[offsets.take(sentences) + position] = tokens
     ended = np.ones(count, bool)
-    ended[alive] = False
+    ended[active] = False
     return SampleBatch(model, prompt, ids, offsets, numbers, ended, logprobs, model_logprobs)

@@ -1,4 +1,4 @@
-"""What a language model declares, and what it must be able to do."""
+"""The base class of language models: their capabilities and their methods."""
 
 from __future__ import annotations
 

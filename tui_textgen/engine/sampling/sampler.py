@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 _ENTRY_BATCH = 1 << 16
 # Every row holds a mass of 2^42 and at least two entries, so the sum over this many fits in 63 bits.
-_KEPT_ENTRIES = 1 << 21
+_CACHED_ENTRIES = 1 << 21
 _NOT_KNOWN = -1
 _NO_NOISE = np.zeros(1, np.uint64)
 
@@ -42,8 +42,8 @@ def run_chain(
 
 
 def sampler_for(model: LanguageModel, chain: Chain) -> "Sampler":
-    repeats = model.state_count > 0 and not chain.needs & (Needs.HISTORY | Needs.RANDOMNESS)
-    return (CachingSampler if repeats else Sampler)(model, chain)
+    is_cacheable = model.state_count > 0 and not chain.needs & (Needs.HISTORY | Needs.RANDOMNESS)
+    return (CachingSampler if is_cacheable else Sampler)(model, chain)
 
 
 class Sampler:
@@ -85,14 +85,14 @@ class Sampler:
 
 
 class CachingSampler(Sampler):
-    """Keeps the rows that it has put through the chain, since the same states come up again and again."""
+    """Caches the rows that it has put through the chain, since the same states come up again and again."""
 
     def __init__(self, model: LanguageModel, chain: Chain) -> None:
         super().__init__(model, chain)
-        self._row_of_state = np.zeros(model.state_count, np.int32)  # 0: not kept
-        self._kept_states: list[Ints] = []
+        self._row_of_state = np.zeros(model.state_count, np.int32)  # 0: not cached
+        self._cached_states: list[Ints] = []
         # Only the part that gets written takes up memory.
-        room = _KEPT_ENTRIES + 2 * _ENTRY_BATCH + 4 * len(model.tokenizer.vocabulary)
+        room = _CACHED_ENTRIES + 2 * _ENTRY_BATCH + 4 * len(model.tokenizer.vocabulary)
         self._offsets, self._cdf, self._tokens, self._following = (np.zeros(room, np.int64) for _ in range(4))
         self._logp, self._model_logp, self._multiplicity = (np.empty(room) for _ in range(3))
         self._groups = Groups.single(1)
@@ -106,11 +106,11 @@ class CachingSampler(Sampler):
         """Prepare the states within reach in a few big steps, not many small ones."""
         states = np.array([start])
         while len(states):
-            if self._entries + self._model.row_lengths(states).sum() > min(budget, _KEPT_ENTRIES):
+            if self._entries + self._model.row_lengths(states).sum() > min(budget, _CACHED_ENTRIES):
                 return
             first = self._entries
             for batch, prepared in self._with_cdf(states):
-                self._keep(states[batch], *prepared)
+                self._store(states[batch], *prepared)
             new = slice(first, self._entries)
             own = np.repeat(states, np.diff(self._offsets[self._rows - len(states) : self._rows + 1]))
             tokens = self._tokens[new]
@@ -122,26 +122,28 @@ class CachingSampler(Sampler):
 
     def sample(self, states: Ints, keys: Keys, history: Ints | None) -> SampledTokens:
         row_of = self._row_of_state.take(states)
-        served: list[tuple[Ints, SampledTokens]] = []
+        parts: list[tuple[Ints, SampledTokens]] = []
 
-        def serve_those_with_rows() -> None:
+        def sample_those_with_rows() -> None:
             places = np.flatnonzero(row_of)
-            served.append((places, self._serve(states[places], row_of[places], keys[places])))
+            parts.append((places, self._sample_cached(states[places], row_of[places], keys[places])))
             row_of[places] = 0
 
         if len(lacking := np.flatnonzero(row_of == 0)):
             needed, which = np.unique(states[lacking], return_inverse=True)
             for batch, prepared in self._with_cdf(needed):
-                if self._entries > _KEPT_ENTRIES:
-                    serve_those_with_rows()
-                    self._forget()
+                if self._entries > _CACHED_ENTRIES:
+                    sample_those_with_rows()
+                    self._clear()
                 waiting = (which >= batch.start) & (which < batch.stop)
-                row_of[lacking[waiting]] = self._keep(needed[batch], *prepared) + which[waiting] - batch.start
-        if not served:
-            return self._serve(states, row_of, keys)
-        serve_those_with_rows()
-        order = np.argsort(np.concatenate([places for places, _ in served]))
-        columns = zip(*(vars(part).values() for _, part in served), strict=True)
+                row_of[lacking[waiting]] = (
+                    self._store(needed[batch], *prepared) + which[waiting] - batch.start
+                )
+        if not parts:
+            return self._sample_cached(states, row_of, keys)
+        sample_those_with_rows()
+        order = np.argsort(np.concatenate([places for places, _ in parts]))
+        columns = zip(*(vars(part).values() for _, part in parts), strict=True)
         return SampledTokens(*(np.concatenate(column)[order] for column in columns))
 
     def _with_cdf(self, states: Ints) -> Iterator[tuple[slice, tuple[Rows, Rows, Ints]]]:
@@ -149,7 +151,7 @@ class CachingSampler(Sampler):
             states, _NO_NOISE, None, lambda batch, before, after: (batch, (before, after, cdf_of(after)))
         )
 
-    def _keep(self, states: Ints, before: Rows, after: Rows, cdf: Ints) -> int:
+    def _store(self, states: Ints, before: Rows, after: Rows, cdf: Ints) -> int:
         """Returns the first new row."""
         first, start = self._rows, self._entries
         new = slice(start, start + len(after.logp))
@@ -159,18 +161,18 @@ class CachingSampler(Sampler):
         self._rows += len(states)
         self._offsets[first + 1 : self._rows + 1], self._groups = start + after.offsets[1:], after.groups
         self._row_of_state[states] = np.arange(first, self._rows)
-        self._kept_states.append(states)
+        self._cached_states.append(states)
         return first
 
-    def _forget(self) -> None:
-        while self._kept_states:
-            self._row_of_state[self._kept_states.pop()] = 0
+    def _clear(self) -> None:
+        while self._cached_states:
+            self._row_of_state[self._cached_states.pop()] = 0
         self._rows = 1
 
-    def _serve(self, states: Ints, row_of: Ints, keys: Keys) -> SampledTokens:
+    def _sample_cached(self, states: Ints, row_of: Ints, keys: Keys) -> SampledTokens:
         end = self._entries
-        kept = self._tokens[:end], self._logp[:end], self._multiplicity[:end]
-        rows = Rows(self._offsets[: self._rows + 1], *kept, self._groups)
+        cached = self._tokens[:end], self._logp[:end], self._multiplicity[:end]
+        rows = Rows(self._offsets[: self._rows + 1], *cached, self._groups)
         entries, tokens = sample_rows(rows, row_of, keys, self._cdf[: end + 1])
         following = self._following.take(entries)
         if len(unknown := np.flatnonzero(following == _NOT_KNOWN)):

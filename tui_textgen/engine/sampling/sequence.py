@@ -1,4 +1,4 @@
-"""One sentence, a token at a time, so that the settings or the user can change its course."""
+"""One sentence, a token at a time, so that the settings or the user can change how it goes on."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -67,7 +67,7 @@ class PartialSequence:
 
     @property
     def is_ready(self) -> bool:
-        """Whether its next step would take no time to speak of."""
+        """Whether its next step can be computed within a frame."""
         return self.finished or self.model.is_ready(self.state)
 
     def stages(self, chain: Chain) -> list[tuple[str, Rows]]:

@@ -1,4 +1,4 @@
-"""Making a drawn sentence's quotes and brackets match."""
+"""Making a sampled sentence's quotes and brackets match."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,13 +11,13 @@ STRAIGHT = '"'
 QUOTES = set("“”‘’«»「」『』" + STRAIGHT)
 MARKS = (*CLOSER_OF, *OPENER_OF, STRAIGHT)
 
-# All that matters about where a mark stands. So few facts make few distinct cases, each worked out once.
+# Flags for where a mark stands. So few flags make few distinct cases, each worked out once.
 FIRST, TRAILING, MAY_BE_APOSTROPHE = 1, 2, 4
 
 
 @dataclass
 class Repairs:
-    """Marks are named by their place among the sentence's drawn marks."""
+    """Marks are named by their place among the sentence's sampled marks."""
 
     dropped: list[int] = field(default_factory=list)
     inserted: dict[int, list[str]] = field(default_factory=dict)  # closers to write before a mark
@@ -25,13 +25,13 @@ class Repairs:
     closing: list[str] = field(default_factory=list)  # marks to write last
 
 
-def repair(typed: Sequence[str] | None, drawn: Sequence[tuple[str, int]]) -> Repairs:
+def repair(typed: Sequence[str] | None, sampled: Sequence[tuple[str, int]]) -> Repairs:
     """`typed` are the marks of the prompt, which stay as they are; None if there is no prompt."""
     repairs = Repairs()
-    open_marks: list[tuple[int, str, int]] = []  # place, the closer that it awaits, facts
+    open_marks: list[tuple[int, str, int]] = []  # place, the closer that it awaits, flags
     quoted = typed is not None
-    marks = [*((mark, 0) for mark in typed or ()), *drawn]
-    for place, (mark, facts) in enumerate(marks, len(drawn) - len(marks)):
+    marks = [*((mark, 0) for mark in typed or ()), *sampled]
+    for place, (mark, flags) in enumerate(marks, len(sampled) - len(marks)):
         awaited = [closer for _, closer, _ in open_marks[-8:]]
         if mark in awaited:
             while (inner := open_marks.pop()[1]) != mark:
@@ -41,10 +41,10 @@ def repair(typed: Sequence[str] | None, drawn: Sequence[tuple[str, int]]) -> Rep
             if place >= 0 and mark in QUOTES and closer in awaited:
                 repairs.dropped.append(place)
                 continue
-            open_marks.append((place, closer, facts))
-        elif facts & MAY_BE_APOSTROPHE or place < 0:
+            open_marks.append((place, closer, flags))
+        elif flags & MAY_BE_APOSTROPHE or place < 0:
             continue
-        elif mark in QUOTES and not (facts & FIRST or quoted or open_marks):
+        elif mark in QUOTES and not (flags & FIRST or quoted or open_marks):
             repairs.opening = OPENER_OF[mark]  # Nobody came,” he said.
         else:
             repairs.dropped.append(place)

@@ -29,17 +29,19 @@ def benchmark_items(name: str, data: bytes) -> list[list[str]]:
     sample = [row for row in rows.values() if len(row) == width][-_SAMPLE_ROWS:]
     # The last row settles a tie, as that is no header.
     numeric = [mode(_is_number(row[column]) for row in reversed(sample)) for column in range(width)]
-    worded = [column for column in range(width - 1) if not numeric[column] and not numeric[column + 1]]
-    if width == 4 and (has_sections or not worded or not any(numeric)):
+    word_columns = [column for column in range(width - 1) if not numeric[column] and not numeric[column + 1]]
+    if width == 4 and (has_sections or not word_columns or not any(numeric)):
         return _analogies(name, rows)
     if width == 3 and numeric[2]:
-        worded = [0]  # the words may be numerals
-    if not worded or not any(numeric):
+        word_columns = [0]  # the words may be numerals
+    if not word_columns or not any(numeric):
         raise TextgenError(f"{name} is no benchmark. A line holds two words and a score, or four words.")
     scores = [
-        column for column in range(width) if numeric[column] and column not in (worded[0], worded[0] + 1)
+        column
+        for column in range(width)
+        if numeric[column] and column not in (word_columns[0], word_columns[0] + 1)
     ]
-    return _pairs(name, rows, width, worded[0], scores, separator)
+    return _pairs(name, rows, width, word_columns[0], scores, separator)
 
 
 def _rows(text: str) -> tuple[Rows, str | None, bool]:

@@ -1,4 +1,4 @@
-"""What is said of the pictures in a folder: in a file of captions, or by the subfolders that they are in."""
+"""The captions of a folder's images: from a file, or from the names of their subfolders."""
 
 import os
 import re
@@ -30,15 +30,15 @@ class Captions:
 
 def images_in(folder: str) -> list[Path]:
     if not os.path.isdir(user_path(folder)):  # noqa: PTH112
-        raise TextgenError(f"{folder} is not a folder. Give the folder that holds the pictures.")
-    pictures = [path for path in files_of(f"{folder}{os.sep}") if path.suffix.lower() in IMAGE_SUFFIXES]
-    if not pictures:
-        raise TextgenError(f"There is no JPEG, PNG or WebP picture in {folder}.")
-    return pictures
+        raise TextgenError(f"{folder} is not a folder. Give the folder that holds the images.")
+    images = [path for path in files_of(f"{folder}{os.sep}") if path.suffix.lower() in IMAGE_SUFFIXES]
+    if not images:
+        raise TextgenError(f"There is no JPEG, PNG or WebP image in {folder}.")
+    return images
 
 
 def images_named(names: Sequence[str]) -> list[tuple[str, Path]]:
-    """Each picture as the user named it, with a folder standing for the pictures in it."""
+    """Each image as the user named it, with a folder standing for the images in it."""
     named = []
     for name in names:
         path = user_path(name)
@@ -57,15 +57,15 @@ def images_beside(image: str) -> list[str]:
 
 
 def folder_names(folder: str) -> Captions:
-    """Each picture's only caption is the name of the subfolder that it is in."""
+    """Each image's only caption is the name of the subfolder that it is in."""
     parts = {path: path.relative_to(user_path(folder)).parts for path in images_in(folder)}
     captions = {path: [name] for path, own in parts.items() if own[1:] and (name := one_line(own[0]))}
     if not captions:
         raise TextgenError(
-            f"{folder} has no subfolders of pictures. Make one for each word, or give --captions."
+            f"{folder} has no subfolders of images. Make one for each word, or give --captions."
         )
     loose = [path.name for path in parts if path not in captions]
-    notice = f"Passed over {counted(len(loose), 'picture')} in no word's subfolder: {some_of(loose)}."
+    notice = f"Passed over {counted(len(loose), 'image')} in no word's subfolder: {some_of(loose)}."
     return Captions(captions, (notice,) * bool(loose))
 
 
@@ -73,30 +73,28 @@ def read_captions(folder: str, file: str, encoding: str | None = None) -> Captio
     """Flickr8k's token file, or a CSV or TSV with a column of file names and one of captions."""
     index = _Index(user_path(folder), images_in(folder))
     captions: dict[Path, list[str]] = defaultdict(list)
-    lost = []
+    unmatched = []
     notices: list[str] = []
     for part, text in texts_of(SourceReader(silent), file, encoding, notices.append):
         for name, caption in _named_captions(part.name, text, index):
             if path := index.find(name):
                 captions[path].append(caption)
             else:
-                lost.append(name)
+                unmatched.append(name)
     if not captions:
         raise TextgenError(
-            f"No line of {file} has the name of a picture in {folder}, a tab or a comma, and a caption."
+            f"No line of {file} has the name of an image in {folder}, a tab or a comma, and a caption."
         )
-    notice = (
-        f"Passed over {counted(len(lost), 'caption')} with no picture: {some_of(list(dict.fromkeys(lost)))}."
-    )
-    return Captions(dict(captions), (*notices, *[notice] * bool(lost)))
+    notice = f"Passed over {counted(len(unmatched), 'caption')} with no image: {some_of(list(dict.fromkeys(unmatched)))}."
+    return Captions(dict(captions), (*notices, *[notice] * bool(unmatched)))
 
 
 class _Index:
-    """Finds a picture by its path in the folder or, if that is enough, by its name in any case."""
+    """Finds an image by its path in the folder or, if that is enough, by its name in any case."""
 
-    def __init__(self, folder: Path, pictures: Sequence[Path]) -> None:
+    def __init__(self, folder: Path, images: Sequence[Path]) -> None:
         self._paths: dict[str, set[Path]] = defaultdict(set)
-        self._exact = {path.relative_to(folder).as_posix(): path for path in pictures}
+        self._exact = {path.relative_to(folder).as_posix(): path for path in images}
         for name, path in self._exact.items():
             for spelling in (name, path.name, path.stem):
                 self._paths[self._key(spelling)].add(path)
@@ -130,24 +128,26 @@ def _named_captions(name: str, text: str, index: _Index) -> list[tuple[str, str]
     def cell(row: list[str], column: int) -> str:
         return one_line("".join(row[column : column + 1]))
 
-    def picture(row: list[str], column: int) -> str:
+    def image(row: list[str], column: int) -> str:
         return _NUMBERED.sub("", cell(row, column))
 
-    spread = rows[:: 1 + len(rows) // _SAMPLE_ROWS]
-    columns = range(min(20, max(map(len, spread), default=0)))
+    sample_rows = rows[:: 1 + len(rows) // _SAMPLE_ROWS]
+    columns = range(min(20, max(map(len, sample_rows), default=0)))
     if not columns:
         return []
 
-    def names_a_picture(row: list[str], column: int) -> int:
-        """More for a name with a picture's suffix than for a number that happens to be one's stem."""
-        name = picture(row, column)
+    def names_an_image(row: list[str], column: int) -> int:
+        """More for a name with an image's suffix than for a number that happens to be one's stem."""
+        name = image(row, column)
         return 2 * name.lower().endswith(IMAGE_SUFFIXES) + (index.find(name) is not None)
 
-    names = max(columns, key=lambda column: sum(names_a_picture(row, column) for row in spread))
+    names = max(columns, key=lambda column: sum(names_an_image(row, column) for row in sample_rows))
     others = [column for column in columns if column != names]
-    texts = max(others, key=lambda column: sum(sum(map(str.isalpha, cell(row, column))) for row in spread))
-    width = min(map(len, spread))
-    named = (names_a_picture(row, names) for row in rows)
+    texts = max(
+        others, key=lambda column: sum(sum(map(str.isalpha, cell(row, column))) for row in sample_rows)
+    )
+    width = min(map(len, sample_rows))
+    named = (names_an_image(row, names) for row in rows)
     if first := next((place for place, is_image in enumerate(named) if is_image), 0):
         header, rows = rows[first - 1], rows[first:]
         texts = next((column for column in others if _CAPTION_HEADING.fullmatch(cell(header, column))), texts)
@@ -159,4 +159,4 @@ def _named_captions(name: str, text: str, index: _Index) -> list[tuple[str, str]
         else cell(row, texts)
         for row in rows
     )
-    return [(picture(row, names), caption) for row, caption in zip(rows, captions, strict=True) if caption]
+    return [(image(row, names), caption) for row, caption in zip(rows, captions, strict=True) if caption]

@@ -1,4 +1,4 @@
-"""Taking out what is in a file but is not its text: terminal codes, invisible marks, licence headers."""
+"""Removing what is in a file but is not its text: terminal codes, invisible marks, licence headers."""
 
 import re
 import unicodedata

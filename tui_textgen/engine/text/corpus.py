@@ -10,11 +10,7 @@ import numpy as np
 from tui_textgen.engine.arrays import Ints, batches, offsets_of
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import ReadOptions
-from tui_textgen.engine.text.cleaning import (
-    FILE_BREAK,
-    SOURCE_BREAK,
-    without_boilerplate,
-)
+from tui_textgen.engine.text.cleaning import FILE_BREAK, SOURCE_BREAK, without_boilerplate
 from tui_textgen.engine.text.detokenizer import Detokenizer
 from tui_textgen.engine.text.detokenizer_rules import learn_rules
 from tui_textgen.engine.text.items import encode_items

@@ -21,7 +21,7 @@ _SHORT = 1000  # bytes, on which a guess at the encoding or the language may wel
 
 
 class NotTextError(TextgenError):
-    """A picture, a program, or text in no encoding that could be recognised."""
+    """An image, a program, or text in no encoding that could be recognised."""
 
 
 @dataclass(frozen=True)

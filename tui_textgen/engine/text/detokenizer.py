@@ -14,7 +14,7 @@ from tui_textgen.engine.text.detokenizer_rules import NO_MARK, DetokenizerRules
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
 from tui_textgen.engine.text.vocabulary import Vocabulary
 
-_FACT_BITS = 3
+_FLAG_BITS = 3
 _APOSTROPHE = MARKS.index("’")
 
 
@@ -69,7 +69,7 @@ class Detokenizer:
     def _balance(self, ids: Ints, offsets: Ints, marks: Ints, prompt: Prompt, pieces: list[str]) -> None:
         where = np.flatnonzero(marks != NO_MARK)
         edges = np.searchsorted(where, offsets)
-        cases = (marks[where] << _FACT_BITS | self._facts(ids, offsets, marks, where, edges)).tobytes()
+        cases = (marks[where] << _FLAG_BITS | self._flags(ids, offsets, marks, where, edges)).tobytes()
         marked = np.arange(len(offsets) - 1) if prompt.marks else np.flatnonzero(np.diff(edges))
         words = self.vocabulary.is_word
         if (fixes := self._fixes) is None or fixes[0] != prompt:
@@ -92,28 +92,28 @@ class Detokenizer:
                 pieces[start + sentence] = fix.opening + pieces[start + sentence]
             pieces[end + sentence] = fix.endings[len(pieces[end + sentence]) - 1]
 
-    def _facts(self, ids: Ints, offsets: Ints, marks: Ints, where: Ints, edges: Ints) -> NDArray[np.uint8]:
+    def _flags(self, ids: Ints, offsets: Ints, marks: Ints, where: Ints, edges: Ints) -> NDArray[np.uint8]:
         counts = np.diff(edges)
         first = where == np.repeat(offsets[:-1], counts)
         trailing = np.repeat(offsets[1:] - edges[1:], counts) == where - np.arange(len(where))
-        facts = first * balance.FIRST + trailing * balance.TRAILING
+        flags = first * balance.FIRST + trailing * balance.TRAILING
         for index in np.flatnonzero((marks[where] == _APOSTROPHE) & ~first).tolist():
             after = -1 if trailing[index] else ids[where[index] + 1]
-            facts[index] += balance.MAY_BE_APOSTROPHE * self._may_be_apostrophe(ids[where[index] - 1], after)
-        return np.asarray(facts, np.uint8)
+            flags[index] += balance.MAY_BE_APOSTROPHE * self._may_be_apostrophe(ids[where[index] - 1], after)
+        return np.asarray(flags, np.uint8)
 
     def _may_be_apostrophe(self, before: int, after: int) -> bool:
-        words, lettered = self.vocabulary.words, self.vocabulary.is_word
-        if before < 0 or not lettered[before]:
+        words, is_word = self.vocabulary.words, self.vocabulary.is_word
+        if before < 0 or not is_word[before]:
             return False
         word = words[before].lower()
         if self.rules.hugs_left[before]:  # by character, every apostrophe is a token
-            return word == "s" or (after >= 0 and bool(lettered[after]))
+            return word == "s" or (after >= 0 and bool(is_word[after]))
         return word.endswith(("s", "in")) or word in ("o", "th")  # the dogs’ bone, goin’, o’, th’
 
     def _fix_for(self, prompt: Prompt, case: bytes) -> _Fix | None:
-        drawn = [(MARKS[code >> _FACT_BITS], code % (1 << _FACT_BITS)) for code in case]
-        repairs = balance.repair(prompt.marks if prompt.ids else None, drawn)
+        sampled = [(MARKS[code >> _FLAG_BITS], code % (1 << _FLAG_BITS)) for code in case]
+        repairs = balance.repair(prompt.marks if prompt.ids else None, sampled)
         if repairs == balance.Repairs():
             return None
         closing = "".join(map(self._partner, repairs.closing))
@@ -127,7 +127,7 @@ class Detokenizer:
         )
 
     def _partner(self, mark: str) -> str:
-        """A quote or bracket that was not drawn, spelt and spaced as in the corpus."""
+        """A quote or bracket that was not sampled, spelt and spaced as in the corpus."""
         rules, other = self.rules, CLOSER_OF.get(mark) or OPENER_OF.get(mark, mark)
         other = rules.quotes.get(other, other)
         spelling = rules.quotes.get(mark, other if other in "\"'" else mark)

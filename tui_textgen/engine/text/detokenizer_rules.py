@@ -39,7 +39,7 @@ class DetokenizerRules:
 
 
 def is_balanced(layout: Layout) -> bool:
-    """Molecules and names keep their brackets as drawn, and `--tokens spaces` changes nothing."""
+    """Molecules and names keep their brackets as sampled, and `--tokens spaces` changes nothing."""
     return layout.tokens == "words" or (layout.tokens == "chars" and layout.split != "lines")
 
 
@@ -49,8 +49,10 @@ def plain_rules(vocabulary: Vocabulary, layout: Layout) -> DetokenizerRules:
     for token in np.flatnonzero(~vocabulary.is_word).tolist() if is_balanced(layout) else []:
         if vocabulary.words[token] in MARKS:
             marks[token] = MARKS.index(vocabulary.words[token])
-    hugs = np.full(len(marks), layout.tokens == "chars")
-    return DetokenizerRules({}, marks, hugs, hugs.copy(), np.zeros(len(marks), bool), np.zeros(0, np.int64))
+    attaches = np.full(len(marks), layout.tokens == "chars")
+    return DetokenizerRules(
+        {}, marks, attaches, attaches.copy(), np.zeros(len(marks), bool), np.zeros(0, np.int64)
+    )
 
 
 def learn_rules(encoded: Encoded, layout: Layout) -> DetokenizerRules:
@@ -64,19 +66,19 @@ def learn_rules(encoded: Encoded, layout: Layout) -> DetokenizerRules:
 def _learn_spacing(encoded: Encoded, opener: Bools, closer: Bools) -> tuple[Bools, Bools]:
     """Whether each punctuation mark mostly touches the word before it, and the word after it."""
     ids, attached = encoded.ids[:_SPACING_SAMPLE], encoded.attached[:_SPACING_SAMPLE]
-    lettered = encoded.vocabulary.is_word[ids]
-    marks = np.flatnonzero(~lettered[:-1] & (ids[:-1] > EOS))
+    is_word = encoded.vocabulary.is_word[ids]
+    marks = np.flatnonzero(~is_word[:-1] & (ids[:-1] > EOS))
 
-    def mostly(places: Ints, touching: Bools) -> Ints:
+    def majority(places: Ints, touching: Bools) -> Ints:
         votes = np.bincount(ids[places], np.where(touching, 1, -1), len(opener))
         return np.sign(votes).astype(np.int8)
 
     # A comma touches the quote after it, but says nothing by that of words. A closer mostly follows a comma.
-    after_word = marks[lettered[marks - 1] | closer[ids[marks]]]
-    before_word = marks[lettered[marks + 1]]
-    left, right = mostly(after_word, attached[after_word]), mostly(before_word, attached[before_word + 1])
+    after_word = marks[is_word[marks - 1] | closer[ids[marks]]]
+    before_word = marks[is_word[marks + 1]]
+    left, right = majority(after_word, attached[after_word]), majority(before_word, attached[before_word + 1])
     inner = marks[ids[marks - 1] > EOS]
-    left = np.where(left == 0, mostly(inner, attached[inner]), left)
+    left = np.where(left == 0, majority(inner, attached[inner]), left)
     return np.where(left == 0, closer, left > 0) & ~opener, np.where(right == 0, opener, right > 0) & ~closer
 
 
@@ -85,10 +87,10 @@ def _learn_stops(encoded: Encoded, marks: Ints) -> tuple[Bools, Ints]:
     starts = np.concatenate([[0], ends + 1])[:-1] + 1
     last, pairs = _endings(encoded.ids, starts, ends, marks)
     votes = np.where(encoded.stops, 1, -1)
-    lettered = np.append(encoded.vocabulary.is_word, True)
+    is_word = np.append(encoded.vocabulary.is_word, True)
     by_token = np.bincount(last, votes, len(marks))
-    usual = votes[lettered[last]].sum() > 0
-    stop_after = np.where(by_token == 0, lettered & usual, by_token > 0)
+    usual = votes[is_word[last]].sum() > 0
+    stop_after = np.where(by_token == 0, is_word & usual, by_token > 0)
     distinct, which = np.unique(pairs, return_inverse=True)
     by_pair = np.bincount(which, votes, len(distinct))
     return stop_after, distinct[(by_pair != 0) & ((by_pair > 0) != stop_after[distinct % len(marks)])]

@@ -26,9 +26,9 @@ _SUBTITLES = (".srt", ".vtt")
 _ARCHIVES = (".gz", ".bz2", ".xz", ".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz")
 _MODELS = (".npz", ".npy", ".arpa", ".lm", ".vec", ".bin", ".gguf", ".safetensors", ".pt")
 _NOT_PLAIN_TEXT = tables.DELIMITED + tables.JSON + _SUBTITLES + _ARCHIVES + _MODELS + IMAGE_SUFFIXES
-_MOST_NOTICES = 3
+_MAX_NOTICES = 3
 _LAYOUT_NEEDS = 1000  # shorter files are judged together with their neighbours
-_MOST_LAYOUTS = 100  # more files are likely all of a kind, and would be slow to judge
+_MAX_LAYOUTS = 100  # more files are likely all of a kind, and would be slow to judge
 # Python's own names for these write this machine's byte order, whatever the file had.
 _BYTE_ORDERS = {
     ("utf-16", codecs.BOM_UTF16_BE): "utf-16-be",
@@ -179,7 +179,7 @@ def _origin(path: Path, data: bytes, decoded: Decoded) -> Origin:
 
 def _joined(sources: Sequence[str], documents: list[Document], firsts: set[int]) -> Document:
     """`firsts` has the place of each source's first document."""
-    few = len(documents) <= _MOST_LAYOUTS
+    few = len(documents) <= _MAX_LAYOUTS
 
     def pieces() -> Iterator[str]:
         for index, document in enumerate(documents):
@@ -194,8 +194,8 @@ def _joined(sources: Sequence[str], documents: list[Document], firsts: set[int])
 
     largest = max(documents, key=lambda document: len(document.text))
     notices = [notice for document in documents for notice in document.notices]
-    if more := [document.name for document in documents if document.notices][_MOST_NOTICES:]:
-        notices[_MOST_NOTICES:] = [f"The encoding is also in doubt for {some_of(more, 3)}."]
+    if more := [document.name for document in documents if document.notices][_MAX_NOTICES:]:
+        notices[_MAX_NOTICES:] = [f"The encoding is also in doubt for {some_of(more, 3)}."]
     return Document(
         name=Path(sources[0]).resolve().name if len(sources) == 1 else f"{len(documents):,} files",
         text=Rope(pieces()),

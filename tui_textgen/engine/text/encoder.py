@@ -1,7 +1,7 @@
 """Marked-up text to token ids.
 
-Each chunk (the text between two spaces) gets a number. Only the distinct chunks are tokenised, and their
-tokens are then spread back over the text.
+Each chunk (the text between two spaces) gets a number. Only the distinct chunks are tokenized, and their
+tokens are then put in the place of each use.
 """
 
 from collections import defaultdict
@@ -27,7 +27,7 @@ from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, Vocabulary, wo
 
 _MARKUP = (ITEM_END, ITEM_END_WITH_STOP, INNER_STOP)
 _GAP = 2  # while ids are provisional, the id of the space after a chunk
-_SPREAD_BATCH = 1 << 17
+_EXPAND_BATCH = 1 << 17
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,22 +57,22 @@ def encode(blocks: Iterable[str], tokens: Tokens, progress: Progress) -> Encoded
     chunks = numbering.chunks
     del numbering
 
-    spellings, table, lengths = _tokenise(chunks, tokens, progress)
+    spellings, table, lengths = _tokenize(chunks, tokens, progress)
     uses = np.repeat(count_values(text, len(lengths)), lengths)
-    lettered = np.fromiter(map(str.isalnum, spellings), bool, len(spellings))
-    lettered[~lettered] = [is_word(spellings[index]) for index in np.flatnonzero(~lettered).tolist()]
-    lettered[:_GAP] = False
-    names, table, quotes = _name(spellings, lettered, table, uses, lengths, tokens)
-    ids, attached = _spread(text, table, lengths, tokens, progress)
+    word_mask = np.fromiter(map(str.isalnum, spellings), bool, len(spellings))
+    word_mask[~word_mask] = [is_word(spellings[index]) for index in np.flatnonzero(~word_mask).tolist()]
+    word_mask[:_GAP] = False
+    names, table, quotes = _name(spellings, word_mask, table, uses, lengths, tokens)
+    ids, attached = _expand(text, table, lengths, tokens, progress)
     stops = text[text <= _MARKUP.index(ITEM_END_WITH_STOP)].astype(bool)
     del text
-    vocabulary, rank = _rank(names, lettered, ids, progress)
-    for start in range(0, len(ids), _SPREAD_BATCH):
-        ids[start : start + _SPREAD_BATCH] = rank.take(ids[start : start + _SPREAD_BATCH])
+    vocabulary, rank = _rank(names, word_mask, ids, progress)
+    for start in range(0, len(ids), _EXPAND_BATCH):
+        ids[start : start + _EXPAND_BATCH] = rank.take(ids[start : start + _EXPAND_BATCH])
     return Encoded(vocabulary, ids, attached, stops, quotes)
 
 
-def _tokenise(chunks: list[str], tokens: Tokens, progress: Progress) -> tuple[list[str], Ints, Ints]:
+def _tokenize(chunks: list[str], tokens: Tokens, progress: Progress) -> tuple[list[str], Ints, Ints]:
     """Every spelling, the spelling ids of all chunks in a row, and how many each chunk has."""
     spellings = _Numbering(["\x00SoS", "\x00EoS", "\n"])
     parts = []
@@ -88,7 +88,7 @@ def _tokenise(chunks: list[str], tokens: Tokens, progress: Progress) -> tuple[li
 
 
 def _name(
-    spellings: list[str], lettered: Bools, table: Ints, uses: Ints, lengths: Ints, tokens: Tokens
+    spellings: list[str], word_mask: Bools, table: Ints, uses: Ints, lengths: Ints, tokens: Tokens
 ) -> tuple[list[str], Ints, dict[str, str]]:
     """Merge the spellings of one word under the commonest, and name each quote by its role."""
     names = [*MARKERS, " ", *spellings[_GAP + 1 :]]
@@ -105,7 +105,7 @@ def _name(
 
     named = merged[table]
     typed: dict[str, dict[str, int]] = defaultdict(dict)
-    roles = _quote_roles(lettered[table], lengths)
+    roles = _quote_roles(word_mask[table], lengths)
     for quote in [quote for quote in QUOTE_NAMES if quote in index]:
         places = np.flatnonzero(table == index[quote])
         # One that stands between spaces, as in French, has only its shape to go by.
@@ -120,17 +120,17 @@ def _name(
     return names, named, quotes
 
 
-def _quote_roles(lettered: Bools, lengths: Ints) -> Ints:
+def _quote_roles(word_mask: Bools, lengths: Ints) -> Ints:
     """For each place in the chunk table: 1 if a quote there opens, -1 if it closes, 0 if no word tells."""
-    offsets, seen = offsets_of(lengths), offsets_of(lettered.astype(np.int8))
+    offsets, seen = offsets_of(lengths), offsets_of(word_mask.astype(np.int8))
     word_before = seen[:-1] > np.repeat(seen[offsets[:-1]], lengths)
     word_after = seen[1:] < np.repeat(seen[offsets[1:]], lengths)
-    leads_word = np.roll(lettered, -1) & ~np.roll(lettered, 1)  # said—“Go
+    leads_word = np.roll(word_mask, -1) & ~np.roll(word_mask, 1)  # said—“Go
     opens = word_after & (~word_before | leads_word)
     return np.where(opens, 1, np.where(word_before, -1, 0)).astype(np.int8)
 
 
-def _spread(text: Ints, table: Ints, lengths: Ints, tokens: Tokens, progress: Progress) -> tuple[Ints, Bools]:
+def _expand(text: Ints, table: Ints, lengths: Ints, tokens: Tokens, progress: Progress) -> tuple[Ints, Bools]:
     starts = offsets_of(lengths)[:-1]
     inside_chunk = np.ones(len(table), bool)
     inside_chunk[starts] = False
@@ -138,8 +138,8 @@ def _spread(text: Ints, table: Ints, lengths: Ints, tokens: Tokens, progress: Pr
     total = int(count_values(text, len(lengths)) @ lengths)
     ids, attached = np.full(total + 1, SOS, np.int32), np.zeros(total + 1, bool)
     end = 1
-    for start in range(0, len(text), _SPREAD_BATCH):
-        batch = text[start : start + _SPREAD_BATCH]
+    for start in range(0, len(text), _EXPAND_BATCH):
+        batch = text[start : start + _EXPAND_BATCH]
         places = spans(starts.take(batch), lengths.take(batch))
         ids[end : end + len(places)], attached[end : end + len(places)] = (
             table.take(places),
@@ -154,7 +154,7 @@ def _spread(text: Ints, table: Ints, lengths: Ints, tokens: Tokens, progress: Pr
     return ids, attached
 
 
-def _rank(names: list[str], lettered: Bools, ids: Ints, progress: Progress) -> tuple[Vocabulary, Ints]:
+def _rank(names: list[str], word_mask: Bools, ids: Ints, progress: Progress) -> tuple[Vocabulary, Ints]:
     counts = count_values(ids, len(names))
     used = np.flatnonzero(counts[EOS + 1 :]) + EOS + 1
     order = np.concatenate([[SOS, EOS], used[np.argsort(-counts[used], kind="stable")]])
@@ -162,5 +162,5 @@ def _rank(names: list[str], lettered: Bools, ids: Ints, progress: Progress) -> t
     rank[order] = np.arange(len(order))
     words = list(map(names.__getitem__, order.tolist()))
     progress("Indexing", 1)
-    lettered = np.append(lettered, np.zeros(len(names) - len(lettered), bool))  # the quotes' added names
-    return Vocabulary(words, counts[order], lettered[order]), rank
+    word_mask = np.append(word_mask, np.zeros(len(names) - len(word_mask), bool))  # the quotes' added names
+    return Vocabulary(words, counts[order], word_mask[order]), rank

@@ -14,7 +14,7 @@ from tui_textgen.engine.text.unpacking import Stream
 LONGEST_LINE = 1 << 24
 _BLOCK = 1 << 19  # small enough for its arrays to stay in the processor's cache
 _SPACES = bytes.maketrans(b"\t\n\v\f", b"    ")
-_MOST_DIGITS = 80
+_MAX_DIGITS = 80
 _TENS = np.array([float(10**power) for power in range(309)])
 _LOWER = 32  # the bit that makes a capital a small letter
 
@@ -38,7 +38,7 @@ class Fields:
     A row is a line that is not blank.
     """
 
-    def __init__(self, first: int, text: str, most_rows: int | None = None) -> None:
+    def __init__(self, first: int, text: str, max_rows: int | None = None) -> None:
         raw = f"\n{text}\n".encode()
         self.data = raw.translate(_SPACES)
         self.bytes = np.frombuffer(self.data, np.uint8)
@@ -47,7 +47,7 @@ class Fields:
         self.starts = np.flatnonzero(np.append(is_space[:-1] > is_space[1:], True)) + 1
         begins = np.flatnonzero(np.frombuffer(raw, np.uint8) == ord("\n")) + 1
         firsts = np.searchsorted(self.starts, begins)
-        rows = np.flatnonzero(widths := np.diff(firsts))[:most_rows]
+        rows = np.flatnonzero(widths := np.diff(firsts))[:max_rows]
         # For each row: its line's number, its place in the data, its first field, and how many fields it has.
         self.lines, self.begins, self.firsts, self.widths = (
             first + rows,
@@ -83,7 +83,7 @@ def _decimals(data: NDArray[np.uint8], starts: Ints) -> tuple[Floats, Ints, Ints
     starts = starts + ((signs == ord("-")) | (signs == ord("+")))
     values, going, past_point = np.zeros(len(starts)), np.ones(len(starts), bool), np.zeros(len(starts), bool)
     lengths, places = np.zeros((2, len(starts)), np.uint8)
-    for offset in range(_MOST_DIGITS):
+    for offset in range(_MAX_DIGITS):
         characters = data[offset:].take(starts, mode="clip")
         digits = characters - np.uint8(ord("0"))
         is_digit, is_point = going & (digits < 10), going & (characters == ord(".")) & ~past_point

@@ -24,7 +24,7 @@ _INNER_STOP = re.compile(r"\. ")
 
 
 def items_of(text: Rope, reading: ReadOptions) -> Iterator[str]:
-    """The text's sentences, lines or paragraphs, for a model that has a tokeniser of its own."""
+    """The text's sentences, lines or paragraphs, for a model that has a tokenizer of its own."""
     sources = map(without_boilerplate, text.split(SOURCE_BREAK))
     for part in (part for source in sources for part in source.split(FILE_BREAK)):
         layout = detect_layout(part, reading)

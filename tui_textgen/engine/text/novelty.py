@@ -69,13 +69,13 @@ class RunIndex:
         """Where in each sentence its longest copied run starts, and its length."""
         text, starts, _ = self._laid_out(ids, offsets, enclosed=False)
         keys, room, copied = self._keys_of(text), _room(text), np.zeros(len(text), np.int64)
-        alive = np.arange(len(text))
+        active = np.arange(len(text))
         for length in range(1, self._width + 1):
-            alive = alive[room[alive] >= length]
-            first, matches = self._ranges(keys[alive], np.full(len(alive), length))
-            alive, first, matches = alive[matches > 0], first[matches > 0], matches[matches > 0]
-            copied[alive] = length
-        copied[alive] = self._longest_match(text, alive, np.zeros_like(alive), first, matches, self._width)
+            active = active[room[active] >= length]
+            first, matches = self._ranges(keys[active], np.full(len(active), length))
+            active, first, matches = active[matches > 0], first[matches > 0], matches[matches > 0]
+            copied[active] = length
+        copied[active] = self._longest_match(text, active, np.zeros_like(active), first, matches, self._width)
         best = np.maximum.reduceat(copied * len(text) + np.arange(len(text))[::-1], starts)
         return len(text) - 1 - best % len(text) - starts, best // len(text)
 

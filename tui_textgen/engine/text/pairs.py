@@ -102,15 +102,17 @@ def _table(part: Part, text: str) -> list[tuple[str, str]]:
         [row[column] for row in sample if column < len(row) and row[column]]
         for column in range(min(20, max(map(len, sample), default=0)))
     ]
-    worded = [column for column, own in enumerate(columns) if not all(map(str.isdecimal, own))]
-    worded = [column for column in worded if not any(cell.startswith("CC-BY") for cell in columns[column])]
+    text_columns = [column for column, own in enumerate(columns) if not all(map(str.isdecimal, own))]
+    text_columns = [
+        column for column in text_columns if not any(cell.startswith("CC-BY") for cell in columns[column])
+    ]
     while (
-        len(worded) > 2
-        and all(map(_LABEL.fullmatch, columns[worded[0]]))
-        and not all(map(_LABEL.fullmatch, columns[worded[-1]]))
+        len(text_columns) > 2
+        and all(map(_LABEL.fullmatch, columns[text_columns[0]]))
+        and not all(map(_LABEL.fullmatch, columns[text_columns[-1]]))
     ):
-        del worded[0]
-    first, second = worded[:2] if len(worded) > 1 else (0, 1)
+        del text_columns[0]
+    first, second = text_columns[:2] if len(text_columns) > 1 else (0, 1)
     pairs = [("".join(row[first : first + 1]), "".join(row[second : second + 1])) for row in rows]
     headers = [index for index, pair in enumerate(pairs[:_TITLE_ROWS]) if all(map(_HEADING.fullmatch, pair))]
     return pairs[headers[0] + 1 :] if headers else pairs

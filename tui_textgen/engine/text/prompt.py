@@ -12,7 +12,7 @@ class Prompt:
     marks: tuple[str, ...] = ()  # its quotes and brackets
     closed: bool = False  # it ends in a full stop of its own
     notice: str | None = None  # names the words that the corpus lacks
-    room: int | None = None  # how many tokens can be drawn before the model's context window is full
+    room: int | None = None  # how many tokens can be sampled before the model's context window is full
 
     def limit(self, max_tokens: int) -> int:
         return min(max_tokens, self.room or max_tokens)

@@ -25,7 +25,7 @@ _TEXT_HEADINGS = {"text", "message", "content", "contents", "body", "sentence", 
 _ITEM_HEADINGS = {"name", "names", "word", "words", "line", "lines", "title", "quote", "smiles"}
 _WORD = re.compile(r"[\u3040-\u9fff]|(?<![\w:/.@-])[^\W\d_]+(?![\d_])")
 _SAMPLE_ROWS = 200
-_MOST_CHOICES = 20
+_MAX_CHOICES = 20
 _LIMIT_LOCK = threading.Lock()
 
 
@@ -42,9 +42,9 @@ class ColumnError(TextgenError):
             return cell[:24] + "…" * (len(cell) > 24)
 
         self.problem = problem
-        self.choices = {heading: example(heading) for heading in headings[:_MOST_CHOICES]}
+        self.choices = {heading: example(heading) for heading in headings[:_MAX_CHOICES]}
         listed = ", ".join(f"{heading} ({cell})" for heading, cell in self.choices.items())
-        more = f", and {len(headings) - _MOST_CHOICES} more" if len(headings) > _MOST_CHOICES else ""
+        more = f", and {len(headings) - _MAX_CHOICES} more" if len(headings) > _MAX_CHOICES else ""
         super().__init__(f"{problem} Choose one with --column: {listed}{more}.")
 
 
@@ -55,7 +55,7 @@ def column_text(name: str, suffix: str, text: str, wanted: str | None) -> tuple[
     columns = _json_columns(name, text) if is_json else _delimited_columns(name, suffix, text, wanted)
     if not columns:
         raise NoTextError(f"{name} has no column of text.")
-    heading = _named(name, columns, wanted) if wanted is not None else _obvious(name, columns)
+    heading = _named_column(name, columns, wanted) if wanted is not None else _default_column(name, columns)
     cells = (" ".join(cell.split()) for cell in columns[heading])
     return heading, "\n\n".join(filter(None, cells))
 
@@ -64,7 +64,7 @@ def _key(heading: str) -> str:
     return one_line(heading).casefold()
 
 
-def _named(name: str, columns: Columns, wanted: str) -> str:
+def _named_column(name: str, columns: Columns, wanted: str) -> str:
     if wanted in columns:
         return wanted
     key = _key(wanted)
@@ -79,21 +79,21 @@ def _named(name: str, columns: Columns, wanted: str) -> str:
     raise ColumnError(f"{name} has {problem} named {wanted}.", columns, matches or list(columns))
 
 
-def _obvious(name: str, columns: Columns) -> str:
+def _default_column(name: str, columns: Columns) -> str:
     words = {heading: _words_per_cell(cells) for heading, cells in columns.items()}
-    lettered = [heading for heading in columns if words[heading] > 0]
-    if not lettered:
+    with_words = [heading for heading in columns if words[heading] > 0]
+    if not with_words:
         raise NoTextError(f"{name} has no column of text.")
     titled = [heading for heading in columns if _key(heading).rpartition(".")[2] in _TEXT_HEADINGS]
-    titled = [heading for heading in titled if heading in lettered] or titled
+    titled = [heading for heading in titled if heading in with_words] or titled
     outermost = min((heading.count(".") for heading in titled), default=0)
     titled = [heading for heading in titled if heading.count(".") == outermost]  # not a quoted reply's
     most = max(words.values())
-    wordy = [heading for heading in lettered if words[heading] > most / 2]
-    for candidates in (titled, lettered, wordy if most >= 3 else []):
+    wordy = [heading for heading in with_words if words[heading] > most / 2]
+    for candidates in (titled, with_words, wordy if most >= 3 else []):
         if len(candidates) == 1:
             return candidates[0]
-    raise ColumnError(f"{name} has several columns that could be its text.", columns, lettered)
+    raise ColumnError(f"{name} has several columns that could be its text.", columns, with_words)
 
 
 def _words_per_cell(cells: list[str]) -> float:

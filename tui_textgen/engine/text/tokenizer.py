@@ -8,10 +8,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import silent
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.balance import MARKS, OPENER_OF
-from tui_textgen.engine.text.cleaning import (
-    clean,
-    one_line,
-)
+from tui_textgen.engine.text.cleaning import clean, one_line
 from tui_textgen.engine.text.detokenizer import Detokenizer
 from tui_textgen.engine.text.detokenizer_rules import is_balanced
 from tui_textgen.engine.text.items import encode_items
@@ -61,7 +58,7 @@ class Tokenizer:
         return MARKERS.index(word) if token == UNKNOWN and word in MARKERS else token
 
     def prompt(self, text: str) -> Prompt:
-        """Tokenise the start of a sentence as the corpus was."""
+        """Tokenize the start of a sentence as the corpus was."""
         line = one_line(text)
         if not line:
             return NO_PROMPT

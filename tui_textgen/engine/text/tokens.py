@@ -1,4 +1,4 @@
-"""What a token is. Text is first cut at its spaces into chunks, and each distinct chunk is tokenised once."""
+"""What a token is. Text is first cut at its spaces into chunks, and each distinct chunk is tokenized once."""
 
 import regex
 
@@ -29,11 +29,7 @@ _TOKEN = regex.compile(
     regex.VERBOSE,
 )
 # Each kind of quote has one name where it opens and one where it closes, however it is typed.
-QUOTE_NAMES = {
-    **dict.fromkeys('"“”„', "“”"),
-    **dict.fromkeys("'‘’‚", "‘’"),
-    **dict.fromkeys("«»", "«»"),
-}
+QUOTE_NAMES = {**dict.fromkeys('"“”„', "“”"), **dict.fromkeys("'‘’‚", "‘’"), **dict.fromkeys("«»", "«»")}
 _GRAPHEME = regex.compile(_CHARACTER)
 _INITIALS = regex.compile(r"(?r)(?<![\w.])(?:\p{L}{1,2}\.){2,}$")
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")

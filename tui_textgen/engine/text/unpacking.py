@@ -23,7 +23,7 @@ from tui_textgen.engine.progress import Progress
 
 BLOCK = 1 << 20
 HEAD = 1 << 16
-_MOST_LAYERS = 8  # a .tar.gz is two
+_MAX_LAYERS = 8  # a .tar.gz is two
 _CONTENT = -1  # in place of a depth, for the innermost files wherever they lie
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _TAR = re.compile(rb".{257}ustar(\0|  \0)", re.DOTALL)
@@ -126,8 +126,8 @@ class Unpacker:
                 yield stream
 
     def _layer(self, name: str, file: IO[bytes], depth: int) -> Iterator[Stream]:
-        if depth > _MOST_LAYERS:
-            raise TextgenError(f"{name} is packed more than {_MOST_LAYERS} times over. Unpack it first.")
+        if depth > _MAX_LAYERS:
+            raise TextgenError(f"{name} is packed more than {_MAX_LAYERS} times over. Unpack it first.")
         stream = Stream(name, file, depth, partial(self._count, name, {depth}))
         opener = next((each for magic, each in _DECOMPRESSORS.items() if re.match(magic, stream.head)), None)
         with read_errors(name):

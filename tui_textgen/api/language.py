@@ -2,22 +2,12 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
-from tui_textgen.api.keywords import (
-    GenerateKeywords,
-    Name,
-    ParseKeywords,
-    ReadKeywords,
-    RescaleKeywords,
-    SamplingKeywords,
-    ScoreKeywords,
-    accepted,
-    taken,
-    warn,
-)
+from tui_textgen.api import keywords
+from tui_textgen.api.keywords import Name, accepted, taken, warn
 from tui_textgen.engine.registry import require_corpora
 from tui_textgen.engine.sampling import generate as generation
 from tui_textgen.engine.sampling import prediction
@@ -37,18 +27,18 @@ from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.tables import column_text
 
 
-def read(source: Name, *more: Name, **options: Unpack[ReadKeywords]) -> Corpus:
+def read(source: Name, *more: Name, **options: Unpack[keywords.ReadKeywords]) -> Corpus:
     """A corpus from files, folders, archives or bundled names."""
-    reading = ReadOptions(**accepted(options, ReadKeywords.__annotations__))
+    reading = ReadOptions(**accepted(options, keywords.ReadKeywords.__annotations__))
     require_corpora(sources := [os.fspath(each) for each in (source, *more)])
     document = load_document(sources, reading)
     warn(document.notices)
     return parse_corpus(document.text, reading, document.language)
 
 
-def parse(text: str, **options: Unpack[ParseKeywords]) -> Corpus:
+def parse(text: str, **options: Unpack[keywords.ParseKeywords]) -> Corpus:
     """A corpus from a string."""
-    reading = ReadOptions(**accepted(options, ParseKeywords.__annotations__))
+    reading = ReadOptions(**accepted(options, keywords.ParseKeywords.__annotations__))
     return parse_corpus(_text(text, reading), reading, reading.language or language_of(text))
 
 
@@ -59,12 +49,11 @@ def generate(
     prompt: str = "",
     seed: int | None = None,
     max_tokens: int | None = None,
-    **options: Unpack[GenerateKeywords],
+    **options: Unpack[keywords.GenerateKeywords],
 ) -> list[Sentence]:
     """Sample `n` sentences."""
-    return [
-        each for batch in _batches(model, n, prompt, seed, max_tokens, options) for each in batch.sentences()
-    ]
+    batches = _batches(model, n, prompt, seed, max_tokens, dict(options))
+    return [sentence for batch in batches for sentence in batch.sentences()]
 
 
 def generate_texts(
@@ -74,20 +63,20 @@ def generate_texts(
     prompt: str = "",
     seed: int | None = None,
     max_tokens: int | None = None,
-    **options: Unpack[GenerateKeywords],
+    **options: Unpack[keywords.GenerateKeywords],
 ) -> list[str]:
     """The `text` of what `generate` gives, several times faster."""
-    return [text for batch in _batches(model, n, prompt, seed, max_tokens, options) for text in batch.texts()]
+    batches = _batches(model, n, prompt, seed, max_tokens, dict(options))
+    return [text for batch in batches for text in batch.texts()]
 
 
-def score(model: LanguageModel, text: str, **options: Unpack[ScoreKeywords]) -> Score:
+def score(model: LanguageModel, text: str, **options: Unpack[keywords.ScoreKeywords]) -> Score:
     """Perplexity and unknown words: in total, by sentence and by token.
 
     `split` and `language` are for a pretrained model. Any other reads the text as it read its corpus.
     """
-    reading = ReadOptions(
-        **accepted(options, ["column"] if model.cuts_own_items else ScoreKeywords.__annotations__)
-    )
+    names = ["column"] if model.cuts_own_items else keywords.ScoreKeywords.__annotations__
+    reading = ReadOptions(**accepted(options, names))
     if not model.cuts_own_items:
         reading = replace(reading, language=reading.language or language_of(text))
     result = model.score(_text(text, reading), reading)
@@ -102,7 +91,7 @@ def next_token(
     *,
     top: int = 10,
     seed: int | None = None,
-    **options: Unpack[SamplingKeywords],
+    **options: Unpack[keywords.SamplingKeywords],
 ) -> Prediction:
     """The `top` likeliest tokens (0: all) after a prompt, before and after the chain."""
     chain = Chain.of(**options)
@@ -110,7 +99,7 @@ def next_token(
 
 
 def rescale(
-    weights: Sequence[float], *, seed: int | None = None, **options: Unpack[RescaleKeywords]
+    weights: Sequence[float], *, seed: int | None = None, **options: Unpack[keywords.RescaleKeywords]
 ) -> Rescaled:
     """Normalise some weights and rescale them."""
     chain = Chain.of(**accepted(options, parameters(sentences=False)))
@@ -122,14 +111,8 @@ def _text(text: str, reading: ReadOptions) -> Rope:
 
 
 def _batches(
-    model: LanguageModel,
-    n: int,
-    prompt: str,
-    seed: int | None,
-    max_tokens: int | None,
-    options: Mapping[str, object],
+    model: LanguageModel, n: int, prompt: str, seed: int | None, max_tokens: int | None, given: dict[str, Any]
 ) -> Iterator[SampleBatch]:
-    given = dict(options)
     constraints, chain = Constraints(**taken(given, vars(Constraints()))), Chain.of(**given)
     max_tokens = model.default_max_tokens if max_tokens is None else max_tokens
     request = Request(chain, seed_or_fresh(seed), _prompt(model, prompt, chain, 4), max_tokens, constraints)

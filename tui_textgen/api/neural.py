@@ -29,8 +29,8 @@ def train_translator(
     from tui_textgen.engine.neural.seq2seq.runs import translator_trainer
 
     held_out = [valid] if isinstance(valid, str | os.PathLike) else valid
-    names = ([os.fspath(name) for name in each] for each in (files, held_out))
-    return _trained(translator_trainer(next(names), next(names), *_settings(options)), output)
+    names, validation = [os.fspath(name) for name in files], [os.fspath(name) for name in held_out]
+    return _trained(translator_trainer(names, validation, *_settings(options)), output)
 
 
 def train_captioner(
@@ -46,10 +46,8 @@ def train_captioner(
     from tui_textgen.engine.neural.seq2seq.runs import captioner_trainer
 
     validation, network = (None if name is None else os.fspath(name) for name in (valid, image_model))
-    return _trained(
-        captioner_trainer(os.fspath(images), os.fspath(captions), validation, network, *_settings(options)),
-        output,
-    )
+    folder, file = os.fspath(images), os.fspath(captions)
+    return _trained(captioner_trainer(folder, file, validation, network, *_settings(options)), output)
 
 
 def load_translator(folder: Name) -> Translator:
@@ -75,10 +73,8 @@ def caption(
     captioner: Captioner, pictures: Sequence[Name] | Name, **options: Unpack[DecodeKeywords]
 ) -> list[str]:
     """A caption for each image, found as a translation is."""
-    decoding, names = (
-        _decoding(captioner, options),
-        [pictures] if isinstance(pictures, str | os.PathLike) else pictures,
-    )
+    decoding = _decoding(captioner, options)
+    names = [pictures] if isinstance(pictures, str | os.PathLike) else pictures
     sources = map(captioner.source, captioner.image_encoder.encode([user_path(name) for name in names]))
     return [output.text for output in captioner.decode(list(sources), decoding)]
 
@@ -96,8 +92,7 @@ def _settings(options: TrainKeywords) -> tuple[ReadOptions, Seq2SeqOptions]:
 
 def _decoding(model: Translator | Captioner, options: DecodeKeywords) -> DecodingOptions:
     decoding = DecodingOptions.chosen(options)
-    if decoding.chain:
-        warn([decoding.chain.notice(model.target.token_of)], 3)
+    warn([decoding.notice(model.target.token_of)], 3)
     return decoding
 
 

@@ -15,14 +15,14 @@ _BAR_DELAY = 0.5  # seconds of work before a progress bar is shown
 _BAR_WIDTH = 24
 
 
-def notice(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+def notice(*messages: str | None) -> None:
+    for message in filter(None, messages):
+        print(printable(message), file=sys.stderr)
 
 
 def json_line(value: Any) -> str:
-    return UNPRINTABLE.sub(
-        lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False, allow_nan=False)
-    )
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def finite_or_null(value: float) -> float | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tui_textgen.cli.console import notice, progress_bar
-from tui_textgen.cli.options import model_source, ngram_options, settings
+from tui_textgen.cli.options import collect, model_source, ngram_options
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.output import check_output, user_path
 from tui_textgen.engine.registry import input_files, load_model, require_corpora
@@ -18,21 +18,20 @@ from tui_textgen.engine.text.prompt import Prompt
 
 
 def read_corpus(sources: Sequence[str], options: Mapping[str, Any]) -> Corpus:
-    reading = settings(ReadOptions, options)
+    reading = collect(ReadOptions, options)
     require_corpora(sources)
     with progress_bar() as progress:
         document = load_document(sources, reading, progress)
         corpus = parse_corpus(document.text, reading, document.language, progress)
-    for message in document.notices:
-        notice(message)
+    notice(*document.notices)
     return corpus
 
 
 def read_model(sources: Sequence[str], options: Mapping[str, Any], smooth: bool = False) -> LanguageModel:
     """With `smooth`, a corpus gets Kneser-Ney unless the options say otherwise."""
     chosen = ngram_options(options).smoothed_by_default() if smooth else ngram_options(options)
-    with progress_bar() as progress:
-        if saved := model_source(sources, options):
+    if saved := model_source(sources, options):
+        with progress_bar() as progress:
             return load_model(saved, progress)
     corpus = read_corpus(sources, options)
     with progress_bar() as progress:
@@ -42,8 +41,7 @@ def read_model(sources: Sequence[str], options: Mapping[str, Any], smooth: bool 
 def read_prompt(model: LanguageModel, text: str, chain: Chain) -> Prompt:
     """Names on standard error the words of the prompt and of the bias that the model lacks."""
     prompt = model.tokenizer.prompt(text)
-    for message in filter(None, (prompt.notice, chain.notice(model.tokenizer.token_of))):
-        notice(message)
+    notice(prompt.notice, chain.notice(model.tokenizer.token_of))
     return prompt
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +11,9 @@ from tui_textgen.cli.console import finite_or_null, json_line, notice, progress_
 from tui_textgen.engine.formatting import counted
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.cleaning import printable
+
+if TYPE_CHECKING:
+    from tui_textgen.engine.sampling.score import Score, SentenceScore
 
 
 @click.command(cls=options.Command)
@@ -36,9 +39,8 @@ def build(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
         sizes = [end - start for start, end in pairwise(levels[1:])]
         print(json_line({"context": model.context, "ngrams": sizes}))
     else:
-        print(
-            f"{counted(levels[-1] - 1, 'n-gram')} of context {model.context}, saved to {printable(str(path))}"
-        )
+        size = counted(levels[-1] - 1, "n-gram")
+        print(f"{size} of context {model.context}, saved to {printable(str(path))}")
 
 
 @click.command(cls=options.Command)
@@ -53,26 +55,20 @@ def score(sources: tuple[str, ...], test: str, by_sentence: bool, as_json: bool,
     from tui_textgen.cli.inputs import read_model
     from tui_textgen.engine.text.document import load_document
 
-    reading = options.settings(ReadOptions, given)
+    reading = options.collect(ReadOptions, given)
     with progress_bar() as progress:
         document = load_document([test], reading, progress)
-    for message in document.notices:
-        notice(message)
+    notice(*document.notices)
     model = read_model(sources, given, smooth=True)
+    reading = replace(reading, language=reading.language or document.language)
     with progress_bar() as progress:
-        total = model.score(
-            document.text, replace(reading, language=reading.language or document.language), progress
-        )
+        total = model.score(document.text, reading, progress)
     if by_sentence:
         for each in total.sentences():
             line = f"{each.perplexity:.2f}\t{each.tokens}\t{each.unknown}\t{each.text}"
-            print(
-                json_line(_json_fields(each.perplexity, each.tokens, each.unknown) | {"text": each.text})
-                if as_json
-                else line
-            )
+            print(json_line(_json_fields(each) | {"text": each.text}) if as_json else line)
     elif as_json:
-        print(json_line(_json_fields(total.perplexity, total.tokens, total.unknown)))
+        print(json_line(_json_fields(total)))
     else:
         counts = f"{counted(total.tokens, 'token')} · {total.unknown:,} unknown"
         print(f"perplexity {total.perplexity:.2f} · {counts}")
@@ -83,5 +79,5 @@ def score(sources: tuple[str, ...], test: str, by_sentence: bool, as_json: bool,
         notice(f"The model gives some token no chance at all. {remedy}")
 
 
-def _json_fields(perplexity: float, tokens: int, unknown: int) -> dict[str, object]:
-    return {"perplexity": finite_or_null(perplexity), "tokens": tokens, "unknown": unknown}
+def _json_fields(score: "Score | SentenceScore") -> dict[str, object]:
+    return {"perplexity": finite_or_null(score.perplexity), "tokens": score.tokens, "unknown": score.unknown}

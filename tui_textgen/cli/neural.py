@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,14 +13,13 @@ from tui_textgen.cli.console import json_line, notice, progress_bar
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.formatting import counted, duration_text
 from tui_textgen.engine.output import user_path
-from tui_textgen.engine.progress import Progress
+from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.chain import parameters
 from tui_textgen.engine.sampling.decoding import DecodingOptions
 from tui_textgen.engine.settings import ReadOptions, Seq2SeqOptions
 from tui_textgen.engine.text.cleaning import printable_line
 
 if TYPE_CHECKING:
-    from tui_textgen.engine.neural.seq2seq.model import Seq2Seq
     from tui_textgen.engine.neural.seq2seq.trainer import Seq2SeqTrainer
     from tui_textgen.engine.training import TrainingReport
 
@@ -29,9 +29,7 @@ _LINES_AT_ONCE = 5000
 @click.command("train-translator", cls=options.Command)
 @options.files("files", "FILE...")
 @options.output_folder
-@click.option(
-    "--valid", multiple=True, metavar="FILE", help="Pairs to hold out; give it twice for two files."
-)
+@click.option("--valid", multiple=True, metavar="FILE", help="Validation pairs; give it twice for two files.")
 @options.seed
 @options.json
 @options.seq2seq
@@ -41,34 +39,29 @@ def train_translator(files: tuple[str, ...], valid: tuple[str, ...], **given: An
 
     For a first try, `phrasebook` names the bundled English-French pairs.
     """
-    reading, seq2seq = options.settings(ReadOptions, given), options.settings(Seq2SeqOptions, given)
+    reading, seq2seq = options.collect(ReadOptions, given), options.collect(Seq2SeqOptions, given)
     from tui_textgen.engine.neural.seq2seq.runs import translator_trainer
 
-    _train(lambda progress: translator_trainer(files, valid, reading, seq2seq, progress), "pair", given)
+    _train(partial(translator_trainer, files, valid, reading, seq2seq), "pair", given)
 
 
 @click.command("train-captioner", cls=options.Command)
 @click.argument("images", metavar="IMAGES")
 @click.argument("captions", metavar="CAPTIONS")
 @options.output_folder
-@click.option("--valid", metavar="FILE", help="The captions of images to hold out.")
+@click.option("--valid", metavar="FILE", help="The captions of the validation images.")
 @options.seed
 @options.json
 @options.seq2seq
 @options.image_model
 @options.tokenizing
-def train_captioner(
-    images: str, captions: str, valid: str | None, image_model: str | None, **given: Any
-) -> None:
+def train_captioner(images: str, captions: str, valid: str | None, **given: Any) -> None:
     """Train a captioner, on a folder of images and a file of their names and captions."""
-    reading, seq2seq = options.settings(ReadOptions, given), options.settings(Seq2SeqOptions, given)
+    reading, seq2seq = options.collect(ReadOptions, given), options.collect(Seq2SeqOptions, given)
     from tui_textgen.engine.neural.seq2seq.runs import captioner_trainer
 
-    _train(
-        lambda progress: captioner_trainer(images, captions, valid, image_model, reading, seq2seq, progress),
-        "caption",
-        given,
-    )
+    prepare = partial(captioner_trainer, images, captions, valid, given["image_model"], reading, seq2seq)
+    _train(prepare, "caption", given)
 
 
 @click.command(cls=options.Command)
@@ -87,10 +80,10 @@ def translate(folder: str, texts: tuple[str, ...], **given: Any) -> None:
     from tui_textgen.engine.neural.seq2seq import saved
 
     translator, done = saved.load_translator(folder), 0
-    _name_unknown_bias(translator, decoding)
+    notice(decoding.notice(translator.target.token_of))
     if len(texts) == 1 and "." in texts[0][:-1] and os.path.isfile(texts[0]):  # noqa: PTH113
         notice(f"This translates the name itself. To translate the file's lines, write: < {texts[0]}")
-    for lines in _inputs(texts, options.settings(ReadOptions, given).encoding):
+    for lines in _inputs(texts, options.collect(ReadOptions, given).encoding):
         with progress_bar() as progress:
             translations = translator.translate(lines, decoding, done, progress)
         print("\n".join(translations), flush=True)
@@ -114,18 +107,16 @@ def caption(folder: str, images: tuple[str, ...], **given: Any) -> None:
     from tui_textgen.engine.text.captions import images_named
 
     captioner, named = saved.load_captioner(folder), images_named(images)
-    _name_unknown_bias(captioner, decoding)
+    notice(decoding.notice(captioner.target.token_of))
     with progress_bar() as progress:
         image_encoder = ImageEncoder(captioner.image_model, progress)
         features = dict(image_encoder.encode_readable([path for _, path in named]))
         readable = [(name, path) for name, path in named if path in features]
-        outputs = captioner.decode(
-            [captioner.source(features[path]) for _, path in readable], decoding, 0, progress
-        )
+        sources = [captioner.source(features[path]) for _, path in readable]
+        outputs = captioner.decode(sources, decoding, 0, progress)
     for (name, _), output in zip(readable, outputs, strict=True):
         print(f"{printable_line(name)}\t{output.text}")
-    for problem in image_encoder.unreadable.values():
-        notice(problem)
+    notice(*image_encoder.unreadable.values())
     if image_encoder.unreadable:
         raise TextgenError(f"{counted(len(image_encoder.unreadable), 'image')} could not be captioned.")
 
@@ -134,14 +125,8 @@ def _decoding(given: Mapping[str, Any]) -> DecodingOptions:
     return DecodingOptions.chosen({name: given[name] for name in ("beam", "seed", *parameters())})
 
 
-def _name_unknown_bias(model: "Seq2Seq", decoding: DecodingOptions) -> None:
-    if message := decoding.chain and decoding.chain.notice(model.target.token_of):
-        notice(message)
-
-
 def _inputs(texts: tuple[str, ...], encoding: str | None) -> Iterator[list[str]]:
     """Someone who is typing gets each answer at once."""
-    from tui_textgen.engine.progress import silent
     from tui_textgen.engine.text.pairs import lines_of, texts_of
     from tui_textgen.engine.text.sources import STDIN, SourceReader
 
@@ -151,11 +136,8 @@ def _inputs(texts: tuple[str, ...], encoding: str | None) -> Iterator[list[str]]
         notice("Type a sentence on each line; end with Ctrl+D.")
         yield from ([line] for line in sys.stdin)
     else:
-        lines = [
-            line
-            for _, text in texts_of(SourceReader(silent), STDIN, encoding, notice)
-            for line in lines_of(text)
-        ]
+        piped = texts_of(SourceReader(silent), STDIN, encoding, notice)
+        lines = [line for _, text in piped for line in lines_of(text)]
         yield from (lines[start : start + _LINES_AT_ONCE] for start in range(0, len(lines), _LINES_AT_ONCE))
 
 
@@ -170,8 +152,7 @@ def _train(
     with progress_bar() as progress:
         trainer = prepare(progress)
     dataset = trainer.dataset
-    for message in dataset.notices:
-        notice(message)
+    notice(*dataset.notices)
     notice(f"Learning from {counted(dataset.size, example)} such as {dataset.example}")
     logged = 0.0
     with progress_bar() as progress:
@@ -188,11 +169,9 @@ def _train(
 
         train_into(trainer, folder, show, notice)
     if given["as_json"]:
-        facts = {
-            "examples": dataset.size,
-            "held_out": len(dataset.validation.sources) * dataset.validation.held_out,
-        }
-        print(json_line({**facts, "bleu": trainer.best_bleu, "seconds": trainer.seconds}))
+        held_out = len(dataset.validation.sources) * dataset.validation.held_out
+        sizes = {"examples": dataset.size, "held_out": held_out}
+        print(json_line({**sizes, "bleu": trainer.best_bleu, "seconds": trainer.seconds}))
     else:
         print(
             f"{counted(dataset.size, example)} in {duration_text(trainer.seconds)}, "

@@ -5,44 +5,28 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
-from functools import cache, reduce
+from functools import cache, partial
 from glob import glob
 from itertools import starmap
 from typing import Any, TypeVar
 
 import click
 
+from tui_textgen.engine import settings
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.formatting import parse_number, parse_numbers
 from tui_textgen.engine.registry import kind_of
 from tui_textgen.engine.sampling.chain import Chain, parameters
 from tui_textgen.engine.sampling.parameters import Parameter
-from tui_textgen.engine.settings import (
-    ALGORITHMS,
-    ARCHITECTURES,
-    BEAM,
-    IMAGE_MODEL,
-    MAX_CONTEXT,
-    MAX_TOKENS,
-    OBJECTIVES,
-    PRETRAINED_TOKENS,
-    SMOOTHINGS,
-    SPLITS,
-    TOKENS,
-    Constraints,
-    EmbeddingOptions,
-    NgramOptions,
-    ReadOptions,
-    Seq2SeqOptions,
-    option_name,
+from tui_textgen.engine.settings import ARCHITECTURES, IMAGE_MODEL, NgramOptions, Seq2SeqOptions, option_name
+
+Settings = TypeVar(
+    "Settings", settings.ReadOptions, settings.Constraints, settings.EmbeddingOptions, Seq2SeqOptions
 )
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Settings = TypeVar("Settings", ReadOptions, Constraints, EmbeddingOptions, Seq2SeqOptions)
-Decorator = Callable[[Function], Function]
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def settings(kind: type[Settings], options: Mapping[str, Any]) -> Settings:
+def collect(kind: type[Settings], options: Mapping[str, Any]) -> Settings:
     """The settings of one kind among a command's options; those not given keep their defaults."""
     given = {field.name: options.get(field.name) for field in fields(kind)}
     return kind(**{name: value for name, value in given.items() if value is not None})
@@ -87,40 +71,35 @@ class _ChainOptions(click.Option):
 
     def __init__(self, *args: Any, sentences: bool, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._sentences = sentences
-
-    @property
-    def options(self) -> list[click.Parameter]:
-        return list(starmap(_chain_option, parameters(self._sentences).items()))
+        self.sentences = sentences
 
 
 @cache  # click tells options apart by identity
 def _chain_option(name: str, parameter: Parameter) -> click.Option:
-    details: dict[str, Any] = {"type": _Parsed(name, parameter.parse_argument), "metavar": parameter.metavar}
+    details = _value(parameter.metavar, _Parsed(name, parameter.parse_argument))
     if parameter.is_flag or parameter.choices:
-        details = FLAG if parameter.is_flag else _choice(tuple(parameter.choices))
-    names = [*parameter.short_option.split(), option_name(name)]
-    return GroupedOption(
-        names, group="Sampling", help=parameter.help, multiple=parameter.is_repeatable, **details
-    )
+        details = _FLAG if parameter.is_flag else _choice(parameter.choices)
+    names, multiple = [*parameter.short_option.split(), option_name(name)], parameter.is_repeatable
+    return GroupedOption(names, group="Sampling", help=parameter.help, multiple=multiple, **details)
 
 
 class Command(click.Command):
     """Lists its options under their groups. The samplers' options are read off their declarations."""
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        found = super().get_params(ctx)
-        return [
-            option
-            for each in found
-            for option in (each.options if isinstance(each, _ChainOptions) else [each])
-        ]
+        found: list[click.Parameter] = []
+        for each in super().get_params(ctx):
+            if isinstance(each, _ChainOptions):
+                found += starmap(_chain_option, parameters(each.sentences).items())
+            else:
+                found.append(each)
+        return found
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups = defaultdict(list)
         for parameter in self.get_params(ctx):
             if record := isinstance(parameter, click.Option) and parameter.get_help_record(ctx):
-                groups[getattr(parameter, "group", "Options")].append(record)
+                groups[parameter.group if isinstance(parameter, GroupedOption) else "Options"].append(record)
         for title, records in groups.items():
             with formatter.section(title):
                 formatter.write_dl(records, col_max=24)
@@ -137,41 +116,29 @@ class _Parsed(click.ParamType):  # type: ignore[type-arg]
             self.fail(error.message, param, ctx)
 
 
-NUMBER = _Parsed("number", parse_number)
+NUMBER, _WEIGHTS = _Parsed("number", parse_number), _Parsed("weights", parse_numbers)
 
 
-def _group(title: str, *options: tuple[str, str, dict[str, Any]]) -> Decorator[Any]:
-    def decorate(function: Function) -> Function:
-        for names, text, details in reversed(options):
-            function = click.option(*names.split(), cls=GroupedOption, group=title, help=text, **details)(
-                function
-            )
+def _group(title: str, *options: tuple[str, str, dict[str, Any]]) -> Decorator:
+    """Each option is its name, its help, and click's other keywords."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for name, text, details in reversed(options):
+            function = click.option(name, cls=GroupedOption, group=title, help=text, **details)(function)
         return function
 
     return decorate
 
 
-def _chain_options(sentences: bool) -> Decorator[Any]:
-    return click.option("--chain", cls=_ChainOptions, sentences=sentences)
+def _value(metavar: str | None, kind: object = str) -> dict[str, Any]:
+    return {"type": kind, "metavar": metavar}
 
 
-def _together(*groups: Decorator[Any]) -> Decorator[Any]:
-    return lambda function: reduce(lambda decorated, group: group(decorated), reversed(groups), function)
-
-
-def _count(metavar: str = "N", **details: Any) -> dict[str, Any]:
-    return {"type": int, "metavar": metavar, **details}
-
-
-def _number(metavar: str = "X", **details: Any) -> dict[str, Any]:
-    return {"type": NUMBER, "metavar": metavar, **details}
-
-
-def _choice(choices: tuple[str, ...]) -> dict[str, Any]:
+def _choice(choices: Sequence[str]) -> dict[str, Any]:
     return {"type": click.Choice(choices, case_sensitive=False)}
 
 
-def files(name: str, metavar: str) -> Decorator[Any]:
+def files(name: str, metavar: str) -> Decorator:
     """Any number of names. Windows's shells leave patterns such as *.txt for the program to expand."""
 
     def expanded(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -184,107 +151,84 @@ def files(name: str, metavar: str) -> Decorator[Any]:
     return click.argument(name, nargs=-1, required=metavar[0] != "[", metavar=metavar, callback=expanded)
 
 
-FLAG = {"is_flag": True}
+_FLAG, _COUNT = {"is_flag": True}, _value("N", int)
 
 sources = files("sources", "SOURCE...")
 corpora = files("sources", "CORPUS...")
 
-encoding = _group("Reading", ("--encoding", "Such as cp1252. Detected by default.", {"metavar": "NAME"}))
-tokenizing = _together(
-    _group(
-        "Reading",
-        ("--tokens", "What one token is. By default the text decides.", _choice(TOKENS)),
-        ("--lower", "Learn everything in lower case.", FLAG),
-        ("--language", "Such as fr, for its abbreviations. Detected by default.", {"metavar": "CODE"}),
-    ),
-    encoding,
+_ENCODING = "--encoding", "Such as cp1252. Detected by default.", _value("NAME")
+_TOKENIZING = (
+    ("--tokens", "What one token is. By default the text decides.", _choice(settings.TOKENS)),
+    ("--lower", "Learn everything in lower case.", _FLAG),
+    ("--language", "Such as fr, for its abbreviations. Detected by default.", _value("CODE")),
+    _ENCODING,
 )
-reading = _together(
-    _group("Reading", ("--split", "What one item is. By default the text decides.", _choice(SPLITS))),
-    tokenizing,
-    _group(
-        "Reading",
-        ("--column", "The text column of a CSV, TSV or JSON file: its name or number.", {"metavar": "NAME"}),
-    ),
+encoding, tokenizing = _group("Reading", _ENCODING), _group("Reading", *_TOKENIZING)
+reading = _group(
+    "Reading",
+    ("--split", "What one item is. By default the text decides.", _choice(settings.SPLITS)),
+    *_TOKENIZING,
+    ("--column", "The text column of a CSV, TSV or JSON file: its name or number.", _value("NAME")),
 )
+_DEFAULT_CONTEXT = "1 on a toy corpus, else 2 words or 3 characters"
 ngram = _group(
     "N-gram",
-    (
-        "--context",
-        f"Tokens remembered, 0 to {MAX_CONTEXT}. Default: 1 on a toy corpus, else 2 words or 3 characters.",
-        _count(),
-    ),
-    ("--smoothing", "Default: none, but kneser-ney for score and for .arpa.", _choice(SMOOTHINGS)),
-    ("--add-k", "What add-k adds to every count. Default: 1.", _number("K")),
-    (
-        "--weights",
-        "Each source's share of the sentences, such as 2,1.",
-        {"type": _Parsed("weights", parse_numbers), "metavar": "W,W"},
-    ),
+    ("--context", f"Tokens remembered, 0 to {settings.MAX_CONTEXT}. Default: {_DEFAULT_CONTEXT}.", _COUNT),
+    ("--smoothing", "Default: none, but kneser-ney for score and for .arpa.", _choice(settings.SMOOTHINGS)),
+    ("--add-k", "What add-k adds to every count. Default: 1.", _value("K", NUMBER)),
+    ("--weights", "Each source's share of the sentences, such as 2,1.", _value("W,W", _WEIGHTS)),
 )
-sampling, rescaling = _chain_options(sentences=True), _chain_options(sentences=False)
+sampling = click.option("--chain", cls=_ChainOptions, sentences=True)
+rescaling = click.option("--chain", cls=_ChainOptions, sentences=False)
 prompt = _group("Generating", ("--prompt", "How each sentence begins.", {"metavar": "TEXT", "default": ""}))
+_DEFAULT_MAX_TOKENS = f"{settings.MAX_TOKENS}, or {settings.PRETRAINED_TOKENS} for hf:"
 generating = _group(
     "Generating",
-    (
-        "--max-tokens",
-        f"Cut a sentence after this many tokens. Default: {MAX_TOKENS}, or {PRETRAINED_TOKENS} for hf:.",
-        _count(),
-    ),
-    ("--novel", "Only sentences that are not copied from the corpus.", FLAG),
-    ("--max-overlap", "Copy at most this many tokens in a row.", _count()),
-    ("--contains", "Only sentences with this word or phrase.", {"metavar": "WORD"}),
-    ("--ends-with", "Only sentences that end with this word or phrase.", {"metavar": "WORD"}),
-    ("--min-tokens", "Only whole sentences of at least this many tokens.", _count()),
-    ("--max-chars", "Only whole sentences of at most this many characters.", _count()),
+    ("--max-tokens", f"Cut a sentence after this many tokens. Default: {_DEFAULT_MAX_TOKENS}.", _COUNT),
+    ("--novel", "Only sentences that are not copied from the corpus.", _FLAG),
+    ("--max-overlap", "Copy at most this many tokens in a row.", _COUNT),
+    ("--contains", "Only sentences with this word or phrase.", _value("WORD")),
+    ("--ends-with", "Only sentences that end with this word or phrase.", _value("WORD")),
+    ("--min-tokens", "Only whole sentences of at least this many tokens.", _COUNT),
+    ("--max-chars", "Only whole sentences of at most this many characters.", _COUNT),
 )
 embedding = _group(
     "Vectors (defaults scale with the corpus)",
-    ("--algorithm", "Default: skipgram.", _choice(ALGORITHMS)),
-    ("--objective", "For skipgram and cbow. Default: negative.", _choice(OBJECTIVES)),
-    ("--next-word", "Predict just the next token, punctuation and markers included.", FLAG),
-    ("--dim", "Numbers in a vector.", _count()),
-    ("--window", "Words on each side. Default: 5.", _count()),
-    ("--epochs", "Passes over the corpus.", _count()),
-    ("--negative", "Noise words for each real one. Default: 5.", _count()),
-    ("--subsample", "Thin out words more frequent than this; 0 keeps all.", _number()),
-    ("--min-count", "Leave out rarer words.", _count()),
-    ("--learning-rate", "At the start. Default: 0.025 for skipgram, else 0.05.", _number()),
-    ("--threads", "Default: every core, or one with --seed.", _count()),
+    ("--algorithm", "Default: skipgram.", _choice(settings.ALGORITHMS)),
+    ("--objective", "For skipgram and cbow. Default: negative.", _choice(settings.OBJECTIVES)),
+    ("--next-word", "Predict just the next token, punctuation and markers included.", _FLAG),
+    ("--dim", "Numbers in a vector.", _COUNT),
+    ("--window", "Words on each side. Default: 5.", _COUNT),
+    ("--epochs", "Passes over the corpus.", _COUNT),
+    ("--negative", "Noise words for each real one. Default: 5.", _COUNT),
+    ("--subsample", "Thin out words more frequent than this; 0 keeps all.", _value("X", NUMBER)),
+    ("--min-count", "Leave out rarer words.", _COUNT),
+    ("--learning-rate", "At the start. Default: 0.025 for skipgram, else 0.05.", _value("X", NUMBER)),
+    ("--threads", "Default: every core, or one with --seed.", _COUNT),
 )
-image_model = _group(
+_IMAGE_MODEL = (
+    "--image-model",
+    f"The image encoder: a name or a folder. Default: {IMAGE_MODEL}.",
+    _value("NAME"),
+)
+image_model = _group("Images", _IMAGE_MODEL)
+images = _group(
     "Images",
-    (
-        "--image-model",
-        f"The network that sees them: a name or a folder. Default: {IMAGE_MODEL}.",
-        {"metavar": "NAME"},
-    ),
-)
-images = _together(
-    _group(
-        "Images",
-        (
-            "--images",
-            "Ground words in these: a subfolder for each word, or with --captions.",
-            {"metavar": "FOLDER"},
-        ),
-        ("--captions", "The images' names and captions.", {"metavar": "FILE"}),
-    ),
-    image_model,
+    ("--images", "Ground words in these: a subfolder for each word, or with --captions.", _value("FOLDER")),
+    ("--captions", "The images' names and captions.", _value("FILE")),
+    _IMAGE_MODEL,
 )
 seq2seq = _group(
     "Neural",
     ("--architecture", "Each adds one idea to the one before. Default: attention.", _choice(ARCHITECTURES)),
-    ("--minutes", f"Train for at most this long. Default: {Seq2SeqOptions.minutes}.", _number("M")),
+    ("--minutes", f"Train for at most this long. Default: {Seq2SeqOptions.minutes}.", _value("M", NUMBER)),
 )
-beam = _group("Options", ("--beam", f"Sentences that the search keeps. Default: {BEAM}.", _count()))
-output_folder = _group(
-    "Options", ("-o --output", "The folder to write.", {"metavar": "DIR", "required": True})
-)
-seed = _group("Options", ("--seed", "The same seed gives the same result.", _count()))
-json = _group("Options", ("--json as_json", "Print JSON.", FLAG))
-top = _group("Options", ("--top", "How many to list; 0 lists all. Default: 10.", _count(default=10)))
-limit = _group(
-    "Options", ("--limit", "Read only the first N words of the vectors, usually the commonest.", _count())
-)
-output = _group("Options", ("-o --output", "The file to write.", {"metavar": "FILE", "required": True}))
+
+_count = partial(click.option, **_COUNT)
+beam = _count("--beam", help=f"Sentences that the search keeps. Default: {settings.BEAM}.")
+seed = _count("--seed", help="The same seed gives the same result.")
+top = _count("--top", default=10, help="How many to list; 0 lists all. Default: 10.")
+limit = _count("--limit", help="Read only the first N words of the vectors, usually the commonest.")
+json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+output = click.option("-o", "--output", required=True, metavar="FILE", help="The file to write.")
+output_folder = click.option("-o", "--output", required=True, metavar="DIR", help="The folder to write.")

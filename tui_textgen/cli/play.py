@@ -30,9 +30,8 @@ class _Playground(options.Command):
         with formatter.section("Commands"):
             formatter.write_dl([(name, command.get_short_help_str(90)) for name, command in ctx.obj.items()])
         with formatter.section("Bundled corpora"):
-            formatter.write_dl(
-                [*BUNDLED.items(), (PHRASEBOOK, "English-French pairs, for a translator (synthetic)")]
-            )
+            pairs = PHRASEBOOK, "English-French pairs, for a translator (synthetic)"
+            formatter.write_dl([*BUNDLED.items(), pairs])
         super().format_options(ctx, formatter)
 
 
@@ -79,14 +78,14 @@ def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **give
     state = State(
         seed=seed_or_fresh(given["seed"]),
         sources=sources,
-        reading=options.settings(ReadOptions, given),
+        reading=options.collect(ReadOptions, given),
         ngram=options.ngram_options(given),
         chain=options.chain(given),
-        constraints=options.settings(Constraints, given),
+        constraints=options.collect(Constraints, given),
         prompt=given["prompt"],
         max_tokens=given["max_tokens"],
-        embedding=options.settings(EmbeddingOptions, given),
-        seq2seq=options.settings(Seq2SeqOptions, given),
+        embedding=options.collect(EmbeddingOptions, given),
+        seq2seq=options.collect(Seq2SeqOptions, given),
         beam=given["beam"],
         beam_search=options.chain(given) == Chain(),
     )
@@ -102,9 +101,8 @@ def _for_attention(
     """A saved network, an image for it, and pairs to train on."""
     networks = list(filter(is_network, sources))
     others = [source for source in sources if source not in networks[:1]]
-    if networks and (
-        pairs or len(others) > 1 or not all(name.lower().endswith(IMAGE_SUFFIXES) for name in others)
-    ):
+    are_images = all(name.lower().endswith(IMAGE_SUFFIXES) for name in others)
+    if networks and (pairs or len(others) > 1 or not are_images):
         raise TextgenError(f"{networks[0]} is a saved network. Give it alone, or with one image.")
     for name in (*pairs, *others * bool(networks)):
         locate(name)
@@ -120,10 +118,9 @@ def _check_exists(source: str, commands: list[str]) -> None:
     except TextgenError:
         if source in commands:
             raise TextgenError(f"The command comes first: textgen-tui {source} …") from None
-        for command in get_close_matches(source, commands, 1, 0.7):
-            raise TextgenError(
-                f"There is no file or command named {source}. Did you mean {command}?"
-            ) from None
+        if near := get_close_matches(source, commands, 1, 0.7):
+            message = f"There is no file or command named {source}. Did you mean {near[0]}?"
+            raise TextgenError(message) from None
         raise
 
 

@@ -23,9 +23,7 @@ from tui_textgen.engine.text.cleaning import printable, printable_line
 @options.generating
 @options.ngram
 @options.reading
-def generate(
-    sources: tuple[str, ...], count: int, max_tokens: int | None, as_json: bool, **given: Any
-) -> None:
+def generate(sources: tuple[str, ...], count: int, as_json: bool, **given: Any) -> None:
     """Write sentences, one a line."""
     from tui_textgen.cli.inputs import read_model, read_prompt
     from tui_textgen.engine.sampling.generate import check_generation, generate
@@ -33,10 +31,11 @@ def generate(
     from tui_textgen.engine.sampling.request import Request
 
     chain, seed = options.chain(given), seed_or_fresh(given["seed"])
-    constraints = options.settings(Constraints, given)
-    check_generation(count, max_tokens)
+    constraints = options.collect(Constraints, given)
+    check_generation(count, given["max_tokens"])
     model = read_model(sources, given)
-    prompt, max_tokens = (read_prompt(model, given["prompt"], chain), max_tokens or model.default_max_tokens)
+    prompt = read_prompt(model, given["prompt"], chain)
+    max_tokens = given["max_tokens"] or model.default_max_tokens
     request = Request(chain, seed, prompt, max_tokens, constraints)
     with progress_bar() as progress:
         conditioned = model.conditioned(request, progress)

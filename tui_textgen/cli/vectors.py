@@ -26,15 +26,14 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
     from tui_textgen.engine.embedding import vector_trainer
     from tui_textgen.engine.vectors.formats import check_suffix, check_words
 
-    embedding = options.settings(EmbeddingOptions, given)
+    embedding = options.collect(EmbeddingOptions, given)
     path = checked_output(output, [*sources, *filter(None, [embedding.captions])])
     check_suffix(path)
     corpus, report = read_corpus(sources, given), None
     with progress_bar() as progress:
         trainer = vector_trainer(corpus, embedding, progress=progress)
     check_words(path, trainer.lexicon.words)
-    for message in trainer.notices:
-        notice(message)
+    notice(*trainer.notices)
     try:
         with progress_bar() as progress:
             for report in trainer.train(progress):
@@ -50,16 +49,8 @@ def embed(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
     if vectors.visual_projection and path.suffix.lower() != ".npz":
         notice("This format holds the words' vectors alone. To label images with them, save as .npz.")
     if as_json:
-        print(
-            json_line(
-                {
-                    "words": len(vectors),
-                    "dim": vectors.dim,
-                    "losses": vectors.losses,
-                    "seconds": trainer.seconds,
-                }
-            )
-        )
+        shape = {"words": len(vectors), "dim": vectors.dim}
+        print(json_line({**shape, "losses": vectors.losses, "seconds": trainer.seconds}))
     else:
         losses = " → ".join(f"{loss:.3f}" for loss in dict.fromkeys([vectors.losses[0], vectors.losses[-1]]))
         size = f"{counted(len(vectors), 'word')} × {vectors.dim}"
@@ -111,13 +102,9 @@ def evaluate(file: str, benchmarks: tuple[str, ...], limit: int | None, as_json:
     if as_json:
         print(json_line([vars(result) for result in results]))
         return
-    rows = [
-        (
-            each.measure,
-            "none" if each.score is None else f"{each.score:.4f}",
-            f"{each.covered:,} of {each.items:,} ({each.covered / each.items:.0%})",
-            each.benchmark,
-        )
-        for each in results
-    ]
+    rows = []
+    for each in results:
+        score = "none" if each.score is None else f"{each.score:.4f}"
+        covered = f"{each.covered:,} of {each.items:,} ({each.covered / each.items:.0%})"
+        rows.append((each.measure, score, covered, each.benchmark))
     print_table(("measure", "score", "covered", "benchmark"), rows)

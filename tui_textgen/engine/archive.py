@@ -17,17 +17,8 @@ from numpy.lib.npyio import NpzFile
 from tui_textgen.engine.errors import TextgenError, reason
 from tui_textgen.engine.output import atomic_write
 
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    LookupError,
-    ValueError,
-    TypeError,
-    RuntimeError,
-    ArithmeticError,
-    AttributeError,
-)
+_ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError
+_CONTENT_ERRORS = LookupError, ValueError, TypeError, ArithmeticError, AttributeError
 _MAX_COMPRESSION = 50  # we do not compress, but another program may have packed the file again
 _PIECE = 1 << 20
 
@@ -82,7 +73,7 @@ def read(path: Path, format_: Format) -> Iterator[tuple[dict[str, Any], NpzFile]
                 yield header, arrays
     except TextgenError:
         raise
-    except _DAMAGE as error:
+    except _ZIP_ERRORS + _CONTENT_ERRORS as error:
         raise TextgenError(f"{path} is truncated or damaged. Copy or save it again.") from error
     except OSError as error:
         raise TextgenError(f"Cannot read {path}: {reason(error)}.") from error

@@ -28,5 +28,5 @@ def with_keywords(message: str) -> str:
 
 def reason(error: BaseException) -> str:
     """The system's words for a failure, without its error number and path."""
-    words = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    words = (isinstance(error, OSError) and error.strerror) or str(error) or type(error).__name__
     return words[0].lower() + words[1:]

@@ -83,10 +83,8 @@ def _temporary_beside(path: Path) -> Iterator[tuple[Path, Path]]:
         if not os.access(path, os.W_OK):
             raise TextgenError(f"{path} is read-only. Choose another name.")
         if path.stat().st_nlink > 1:
-            raise TextgenError(
-                f"{path} has a second name (a hard link), which would keep the old content. "
-                "Choose another name."
-            )
+            problem = f"{path} has a second name (a hard link), which would keep the old content."
+            raise TextgenError(f"{problem} Choose another name.")
     target = Path(os.path.realpath(path))  # write through a symbolic link, not over it
     if not target.parent.is_dir():
         raise TextgenError(f"There is no folder {path.parent}. Create it, or choose another name.")

@@ -162,8 +162,8 @@ class EmbeddingOptions:
 
     def __post_init__(self) -> None:
         for name in ("images", "captions", "image_model"):
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, os.fspath(getattr(self, name)))
+            if (path := vars(self)[name]) is not None:
+                object.__setattr__(self, name, os.fspath(path))
                 if self.images is None:
                     raise TextgenError(f"{option_name(name)} needs --images, the folder of the images.")
         if self.images is not None and not self.is_word2vec:

@@ -30,10 +30,8 @@ _LINES = 1 << 15
 
 def write_arpa(model: NgramModel, path: Path, progress: Progress) -> None:
     tokenizer, tree, estimates = model.tokenizer, model.tree, model.estimates
-    words = [
-        *ARPA_MARKERS,
-        *(SPACE if word == " " else word for word in tokenizer.vocabulary.words[EOS + 1 :]),
-    ]
+    ordinary = tokenizer.vocabulary.words[EOS + 1 :]
+    words = [*ARPA_MARKERS, *(SPACE if word == " " else word for word in ordinary)]
     if model.is_empty:
         raise TextgenError("The corpus is empty, so there is no model to save.")
     for word, uses in Counter(words).items():
@@ -49,10 +47,8 @@ def write_arpa(model: NgramModel, path: Path, progress: Progress) -> None:
 
     def lines(nodes: Ints, length: int) -> str:
         parents, tokens = tree.parents(nodes), tree.tokens[nodes]
-        columns = [
-            _log10(estimates.seen(parents, nodes) * ((tokens != SOS) | (length > 1))),
-            spellings[tokens],
-        ]
+        probabilities = estimates.seen(parents, nodes) * ((tokens != SOS) | (length > 1))
+        columns = [_log10(probabilities), spellings[tokens]]
         for _ in range(length - 1):
             parents, tokens = tree.parents(parents), tree.tokens[parents]
             columns.insert(1, spellings[tokens])
@@ -85,23 +81,14 @@ def _log10(values: Floats) -> Floats:
 
 def _note(model: NgramModel) -> dict[str, Any]:
     tokenizer, rules = model.tokenizer, model.tokenizer.detokenizer.rules
-    marks = (
-        np.flatnonzero(~tokenizer.vocabulary.is_word)
-        if tokenizer.layout.tokens == "words"
-        else np.zeros(0, int)
-    )
+    vocabulary, layout = tokenizer.vocabulary, tokenizer.layout
+    marks = np.flatnonzero(~vocabulary.is_word & (layout.tokens == "words"))
+    items = {"split": layout.split, "tokens": layout.tokens}
     return {
         "version": VERSION,
-        "reading": {
-            "split": tokenizer.layout.split,
-            "tokens": tokenizer.layout.tokens,
-            "lower": tokenizer.lower,
-            "language": tokenizer.language,
-        },
+        "reading": {**items, "lower": tokenizer.lower, "language": tokenizer.language},
         "quotes": rules.quotes,
         "stops": bool(rules.stop_after[UNKNOWN]),
-        **{
-            side: tokenizer.vocabulary.word_array[marks[attaches[marks]]].tolist()
-            for side, attaches in (("hugs_left", rules.hugs_left), ("hugs_right", rules.hugs_right))
-        },
+        "hugs_left": vocabulary.word_array[marks[rules.hugs_left[marks]]].tolist(),
+        "hugs_right": vocabulary.word_array[marks[rules.hugs_right[marks]]].tolist(),
     }

@@ -200,10 +200,8 @@ def _tokenizer(spellings: list[str], note: dict[str, Any]) -> Tokenizer:
     if reading.tokens == "chars" and SPACE in words:
         words[words.index(SPACE)] = " "
     word_mask = np.array([False, False, *map(is_word, words[EOS + 1 :])])
-    vocabulary, layout = (
-        Vocabulary(words, np.zeros(len(words), np.int32), word_mask),
-        Layout(reading.split, reading.tokens, None),
-    )
+    vocabulary = Vocabulary(words, np.zeros(len(words), np.int32), word_mask)
+    layout = Layout(reading.split, reading.tokens, None)
     rules = plain_rules(vocabulary, layout)
     for side, attaches in (("hugs_left", rules.hugs_left), ("hugs_right", rules.hugs_right)):
         listed = set(note.get(side, ()))
@@ -211,11 +209,5 @@ def _tokenizer(spellings: list[str], note: dict[str, Any]) -> Tokenizer:
     stops = np.array([not word.endswith(".") for word in words] + [True]) & np.append(word_mask, True)
     quotes = {str(name): printable(quote[0]) for name, quote in note.get("quotes", {}).items()}
     rules = replace(rules, quotes=quotes, stop_after=stops & bool(note.get("stops")))
-    return Tokenizer(
-        vocabulary,
-        Detokenizer(vocabulary, rules),
-        layout,
-        bool(reading.lower),
-        str(reading.language),
-        reserves_unk=True,
-    )
+    detokenizer, language = Detokenizer(vocabulary, rules), str(reading.language)
+    return Tokenizer(vocabulary, detokenizer, layout, bool(reading.lower), language, reserves_unk=True)

@@ -95,13 +95,8 @@ class TreeBuilder:
                     followers[before + 1 + parents[0] :][: len(sizes)] += sizes
         del level
         suffixes.insert(0, np.zeros(1, np.int32))  # the root's
-        tree = Tree(
-            tokens,
-            np.zeros(len(tokens), np.int32),
-            joined(suffixes, np.int32),
-            edges,
-            children_from(followers),
-        )
+        counts = np.zeros(len(tokens), np.int32)  # an ARPA file has none
+        tree = Tree(tokens, counts, joined(suffixes, np.int32), edges, children_from(followers))
         return tree, probabilities, backoffs
 
     def _suffixes(self, progress: Progress) -> list[Ints]:
@@ -142,9 +137,8 @@ class TreeBuilder:
         level.probabilities = np.insert(level.probabilities, places, np.nan)
         level.backoffs = np.insert(level.backoffs, places, 1)
         for piece in _pieces(len(longer.keys)):
-            longer.keys[piece] += (
-                np.searchsorted(places * self._size, longer.keys[piece], "right") * self._size
-            )
+            added_before = np.searchsorted(places * self._size, longer.keys[piece], "right")
+            longer.keys[piece] += added_before * self._size
 
 
 def _pieces(size: int) -> Iterator[slice]:

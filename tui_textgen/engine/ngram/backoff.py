@@ -60,13 +60,11 @@ class BackoffModel(LanguageModel):
 
     def state_after(self, nodes: Ints) -> Ints:
         """The state once these n-grams have been generated."""
-        tree = self.tree
+        tree, unknown = self.tree, self.tokenizer.unknown
         states = np.where(nodes >= tree.contexts, tree.suffixes[nodes], nodes)
-        if self.tokenizer.unknown != UNKNOWN and not self.estimates.smoothed:
+        if unknown != UNKNOWN and not self.estimates.smoothed:
             # The unknown word is never sampled, so a context that has seen nothing else counts as unseen.
-            while (
-                stuck := (tree.followers(states) == 1) & (tree.find(states, self.tokenizer.unknown) != ROOT)
-            ).any():
+            while (stuck := (tree.followers(states) == 1) & (tree.find(states, unknown) != ROOT)).any():
                 states = np.where(stuck, tree.suffixes[states], states)
         return states
 
@@ -120,24 +118,19 @@ class BackoffModel(LanguageModel):
 
     def _rows(self, lengths: Ints, nodes: Ints, listed: Floats, rest: Floats, groups: Groups) -> Rows:
         """Without the unknown word, and renormalised."""
-        tokens = self.tree.tokens.take(nodes)
-        if self.tokenizer.unknown != UNKNOWN:
-            listed[tokens == self.tokenizer.unknown] = rest[:, -1] = 0
+        tokens, unknown = self.tree.tokens.take(nodes), self.tokenizer.unknown
+        if unknown == UNKNOWN:
+            return Rows.of(lengths, tokens, listed, groups, rest)
+        listed[tokens == unknown] = rest[:, -1] = 0
         rows = Rows.of(lengths, tokens, listed, groups, rest)
-        if self.tokenizer.unknown == UNKNOWN:
-            return rows
-        return replace(
-            rows,
-            removed=(rows.tokens == self.tokenizer.unknown) | (rows.tokens == rows.size + len(groups) - 1),
-        )
+        return replace(rows, removed=(rows.tokens == unknown) | (rows.tokens == rows.size + len(groups) - 1))
 
     def _shorter_contexts(self, states: Ints) -> list[Ints]:
         """Each context cut to the model's full length, to one token less, and so on down to one token."""
         cuts = [states]
         for length in range(self.context - 1, 0, -1):
-            cuts.append(
-                np.where(cuts[-1] >= self.tree.levels[length + 1], self.tree.suffixes[cuts[-1]], cuts[-1])
-            )
+            too_long = cuts[-1] >= self.tree.levels[length + 1]
+            cuts.append(np.where(too_long, self.tree.suffixes[cuts[-1]], cuts[-1]))
         return cuts
 
     @cached_property
@@ -147,9 +140,8 @@ class BackoffModel(LanguageModel):
     @cached_property
     def _groups(self) -> Groups:
         """Tokens of equal probability with no context: a few hundred groups, even for a huge vocabulary."""
-        return self._with_unknown_apart(
-            np.unique(self.estimates.weights[1 : 1 + self.tree.size], return_inverse=True)[1]
-        )
+        unigrams = self.estimates.weights[1 : 1 + self.tree.size]
+        return self._with_unknown_apart(np.unique(unigrams, return_inverse=True)[1])
 
     @cached_property
     def _group_weights(self) -> Floats:

@@ -1,13 +1,13 @@
 """`--contains` and `--ends-with`: sampling from the model given that the sentence will do so.
 
-A small automaton follows how much of the required words has been generated. For each pair of its state and the
-model's, h is the chance of going on to a sentence that fits:
+A small automaton follows how much of the required words has been generated. For each pair of its state and
+the model's, h is the chance of going on to a sentence that fits:
 
     h(state) = Σ p(token | state) · h(state after the token)
 
-Sampling each token in proportion to p · h gives just the sentences that blind retries would, with none wasted.
-That is exact without smoothing, for freezing with any bias and filters. Otherwise h is an estimate: the
-sentences still fit, but their proportions are approximate.
+Sampling each token in proportion to p · h gives just the sentences that blind retries would, with none
+wasted. That is exact without smoothing, for freezing with any bias and filters. Otherwise h is an estimate:
+the sentences still fit, but their proportions are approximate.
 """
 
 from collections.abc import Sequence
@@ -45,11 +45,8 @@ def conditioned(model: BackoffModel, request: Request, progress: Progress = sile
         result = Conditioned(model, automaton, request.prompt.ids)
         if result.solve(transitions, result.start(request.prompt.context), request.max_tokens, progress):
             return result
-    needs = [
-        f"{verb} “{text}”"
-        for verb, text in (("contain", wanted.contains), ("end with", wanted.ends_with))
-        if text
-    ]
+    phrases = {"contain": wanted.contains, "end with": wanted.ends_with}
+    needs = [f"{verb} “{text}”" for verb, text in phrases.items() if text]
     raise TextgenError(
         f"No sentence of this model can {' and '.join(needs)}"
         f"{' after that prompt' * bool(request.prompt.ids)}. "
@@ -66,17 +63,13 @@ class _Automaton:
         self.tokens = np.unique([*contains, *ending])
         self.symbol_of = np.append(is_word, True).astype(np.int64)  # the last is for an unknown word
         self.symbol_of[self.tokens] = 2 + np.arange(len(self.tokens))
-        symbols = [
-            (UNKNOWN, False),
-            (UNKNOWN, True),
-            *((token, is_word[token]) for token in self.tokens.tolist()),
-        ]
+        symbols = [(UNKNOWN, False), (UNKNOWN, True)]
+        symbols += [(token, is_word[token]) for token in self.tokens.tolist()]
 
         def matched(phrase: tuple[int, ...], length: int, token: int) -> int:
             seen = (*phrase[:length], token)
-            return next(
-                n for n in range(min(len(phrase), len(seen)), -1, -1) if seen[len(seen) - n :] == phrase[:n]
-            )
+            overlaps = range(min(len(phrase), len(seen)), -1, -1)
+            return next(n for n in overlaps if seen[len(seen) - n :] == phrase[:n])
 
         states = [(0, 0)]
         table: list[list[int]] = []
@@ -108,10 +101,8 @@ class _Transitions:
         if chain.method == "gumbel":  # its samples are about those of freezing, and never colder than q
             chain = chain.with_options(method="freezing", temperature=float(np.hypot(1, chain.temperature)))
         nodes = np.arange(tree.children[0], len(tree))
-        self.parents, self.tokens = (
-            np.repeat(np.arange(tree.contexts), np.diff(tree.children)),
-            tree.tokens[nodes],
-        )
+        self.parents = np.repeat(np.arange(tree.contexts), np.diff(tree.children))
+        self.tokens = tree.tokens[nodes]
         self.following = model.state_after(nodes).astype(np.int64)
         self.unseen = np.zeros(tree.contexts)  # the probability of all other tokens together
         self.suffixes, self.levels = tree.suffixes[: tree.contexts], tree.levels[:-1].tolist()
@@ -121,9 +112,8 @@ class _Transitions:
         for batch in batches(tree.followers(live), _ENTRY_BATCH):
             progress("Planning", 0)
             states = live[batch]
-            rows = chain.run(
-                model.own_rows(states), StepContext(model.tokenizer.token_of, seed_keys(0, states))
-            )[-1][1]
+            context = StepContext(model.tokenizer.token_of, seed_keys(0, states))
+            rows = chain.run(model.own_rows(states), context)[-1][1]
             own = slice(*(tree.children[[states[0], states[-1] + 1]] - tree.children[0]))
             places = np.repeat(np.arange(len(states)), tree.followers(states))
             chances.append(np.exp(rows.logp[rows.entries_of(places, self.tokens[own])]))
@@ -180,10 +170,7 @@ class Conditioned(LanguageModel):
 
     def advance(self, states: Ints, tokens: Ints) -> Ints:
         matched, states = np.divmod(states, self._size)
-        following: Ints = self._automaton.after(matched, tokens) * self._size + self._model.advance(
-            states, tokens
-        )
-        return following
+        return self._automaton.after(matched, tokens) * self._size + self._model.advance(states, tokens)
 
     def context_of(self, state: int) -> list[int]:
         return self._model.context_of(state % self._size)
@@ -201,16 +188,13 @@ class Conditioned(LanguageModel):
         chances = np.zeros(len(rows.logp))
         listed = np.flatnonzero((rows.tokens < rows.size) & np.isfinite(rows.logp))
         row, tokens = rows.per_entry(np.arange(len(rows)))[listed], rows.tokens[listed]
-        chances[listed] = self._chances[
-            self._targets(matched[row], tokens, self._model.advance(states[row], tokens))
-        ]
+        following = self._model.advance(states[row], tokens)
+        chances[listed] = self._chances[self._targets(matched[row], tokens, following)]
         if rows.unlisted_are_possible:
             chances[rows.group_entries] = self._group_chances(rows)[matched]
         with np.errstate(divide="ignore"):
             scores = rows.logp + np.log(chances)
-        dead_end = rows.per_entry(
-            rows.best(scores) == -np.inf
-        )  # the constraint filter will drop this sentence
+        dead_end = rows.per_entry(rows.best(scores) == -np.inf)  # the constraint filter drops these
         return rows.with_logp(rows.log_softmax(np.where(dead_end, rows.logp, scores), 1))
 
     def _group_chances(self, rows: Rows) -> Floats:

@@ -89,11 +89,8 @@ def count_ngrams(
             progress("Counting", (length - 2 + index / len(blocks)) / (longest - 1))
             blocks[index] = extension.block
             nodes = slice(first_nodes[-1], first_nodes[-1] + len(extension.tokens))
-            tokens[nodes], counts[nodes], suffixes[nodes] = (
-                extension.tokens,
-                extension.counts,
-                extension.suffixes,
-            )
+            tokens[nodes], counts[nodes] = extension.tokens, extension.counts
+            suffixes[nodes] = extension.suffixes
             if mass is not None:
                 mass[nodes] = extension.mass
             first_nodes.append(nodes.stop)
@@ -113,9 +110,7 @@ def _first_blocks(ids: Ints, unigrams: Ints, scratch: Ints) -> list[_Block]:
     starts = offsets_of(unigrams)
     ends, free = scratch, starts[:-1].copy()
     parts = range(0, len(ids), _BLOCK)
-    sorted_parts = parallel_map(
-        lambda start: sort_with_order(ids[start : start + _BLOCK].astype(np.int64)), parts
-    )
+    sorted_parts = parallel_map(lambda at: sort_with_order(ids[at : at + _BLOCK].astype(np.int64)), parts)
     for start, (tokens, order) in zip(parts, sorted_parts, strict=True):
         firsts = np.flatnonzero(np.diff(tokens, prepend=-1))
         lengths = np.diff(firsts, append=len(tokens))
@@ -123,8 +118,6 @@ def _first_blocks(ids: Ints, unigrams: Ints, scratch: Ints) -> list[_Block]:
         free[tokens[firsts]] += lengths
     nodes = np.arange(1, len(unigrams) + 1, dtype=np.int32)
     return [
-        _Block(
-            ends[starts[group.start] : starts[group.stop]].copy(), np.repeat(nodes[group], unigrams[group])
-        )
-        for group in batches(unigrams, _BLOCK)
+        _Block(ends[starts[run.start] : starts[run.stop]].copy(), np.repeat(nodes[run], unigrams[run]))
+        for run in batches(unigrams, _BLOCK)
     ]

@@ -63,15 +63,10 @@ class NgramModel(BackoffModel):
 
     def _count(self, corpus: Corpus, options: NgramOptions, progress: Progress) -> None:
         context = default_context(corpus) if options.context is None else options.context
-        self.corpus, self.tokenizer, self.options = (
-            corpus,
-            corpus.tokenizer,
-            replace(options, context=context),
-        )
-        token_weights = _token_weights(corpus, options.weights)
-        self.tree, mass = count_ngrams(
-            corpus.ids, len(corpus.vocabulary), context + 1, token_weights, progress
-        )
+        self.corpus, self.tokenizer = corpus, corpus.tokenizer
+        self.options = replace(options, context=context)
+        weights = _token_weights(corpus, options.weights)
+        self.tree, mass = count_ngrams(corpus.ids, len(corpus.vocabulary), context + 1, weights, progress)
         self.estimates = estimate(self.tree, mass, options, corpus.tokenizer.unknown != UNKNOWN, progress)
 
     def smoothed_by_default(self) -> NgramModel:
@@ -80,13 +75,8 @@ class NgramModel(BackoffModel):
             return self
         options, has_unknown = self.options.smoothed_by_default(), self.tokenizer.unknown != UNKNOWN
         mass = self.estimates.weights.astype(float) if options.weights else None
-        return self.assembled(
-            self.tokenizer,
-            self.corpus,
-            options,
-            self.tree,
-            estimate(self.tree, mass, options, has_unknown, silent),
-        )
+        estimates = estimate(self.tree, mass, options, has_unknown, silent)
+        return self.assembled(self.tokenizer, self.corpus, options, self.tree, estimates)
 
     @classmethod
     def assembled(
@@ -103,9 +93,8 @@ class NgramModel(BackoffModel):
         return model
 
     def __repr__(self) -> str:
-        return (
-            f"<NgramModel of context {self.context}{'' if self.corpus is None else f' on {self.corpus!r}'}>"
-        )
+        corpus = "" if self.corpus is None else f" on {self.corpus!r}"
+        return f"<NgramModel of context {self.context}{corpus}>"
 
     def transitions(self) -> NgramTransitions:
         return NgramTransitions(self)
@@ -125,10 +114,8 @@ def _token_weights(corpus: Corpus, weights: tuple[float, ...]) -> Floats | None:
         return None
     items = np.array(corpus.sections)
     if len(weights) != len(items):
-        raise TextgenError(
-            f"--weights has {counted(len(weights), 'number')} for {counted(len(items), 'source')}. "
-            "Give one for each."
-        )
+        given, sources = counted(len(weights), "number"), counted(len(items), "source")
+        raise TextgenError(f"--weights has {given} for {sources}. Give one for each.")
     if not items.all():
         raise TextgenError(f"Source number {np.argmin(items) + 1} is empty, so it cannot be given a weight.")
     token_weights = np.array(weights) / sum(weights) * len(corpus) / items

@@ -29,6 +29,7 @@ from tui_textgen.engine.text.tokenizer import Tokenizer
 from tui_textgen.engine.text.vocabulary import EOS, SOS, Vocabulary
 
 _FORMAT = archive.Format("n-gram model", version=1)
+_Arrays = Mapping[str, np.ndarray]
 
 
 def check_suffix(path: Path) -> None:
@@ -80,28 +81,22 @@ def load_ngrams(name: str, progress: Progress = silent) -> NgramModel:
         return read_arpa(name, progress)
     with archive.read(user_path(name), _FORMAT) as (details, arrays):
         tree = _tree(details, arrays)
-        weights: np.ndarray = (
-            _array(arrays, "weights", np.float64, len(tree), 0) if "weights" in arrays else tree.counts
-        )
+        weights: np.ndarray = tree.counts
+        if "weights" in arrays:
+            weights = _array(arrays, "weights", np.float64, len(tree))
         estimates = Estimates.of_counts(tree, weights)
         if "backoffs" in arrays:
-            backoffs = _array(arrays, "backoffs", np.float64, tree.contexts, 0)
+            backoffs = _array(arrays, "backoffs", np.float64, tree.contexts)
             expect(0 <= details["unknown"] < np.inf)
             estimates = Estimates.of_probabilities(weights, backoffs, float(details["unknown"]))
         else:
             expect(weights.min() > 0)
-        return NgramModel.assembled(
-            *_text(details, arrays, tree), NgramOptions(**details["counting"]), tree, estimates
-        )
+        tokenizer, corpus = _text(details, arrays, tree)
+        return NgramModel.assembled(tokenizer, corpus, NgramOptions(**details["counting"]), tree, estimates)
 
 
 def _array(
-    arrays: Mapping[str, np.ndarray],
-    name: str,
-    dtype: type,
-    length: int | None,
-    low: float = 0,
-    high: float = 1e300,
+    arrays: _Arrays, name: str, dtype: type, length: int | None, low: float = 0, high: float = 1e300
 ) -> np.ndarray:
     array: np.ndarray = arrays[name].astype(dtype, casting="equiv", copy=False)
     expect(array.ndim == 1 and length in (None, len(array)))
@@ -109,7 +104,7 @@ def _array(
     return array
 
 
-def _tree(details: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Tree:
+def _tree(details: dict[str, Any], arrays: _Arrays) -> Tree:
     """Checked so that no lookup can leave the arrays, and no backoff can go on for ever."""
     size, levels = len(details["words"]), [int(level) for level in details["levels"]]
     expect(size > EOS and levels[:3] == [0, 1, 1 + size] and levels == sorted(levels) and len(levels) < 40)
@@ -122,42 +117,33 @@ def _tree(details: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Tree:
         own = suffixes[start:end]
         expect(start == end or (shorter <= own.min() and own.max() < start))
         # A suffix has the same last token, and is a child of its parent's suffix.
-        edges, parents = children[shorter : start + 1], suffixes[shorter:start]
+        edges = children[shorter : start + 1]
         expect(np.array_equal(tokens.take(own), tokens[start:end]))
         some = np.flatnonzero(edges[1:] > edges[:-1])
-        firsts, lasts, parents = (
-            edges.take(some) - start,
-            edges.take(some + 1) - start - 1,
-            parents.take(some),
-        )
-        expect(
-            np.all(own.take(firsts) >= children.take(parents))
-            and np.all(own.take(lasts) < children.take(parents + 1))
-        )
+        firsts, lasts = edges.take(some) - start, edges.take(some + 1) - start - 1
+        parents = suffixes[shorter:start].take(some)
+        expect(np.all(own.take(firsts) >= children.take(parents)))
+        expect(np.all(own.take(lasts) < children.take(parents + 1)))
         rising = own[1:] > own[:-1]
         rising[lasts[:-1]] = True
         expect(rising.all())
     return Tree(tokens, _array(arrays, "counts", np.int32, levels[-1]), suffixes, np.array(levels), children)
 
 
-def _text(
-    details: dict[str, Any], arrays: Mapping[str, np.ndarray], tree: Tree
-) -> tuple[Tokenizer, Corpus | None]:
+def _text(details: dict[str, Any], arrays: _Arrays, tree: Tree) -> tuple[Tokenizer, Corpus | None]:
     words, options, size = details["words"], details["reading"], tree.size
     quotes = dict(details["quotes"])
     spelt = "".join([*words, *quotes.values()])
     expect(printable(spelt) == spelt and "\n" not in spelt and all(words) and all(quotes.values()))
-    reading = ReadOptions(
-        options["split"], options["tokens"], bool(options["lower"]), language=options["language"]
-    )
+    lower, language = bool(options["lower"]), options["language"]
+    reading = ReadOptions(options["split"], options["tokens"], lower, language=language)
     vocabulary = Vocabulary(words, tree.counts[1 : 1 + size], _array(arrays, "is_word", np.bool_, size))
     left, right, stops = (
         _array(arrays, name, np.bool_, size + 1) for name in ("hugs_left", "hugs_right", "stop_after")
     )
     marks = _array(arrays, "marks", np.uint8, size + 1, 0, NO_MARK)
-    rules = DetokenizerRules(
-        quotes, marks, left, right, stops, _array(arrays, "stop_exceptions", np.int64, None)
-    )
+    exceptions = _array(arrays, "stop_exceptions", np.int64, None)
+    detokenizer = Detokenizer(vocabulary, DetokenizerRules(quotes, marks, left, right, stops, exceptions))
     ids = _array(arrays, "ids", np.int32, None, 0, size - 1)
     markers = np.flatnonzero(ids <= EOS)
     starts, ends = markers[::2], markers[1::2]
@@ -165,7 +151,5 @@ def _text(
     expect(np.all(ids[starts] == SOS) and np.all(ids[ends] == EOS))
     expect(np.array_equal(np.append(starts, len(ids)), np.append(0, ends + 1)))
     layout, has_text = Layout(reading.split, reading.tokens, None), len(ids) > 0  # one from ARPA has none
-    tokenizer = Tokenizer(
-        vocabulary, Detokenizer(vocabulary, rules), layout, reading.lower, str(reading.language), not has_text
-    )
+    tokenizer = Tokenizer(vocabulary, detokenizer, layout, lower, str(language), not has_text)
     return tokenizer, Corpus(ids, tokenizer, tuple(details["sections"])) if has_text else None

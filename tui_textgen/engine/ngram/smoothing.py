@@ -63,10 +63,7 @@ class _Block:
 
     def __init__(self, tree: Tree, mass: Floats | None, contexts: slice, first: int) -> None:
         """`first` is the first node of the n-grams' length."""
-        self.contexts, self.nodes = (
-            contexts,
-            slice(tree.children[contexts.start], tree.children[contexts.stop]),
-        )
+        self.nodes = slice(tree.children[contexts.start], tree.children[contexts.stop])
         self.in_level = slice(self.nodes.start - first, self.nodes.stop - first)
         self.followers = np.diff(tree.children[contexts.start : contexts.stop + 1])
         self.context_of = np.repeat(np.arange(len(self.followers)), self.followers)
@@ -90,13 +87,16 @@ def add_k(block: _Block, counts: Ints, k: float, outcomes: int) -> tuple[Floats,
 
 
 def witten_bell(block: _Block, counts: Ints) -> tuple[Floats, Floats]:
-    """A context reserves 1 for each different token that has followed it."""
+    """kept(h w) = count(h w), and reserved(h) = the number of different tokens that have followed h."""
     own = counts[block.in_level] * 1.0
     return block.weighted(own), block.sum_by_context(block.weighted(np.ones(len(own))))
 
 
 def kneser_ney(block: _Block, counts: Ints, discounts: Floats) -> tuple[Floats, Floats]:
-    """Each count gives up a discount, which its context reserves."""
+    """kept(h w) = count(h w) − D, and reserved(h) = Σ D, where the discount D depends on the count.
+
+    Below the longest n-grams, the counts are continuation counts.
+    """
     own = counts[block.in_level]
     discount = discounts.take(own, mode="clip")
     return block.weighted(own - discount), block.sum_by_context(block.weighted(discount))
@@ -111,7 +111,20 @@ def continuation_counts(tree: Tree, length: int) -> Ints:
     return counts
 
 
+def kneser_ney_discounts(counts: Ints) -> Floats:
+    """D for counts of 0, 1, 2 and 3 or more, by Chen and Goodman's estimates."""
+    n = count_values(np.minimum(counts, 5), 6)  # n[k] n-grams have the count k
+    if not n[1:5].all():
+        return _FALLBACK_DISCOUNTS
+    k = np.arange(1, 4)
+    discounts = k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[2:5] / n[1:4]
+    # From a handful of n-grams they can be so wild that seen twice would count for less than seen once.
+    sane = np.all(discounts > 0) and np.all(np.diff(discounts) < 1)
+    return np.append(0, discounts) if sane else _FALLBACK_DISCOUNTS
+
+
 def _method(tree: Tree, length: int, options: NgramOptions, outcomes: int) -> _Method:
+    """The chosen method, with the counts that it uses for n-grams of this length."""
     start, end = tree.levels[length : length + 2]
     counts = plain = tree.counts[start:end]
     if options.smoothing == "witten-bell":
@@ -123,7 +136,9 @@ def _method(tree: Tree, length: int, options: NgramOptions, outcomes: int) -> _M
         counts[openings.start - start : openings.stop - start] = tree.counts[openings]
     if options.smoothing == "add-k":
         return partial(add_k, counts=counts, k=options.add_k, outcomes=outcomes)
-    return partial(kneser_ney, counts=counts, discounts=_discounts(counts[length == 1 :]))
+    return partial(
+        kneser_ney, counts=counts, discounts=kneser_ney_discounts(counts[length == 1 :])
+    )  # not [SoS]
 
 
 def estimate(
@@ -150,15 +165,3 @@ def estimate(
         for _ in parallel_map(partial(interpolate, _method(tree, length, options, outcomes), end), blocks):
             progress("Smoothing", (length - 1) / tree.longest)
     return Estimates.of_probabilities(probabilities, backoffs, float(backoffs[ROOT]) / outcomes)
-
-
-def _discounts(counts: Ints) -> Floats:
-    """For counts of 0, 1, 2 and 3 or more, by Chen and Goodman's estimates."""
-    n = count_values(np.minimum(counts, 5), 6)
-    if not n[1:5].all():
-        return _FALLBACK_DISCOUNTS
-    k = np.arange(1, 4)
-    discounts = k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[2:5] / n[1:4]
-    # From a handful of n-grams they can be so wild that seen twice would count for less than seen once.
-    sane = np.all(discounts > 0) and np.all(np.diff(discounts) < 1)
-    return np.append(0, discounts) if sane else _FALLBACK_DISCOUNTS

@@ -37,9 +37,8 @@ class NgramTransitions(TransitionTable):
         if tokens is not None:
             states = states[np.isin(model.tree.tokens[states], tokens)]
         # An ARPA file has no counts; how many tokens follow a context is the next best sign of its use.
-        totals = (model.tree.counts[states] if self.has_counts else model.tree.followers(states)).astype(
-            np.int64
-        )
+        uses = model.tree.counts[states] if self.has_counts else model.tree.followers(states)
+        totals = uses.astype(np.int64)
         totals[:1] = totals.max(initial=0)  # [SoS] leads
         self.rows = Axis.of(states, sort_with_order(totals.max(initial=0) - totals)[1])
         order = self._column_order()

@@ -68,9 +68,7 @@ class Tree:
         last = np.where(at_root, first, self.children.take(nodes + 1) - 1)
         steps = np.frexp(np.maximum(last - first, 0).astype(np.float64))[1].astype(np.uint8)
         order = np.argsort(steps, kind="stable")  # so that those still searching are always the last ones
-        place, last, wanted = (
-            each.take(order).astype(np.int32, copy=False) for each in (first, last, wanted)
-        )
+        place, last, wanted = (x.take(order).astype(np.int32, copy=False) for x in (first, last, wanted))
         for step, start in reversed(list(enumerate(np.cumsum(np.bincount(steps))[:-1].tolist()))):
             stride = np.minimum(last[start:] - place[start:], 1 << step)
             stride *= self.tokens.take(place[start:] + stride, mode="wrap") <= wanted[start:]

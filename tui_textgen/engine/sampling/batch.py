@@ -1,9 +1,7 @@
 """Sampled sentences."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 
@@ -37,7 +35,7 @@ class SampleBatch:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def chosen(self, places: Ints) -> SampleBatch:
+    def chosen(self, places: Ints) -> "SampleBatch":
         lengths = np.diff(self.offsets)[places]
         ids = self.ids.take(spans(self.offsets[places], lengths))
         columns = self.numbers[places], self.ended[places], self.logprobs[places], self.model_logprobs[places]
@@ -50,11 +48,6 @@ class SampleBatch:
         corpus, typed = self.model.corpus, list(self.prompt.tokens)
         flat = self.model.tokenizer.vocabulary.word_array.take(self.ids).tolist()
         tokens = (typed + flat[start + len(typed) : end] for start, end in pairwise(self.offsets.tolist()))
-        novel = (
-            corpus.runs.is_novel(self.ids, self.offsets).tolist()
-            if corpus is not None
-            else [None] * len(self)
-        )
-        return list(
-            map(Sentence, self.texts(), tokens, self.logprobs.tolist(), novel, (~self.ended).tolist())
-        )
+        novel = repeat(None) if corpus is None else corpus.runs.is_novel(self.ids, self.offsets).tolist()
+        truncated = (~self.ended).tolist()
+        return list(map(Sentence, self.texts(), tokens, self.logprobs.tolist(), novel, truncated))

@@ -29,9 +29,8 @@ _TEMPERATURE_LAST = Flag(
 def parameters(sentences: bool = True) -> dict[str, Parameter]:
     """Every option of the chain, by keyword. Without `sentences`, only those that suit bare weights."""
     stages = (stage for stage in STAGES if sentences or Needs.HISTORY not in stage().needs)
-    return {name: each for stage in stages for name, each in stage.parameters().items()} | {
-        "temperature_last": _TEMPERATURE_LAST
-    }
+    declared = {name: each for stage in stages for name, each in stage.parameters().items()}
+    return declared | {"temperature_last": _TEMPERATURE_LAST}
 
 
 def short_name(name: str) -> str:
@@ -92,12 +91,11 @@ class Chain:
 
     def arguments(self) -> list[str]:
         """The command line's words for every value that is not at its default."""
-        changed = ((name, each) for name, each in parameters().items() if self.options[name] != each.default)
-        return [
-            word
-            for name, each in changed
-            for word in each.arguments(each.short_option or option_name(name), self.options[name])
-        ]
+        words = []
+        for name, each in parameters().items():
+            if self.options[name] != each.default:
+                words += each.arguments(each.short_option or option_name(name), self.options[name])
+        return words
 
     def notice(self, token_of: TokenOf) -> str | None:
         return " ".join(filter(None, (stage.notice(token_of) for stage in self.active))) or None
@@ -108,7 +106,7 @@ class Chain:
         Where there is no history, as in a table of contexts, the stages that need it are left out.
         """
         steps = [
-            (stage, _only(stage.needs, context))
+            (stage, _declared_context(stage.needs, context))
             for stage in self.active
             if context.history is not None or Needs.HISTORY not in stage.needs
         ]
@@ -120,7 +118,7 @@ class Chain:
         return trace
 
 
-def _only(needs: Needs, context: StepContext) -> StepContext:
+def _declared_context(needs: Needs, context: StepContext) -> StepContext:
     """Rows are shared between sentences unless a stage's needs forbid it, so an undeclared need must fail."""
     keys = context.keys if Needs.RANDOMNESS in needs else None
     return StepContext(context.token_of, keys, context.history if Needs.HISTORY in needs else None)

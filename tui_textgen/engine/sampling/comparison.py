@@ -33,10 +33,9 @@ class Comparison:
 def stages_of_states(
     model: LanguageModel, states: Ints, chain: Chain, seed: int, history: Ints | None = None
 ) -> list[tuple[str, Rows]]:
-    """For a view that stands still: a state gets the same noise each time."""
-    return chain.run(
-        model.rows(states), StepContext(model.tokenizer.token_of, seed_keys(seed, states), history)
-    )
+    """The rows after each stage. A state gets the same noise each time, so that a view does not flicker."""
+    context = StepContext(model.tokenizer.token_of, seed_keys(seed, states), history)
+    return chain.run(model.rows(states), context)
 
 
 def likeliest(before: Rows, after: Rows, top: int) -> tuple[Ints, Floats, Floats]:
@@ -47,10 +46,8 @@ def likeliest(before: Rows, after: Rows, top: int) -> tuple[Ints, Floats, Floats
         entries = entries[p[entries] >= np.partition(p[entries], -top)[-top]]
     entries = entries[np.lexsort((-q[entries], -p[entries]))][: top or None]
     counts = np.minimum(before.multiplicity[entries], top or np.inf).astype(np.int64)
-    entries, nth = (
-        np.repeat(entries, counts)[: top or None],
-        spans(np.zeros_like(counts), counts)[: top or None],
-    )
+    entries = np.repeat(entries, counts)[: top or None]
+    nth = spans(np.zeros_like(counts), counts)[: top or None]
     tokens = before.tokens[entries]
     if (grouped := tokens >= before.size).any():
         tokens[grouped] = before.nth_unlisted(entries[grouped], nth[grouped])

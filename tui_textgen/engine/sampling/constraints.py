@@ -11,18 +11,13 @@ from tui_textgen.engine.sampling.batch import SampleBatch
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.request import Request
 
-_MORE_VARIETY = (
-    "Lower --context, raise the temperature, smooth more, or use more text, so that sentences cross over."
-)
+_VARY = "--context, raise the temperature, smooth more, or use more text, so that sentences cross over."
 _ADVICE = {
     "whole": ("were cut short", "Raise --max-tokens, or change the temperature."),
     "min_tokens": ("were too short", "Lower --min-tokens or --context."),
     "max_chars": ("were too long", "Raise --max-chars."),
-    "novel": ("were copied from the corpus", _MORE_VARIETY),
-    "max_overlap": (
-        "copied too long a run",
-        f"Raise --max-overlap. Or: {_MORE_VARIETY[0].lower()}{_MORE_VARIETY[1:]}",
-    ),
+    "novel": ("were copied from the corpus", f"Lower {_VARY}"),
+    "max_overlap": ("copied too long a run", f"Raise --max-overlap. Or: lower {_VARY}"),
     "words": ("missed the required words", "Loosen the filters, or raise the temperature."),
 }
 
@@ -43,9 +38,8 @@ class ConstraintFilter:
             raise TextgenError("The prompt alone is longer than --max-chars.")
         # A token is at least a character, but for the odd quote that is dropped.
         self.max_steps = min(prompt.limit(max_tokens), (constraints.max_chars or max_tokens) + 10)
-        self._contains, self._ending = (
-            model.tokenizer.phrase(text) for text in (constraints.contains, constraints.ends_with)
-        )
+        self._contains = model.tokenizer.phrase(constraints.contains)
+        self._ending = model.tokenizer.phrase(constraints.ends_with)
 
     def passing(self, batch: SampleBatch) -> Ints:
         """The places of the sentences that satisfy everything. The cheap tests come first."""
@@ -102,8 +96,7 @@ class ConstraintFilter:
                 return end >= len(phrase) and tuple(ids[end - len(phrase) : end]) == phrase
 
             last_word = max((place + 1 for place, token in enumerate(ids) if is_word[token]), default=0)
-            return any(ends_at(self._contains, end) for end in range(len(ids) + 1)) and any(
-                ends_at(self._ending, end) for end in range(last_word, len(ids) + 1)
-            )
+            contains = any(ends_at(self._contains, end) for end in range(len(ids) + 1))
+            return contains and any(ends_at(self._ending, end) for end in range(last_word, len(ids) + 1))
 
         return np.array([fits(ids.tolist()) for ids in np.split(batch.ids, batch.offsets[1:-1])])

@@ -6,6 +6,7 @@ from typing import Any
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.stage import TokenOf
 from tui_textgen.engine.settings import WIDEST_BEAM, check_count
 
 
@@ -26,8 +27,9 @@ class DecodingOptions:
     @classmethod
     def chosen(cls, options: Mapping[str, Any]) -> "DecodingOptions":
         """From `beam`, `seed` and sampling options. Even a temperature of 1 asks for sampling."""
-        given = {
-            name: value for name, value in options.items() if value not in (None, ()) and value is not False
-        }
+        given = {name: each for name, each in options.items() if each not in (None, ()) and each is not False}
         beam, seed = given.pop("beam", None), given.pop("seed", None)
         return cls(Chain.of(**given) if given else None, beam, seed)
+
+    def notice(self, token_of: TokenOf) -> str | None:
+        return self.chain.notice(token_of) if self.chain else None

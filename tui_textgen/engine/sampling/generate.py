@@ -57,16 +57,13 @@ def generate(
             wanted = min(int(1.1 * wanted * (tried + 1) / (done + 1)) + 4, max(4 * tried, count + 16))
         size = min(wanted, largest, largest if tried else _FIRST_BATCH)
         work = sampler.entries_prepared
-        batch = _sample_batch(
-            model, sampler, np.arange(number, number + size), request, constraints.max_steps, progress
-        )
+        numbers = np.arange(number, number + size)
+        batch = _sample_batch(sampler, numbers, request, constraints.max_steps, progress)
         number += size
         if request.constraints:
-            failed, tokens, entries = (
-                failed + size,
-                tokens + len(batch.ids),
-                entries + sampler.entries_prepared - work,
-            )
+            failed += size
+            tokens += len(batch.ids)
+            entries += sampler.entries_prepared - work
             batch = batch.chosen(constraints.passing(batch)[: count - done])
             if len(batch):
                 failed = tokens = entries = 0
@@ -78,19 +75,13 @@ def generate(
 
 
 def _sample_batch(
-    model: LanguageModel,
-    sampler: Sampler,
-    numbers: Ints,
-    request: Request,
-    max_steps: int,
-    progress: Progress,
+    sampler: Sampler, numbers: Ints, request: Request, max_steps: int, progress: Progress
 ) -> SampleBatch:
-    prompt, count = request.prompt, len(numbers)
+    model, prompt, count = sampler.model, request.prompt, len(numbers)
     active, keys = np.arange(count), seed_keys(request.seed, numbers)
     states: Ints = np.full(count, model.start(prompt.context))
-    history = (
-        np.tile(np.array(prompt.ids, np.int32), (count, 1)) if Needs.HISTORY in request.chain.needs else None
-    )
+    needs_history = Needs.HISTORY in request.chain.needs
+    history = np.tile(np.array(prompt.ids, np.int32), (count, 1)) if needs_history else None
     logprobs, model_logprobs = np.zeros((2, count))
     lengths = np.full(count, max_steps)
     steps: list[tuple[Ints, Ints]] = []
@@ -102,12 +93,8 @@ def _sample_batch(
         ending = sampled.tokens == EOS
         lengths[active[ending]] = len(steps)
         going = np.flatnonzero(~ending)
-        active, keys, states, tokens = (
-            active.take(going),
-            keys.take(going),
-            sampled.states.take(going),
-            sampled.tokens.take(going),
-        )
+        active, keys = active.take(going), keys.take(going)
+        states, tokens = sampled.states.take(going), sampled.tokens.take(going)
         if history is not None:
             history = np.column_stack([history[going], tokens])
         steps.append((active, tokens))

@@ -1,6 +1,6 @@
 """Random numbers that depend only on their keys.
 
-A random number is a hash of (seed, sentence, step), so sentence 7 is the same whether it is streamed a token at a
+Each is a hash of (seed, sentence, step), so sentence 7 is the same whether it is streamed a token at a
 time or generated among a million others.
 """
 

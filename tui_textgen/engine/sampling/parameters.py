@@ -11,7 +11,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.formatting import number_text, parse_number, parse_setting
 from tui_textgen.engine.settings import check_choice, check_count, check_range
 
-_LARGEST_GAIN, _GAIN_STEP, _LARGEST_STEPPED_GAIN = 100, 0.5, 20
+_MAX_GAIN, _GAIN_STEP, _MAX_STEPPED_GAIN = 100, 0.5, 20
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -127,14 +127,12 @@ class WordGains(Parameter):
     def checked(self, option: str, value: Any) -> Any:
         for word, gain in (gains := dict(value)).items():
             if gain != -math.inf:
-                check_range(
-                    f"{option} for “{word}” (or -inf, to ban it)", gain, -_LARGEST_GAIN, _LARGEST_GAIN
-                )
+                check_range(f"{option} for “{word}” (or -inf, to ban it)", gain, -_MAX_GAIN, _MAX_GAIN)
         return tuple(gains.items())
 
     def step(self, value: Any, direction: int, word: str) -> Any:
         gain = dict(value).get(word, 0) + direction * _GAIN_STEP
-        gains = dict(value) | {word: max(-_LARGEST_STEPPED_GAIN, min(_LARGEST_STEPPED_GAIN, gain))}
+        gains = dict(value) | {word: max(-_MAX_STEPPED_GAIN, min(_MAX_STEPPED_GAIN, gain))}
         return {word: gain for word, gain in gains.items() if gain and word}
 
     def display(self, value: Any) -> str:

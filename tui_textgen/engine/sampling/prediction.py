@@ -94,9 +94,8 @@ def gumbel_counts(q: Rows, temperature: float, seed: int, numbers: Ints) -> Ints
     """How often each entry of one row comes up in these samples, each with noise of its own."""
     keys = subkeys(seed_keys(seed, numbers), 0)
     rows = rescale(q.repeated(len(numbers)), "gumbel", temperature, keys)
-    return np.bincount(
-        sample_rows(rows, np.arange(len(numbers)), keys)[0] % len(q.logp), minlength=len(q.logp)
-    )
+    entries, _ = sample_rows(rows, np.arange(len(numbers)), keys)
+    return np.bincount(entries % len(q.logp), minlength=len(q.logp))
 
 
 def divergences(q: Rows, p: Rows) -> Divergences:

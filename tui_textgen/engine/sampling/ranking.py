@@ -8,7 +8,10 @@ _DROPPED_BITS = 20  # of a sort key, so that values equal but for rounding tie
 
 
 class Ranking:
-    """Sets of tied tokens, in order within each row. `tokens` and `mass` have a value for each set."""
+    """Sets of tied tokens, in order within each row. `tokens` counts each set, and `mass` sums it.
+
+    (.5, .2, .2, .1) has three sets: `tokens` is (1, 2, 1), and `mass` is (.5, .4, .1) of `WHOLE_MASS`.
+    """
 
     WHOLE_MASS = 2.0**42  # masses are whole numbers, which add up the same in any batch
 
@@ -20,11 +23,9 @@ class Ranking:
         if entries is not None:
             offsets = np.searchsorted(entries, offsets)
             keys, logp, multiplicity = keys.take(entries), logp.take(entries), multiplicity.take(entries)
-        lengths = np.diff(offsets)
-        self._order, self._edges = _sort_within_rows(keys, lengths)
-        self._row_starts = np.searchsorted(self._edges, offsets[:-1]).repeat(
-            np.diff(np.searchsorted(self._edges, offsets))
-        )
+        self._order, self._edges = _sort_within_rows(keys, np.diff(offsets))
+        first_sets = np.searchsorted(self._edges, offsets)
+        self._row_starts = first_sets[:-1].repeat(np.diff(first_sets))
         self.tokens = self._sum_of_sets(multiplicity)
         self.mass = self._sum_of_sets(np.exp(logp) * multiplicity * self.WHOLE_MASS)
 
@@ -37,10 +38,8 @@ class Ranking:
     def cut(self, wanted: Floats | Ints) -> Floats:
         """Keep this many tokens of each set, and at least one of each row. Gives each entry's share kept."""
         kept = np.clip(np.ceil(wanted), self.sum_before(self.tokens) == 0, self.tokens)
-        shares, places = (
-            np.zeros(self._size),
-            self._order if self._entries is None else self._entries.take(self._order),
-        )
+        places = self._order if self._entries is None else self._entries.take(self._order)
+        shares = np.zeros(self._size)
         shares[places] = np.repeat(kept / np.maximum(self.tokens, 1), np.diff(self._edges))
         return shares
 

@@ -161,9 +161,8 @@ class Rows:
         """Sorting is slow, so entries whose log-probability is below their row's `floor` are left out."""
         entries = None
         if floor is not None:
-            entries = np.flatnonzero(
-                self.logp >= (floor if isinstance(floor, float) else self.per_entry(floor))
-            )
+            floors = floor if isinstance(floor, float) else self.per_entry(floor)
+            entries = np.flatnonzero(self.logp >= floors)
         return Ranking(self.offsets, keys, self.logp, self.multiplicity, entries)
 
     def floor_of_best(self, count: int) -> Floats:
@@ -171,9 +170,8 @@ class Rows:
         floors = np.full(len(self), -np.inf)
         for row in np.flatnonzero(self.lengths > max(_LONG_ROW, 2 * count)).tolist():
             own = slice(*self.offsets[row : row + 2])
-            floors[row] = np.partition(np.where(self.multiplicity[own] > 0, self.logp[own], -np.inf), -count)[
-                -count
-            ]
+            logp = np.where(self.multiplicity[own] > 0, self.logp[own], -np.inf)
+            floors[row] = np.partition(logp, -count)[-count]
         floors -= 0.01
         return floors
 
@@ -187,9 +185,8 @@ class Rows:
 
     def best(self, values: Floats) -> Floats:
         """Each row's largest value, over the entries that stand for any token."""
-        largest: Floats = np.maximum.reduceat(
-            np.where(self.multiplicity > 0, values, -np.inf), self.offsets[:-1]
-        )
+        values = np.where(self.multiplicity > 0, values, -np.inf)
+        largest: Floats = np.maximum.reduceat(values, self.offsets[:-1])
         return largest
 
     def entropy(self) -> Floats:
@@ -204,11 +201,9 @@ class Rows:
         return float(largest + np.log(np.exp(logs - largest).sum())) if largest > -np.inf else -np.inf
 
     def repeated(self, times: int) -> "Rows":
-        entries = np.tile(np.arange(len(self.tokens)), times)
-        offsets = offsets_of(np.tile(self.lengths, times))
-        return Rows(
-            offsets, self.tokens[entries], self.logp[entries], self.multiplicity[entries], self.groups
-        )
+        tokens, logp = np.tile(self.tokens, times), np.tile(self.logp, times)
+        multiplicity = np.tile(self.multiplicity, times)
+        return Rows(offsets_of(np.tile(self.lengths, times)), tokens, logp, multiplicity, self.groups)
 
     def possible(self) -> Floats:
         """How many tokens of each row have a probability above zero."""
@@ -229,11 +224,8 @@ class Rows:
     def entries_of(self, rows: Ints, tokens: Ints) -> Ints:
         """The entry for each pair of a row and a token."""
         places = np.searchsorted(self._keys, rows * self._stride + tokens)
-        return np.where(
-            self.tokens[places] == tokens,
-            places,
-            self.offsets[rows + 1] - len(self.groups) + self.groups.of[tokens],
-        )
+        unlisted = self.offsets[rows + 1] - len(self.groups) + self.groups.of[tokens]
+        return np.where(self.tokens[places] == tokens, places, unlisted)
 
     def listing(self, rows: Ints, tokens: Ints) -> "Rows":
         """The same distributions, with an entry of its own for each pair of a row and a token."""
@@ -260,9 +252,8 @@ class Rows:
         tokens = np.tile(np.arange(self._stride), len(self))
         removed = None if self.removed is None else self.removed[entries]
         offsets = np.arange(len(self) + 1) * self._stride
-        return Rows(
-            offsets, tokens, self.logp.take(entries), (tokens < self.size) * 1.0, self.groups, removed
-        )
+        multiplicity = (tokens < self.size) * 1.0
+        return Rows(offsets, tokens, self.logp.take(entries), multiplicity, self.groups, removed)
 
     def nth_unlisted(self, entries: Ints, nth: Ints) -> Ints:
         """For each of these group entries, the token that is its `nth`."""

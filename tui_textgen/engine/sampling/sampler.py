@@ -50,7 +50,7 @@ class Sampler:
     """Puts each sentence's own row through the chain."""
 
     def __init__(self, model: LanguageModel, chain: Chain) -> None:
-        self._model, self._chain = model, chain
+        self.model, self._chain = model, chain
         self.entries_prepared = 0
 
     def warm_up(self, start: int, budget: int) -> None:
@@ -63,23 +63,22 @@ class Sampler:
             entries, tokens = sample_rows(after, np.arange(len(after)), keys[batch])
             return tokens, after.logp[entries], before.logp[entries]
 
-        tokens, logp, model_logp = map(
-            np.concatenate, zip(*self._prepare(states, keys, history, sampled), strict=True)
-        )
-        return SampledTokens(tokens, logp, model_logp, self._model.advance(states, tokens))
+        parts = self._prepare(states, keys, history, sampled)
+        tokens, logp, model_logp = map(np.concatenate, zip(*parts, strict=True))
+        return SampledTokens(tokens, logp, model_logp, self.model.advance(states, tokens))
 
     def _prepare(
         self, states: Ints, keys: Keys, history: Ints | None, use: Callable[[slice, Rows, Rows], Result]
     ) -> Iterator[Result]:
         """On several threads, `use` gets a batch's rows from the model, and those to sample from."""
-        rows_of = self._model.batch_rows(states)
+        rows_of = self.model.batch_rows(states)
 
         def prepare(batch: slice) -> Result:
             own = None if history is None else history[batch]
-            stages = run_chain(self._model, states[batch], rows_of(batch), self._chain, keys[batch], own)
+            stages = run_chain(self.model, states[batch], rows_of(batch), self._chain, keys[batch], own)
             return use(batch, stages[0][1], stages[-1][1])
 
-        sizes = self._model.row_lengths(states, Needs.VOCABULARY in self._chain.needs)
+        sizes = self.model.row_lengths(states, Needs.VOCABULARY in self._chain.needs)
         self.entries_prepared += int(sizes.sum())
         return parallel_map(prepare, batches(sizes, _ENTRY_BATCH))
 
@@ -106,7 +105,7 @@ class CachingSampler(Sampler):
         """Prepare the states within reach in a few big steps, not many small ones."""
         states = np.array([start])
         while len(states):
-            if self._entries + self._model.row_lengths(states).sum() > min(budget, _CACHED_ENTRIES):
+            if self._entries + self.model.row_lengths(states).sum() > min(budget, _CACHED_ENTRIES):
                 return
             first = self._entries
             for batch, prepared in self._with_cdf(states):
@@ -115,7 +114,7 @@ class CachingSampler(Sampler):
             own = np.repeat(states, np.diff(self._offsets[self._rows - len(states) : self._rows + 1]))
             tokens = self._tokens[new]
             listed = np.flatnonzero((tokens < len(self._groups.of)) & np.isfinite(self._logp[new]))
-            self._following[first + listed] = following = self._model.advance(own[listed], tokens[listed])
+            self._following[first + listed] = following = self.model.advance(own[listed], tokens[listed])
             following = following[tokens[listed] != EOS]
             following = np.sort(following[self._row_of_state.take(following) == 0])
             states = following[np.diff(following, prepend=-1) != 0]
@@ -176,7 +175,7 @@ class CachingSampler(Sampler):
         entries, tokens = sample_rows(rows, row_of, keys, self._cdf[: end + 1])
         following = self._following.take(entries)
         if len(unknown := np.flatnonzero(following == _NOT_KNOWN)):
-            following[unknown] = self._model.advance(states[unknown], tokens[unknown])
+            following[unknown] = self.model.advance(states[unknown], tokens[unknown])
             listed = unknown[self._tokens.take(entries[unknown]) < rows.size]
             self._following[entries[listed]] = following[listed]
         return SampledTokens(tokens, self._logp.take(entries), self._model_logp.take(entries), following)

@@ -45,9 +45,8 @@ class Score:
     is_unknown: Bools
 
     def __repr__(self) -> str:
-        return (
-            f"<Score: perplexity {self.perplexity:.2f} over {self.tokens:,} tokens, {self.unknown:,} unknown>"
-        )
+        counts = f"{self.tokens:,} tokens, {self.unknown:,} unknown"
+        return f"<Score: perplexity {self.perplexity:.2f} over {counts}>"
 
     @property
     def tokens(self) -> int:

@@ -97,10 +97,8 @@ class PartialSequence:
 
     def pieces(self) -> list[tuple[str, float | None]]:
         """The text in pieces, each with its token's log-probability; the prompt has none."""
-        batch = self.batch
-        *texts, ending = self.model.tokenizer.detokenizer.pieces(
-            batch.ids, batch.offsets, batch.ended, self.prompt
-        )
+        batch, detokenizer = self.batch, self.model.tokenizer.detokenizer
+        *texts, ending = detokenizer.pieces(batch.ids, batch.offsets, batch.ended, self.prompt)
         logps = [*[None] * len(self.prompt.ids), *(step.taken.after for step in self.steps), None]
         return list(zip([*texts, ending[:-1]] if self.finished else texts, logps, strict=False))
 
@@ -123,13 +121,5 @@ class PartialSequence:
         totals = np.zeros((2, 1))
         for step in self.steps:  # added in order, as `generate` does: `sum` would round differently
             totals += [[step.taken.after], [step.taken.before]]
-        ids = self._ids
-        return SampleBatch(
-            self.model,
-            self.prompt,
-            ids,
-            np.array([0, len(ids)]),
-            np.array([self.number]),
-            np.array([self.ended]),
-            *totals,
-        )
+        ids, numbers, ended = self._ids, np.array([self.number]), np.array([self.ended])
+        return SampleBatch(self.model, self.prompt, ids, np.array([0, len(ids)]), numbers, ended, *totals)

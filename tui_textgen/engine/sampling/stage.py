@@ -87,9 +87,8 @@ class Stage(ABC):
     @property
     def text(self) -> str:
         """Such as `top-k 40`."""
-        return " ".join(
-            [self.name, *(each.display(self.values[name]) for name, each in self.parameters().items())]
-        )
+        values = (each.display(self.values[name]) for name, each in self.parameters().items())
+        return " ".join([self.name, *values])
 
     def notice(self, token_of: TokenOf) -> str | None:
         """What to tell the user about these values on this model."""

@@ -43,9 +43,8 @@ def sweep_temperature(
         batch = next(generate(model, count, request, progress=progress))  # fewer, after a long prompt
         steps = np.diff(batch.offsets) - len(prompt.ids) + batch.ended
         new = np.nan if model.corpus is None else model.corpus.runs.is_novel(batch.ids, batch.offsets).mean()
-        yield SweepPoint(
-            temperature, float(new), _diversity(batch), float(np.exp(batch.model_logprobs / steps).mean())
-        )
+        likelihood = np.exp(batch.model_logprobs / steps).mean()
+        yield SweepPoint(temperature, float(new), _diversity(batch), float(likelihood))
 
 
 def _diversity(batch: SampleBatch) -> float:

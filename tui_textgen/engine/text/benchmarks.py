@@ -17,6 +17,7 @@ _WORD_HEADING = re.compile(r"(WORD|TERM|W)[ _]?[12]|(WORD|TERM)[ _]?[AB]")
 _SCORE_HEADING = re.compile(r"SCORE|SIM|RELATED|HUMAN|GOLD|MEAN|AVG|AVERAGE")
 _LABEL = re.compile(r"(?!(N/?A|NAN|NULL|NONE|INF)$)[^\W\d]")  # as a missing score is not
 _SAMPLE_ROWS = 200
+_NO_BENCHMARK = "is no benchmark. A line holds two words and a score, or four words."
 
 
 def benchmark_items(name: str, data: bytes) -> list[list[str]]:
@@ -35,13 +36,10 @@ def benchmark_items(name: str, data: bytes) -> list[list[str]]:
     if width == 3 and numeric[2]:
         word_columns = [0]  # the words may be numerals
     if not word_columns or not any(numeric):
-        raise TextgenError(f"{name} is no benchmark. A line holds two words and a score, or four words.")
-    scores = [
-        column
-        for column in range(width)
-        if numeric[column] and column not in (word_columns[0], word_columns[0] + 1)
-    ]
-    return _pairs(name, rows, width, word_columns[0], scores, separator)
+        raise TextgenError(f"{name} {_NO_BENCHMARK}")
+    first = word_columns[0]
+    scores = [column for column in range(width) if numeric[column] and column not in (first, first + 1)]
+    return _pairs(name, rows, width, first, scores, separator)
 
 
 def _rows(text: str) -> tuple[Rows, str | None, bool]:
@@ -50,11 +48,7 @@ def _rows(text: str) -> tuple[Rows, str | None, bool]:
     if DECLARED_SEPARATOR.match(text):
         del lines[1]
     starts = {number: line.lstrip('\ufeff "')[:2] for number, line in lines.items()}
-    kept = {
-        number: line
-        for number, line in lines.items()
-        if line.strip() and not starts[number].startswith(("#", ":"))
-    }
+    kept = {n: line for n, line in lines.items() if line.strip() and not starts[n].startswith(("#", ":"))}
     counts = {mark: sum(line.strip().count(mark) > 1 for line in kept.values()) for mark in "\t;|,"}
     separator = next((mark for mark, count in counts.items() if 2 * count >= len(kept)), None)
     rows = {}
@@ -86,7 +80,7 @@ def _analogies(name: str, rows: Rows) -> list[list[str]]:
         elif items:
             raise TextgenError(f"Line {number} of {name} is not four words, as the other lines are.")
     if not items:
-        raise TextgenError(f"{name} is no benchmark. A line holds two words and a score, or four words.")
+        raise TextgenError(f"{name} {_NO_BENCHMARK}")
     return items
 
 
@@ -94,9 +88,7 @@ def _pairs(
     name: str, rows: Rows, width: int, first: int, scores: list[int], separator: str | None
 ) -> list[list[str]]:
     """`first` is the column that looks like the first word's, and `scores` are those of numbers."""
-    top = next(
-        number for number, row in rows.items() if len(row) > scores[-1] and _is_number(row[scores[-1]])
-    )
+    top = next(n for n, row in rows.items() if len(row) > scores[-1] and _is_number(row[scores[-1]]))
     above = {number: row for number, row in rows.items() if number < top}
     headers = [number for number, row in above.items() if any(map(_WORD_HEADING.fullmatch, row))] or [
         number for number, row in above.items() if len(row) == width and _LABEL.match(row[scores[-1]])
@@ -122,9 +114,8 @@ def _pairs(
         if number < start or row == header:
             continue
         item = ["".join(row[column : column + 1]) for column in (*words, score)]
-        if not (all(item) and _is_number(item[2])) or (
-            separator == "," and len(row) > max(width, len(header))
-        ):
+        has_surplus = separator == "," and len(row) > max(width, len(header))
+        if has_surplus or not (all(item) and _is_number(item[2])):
             raise TextgenError(
                 f"Line {number} of {name} is not two words and a score, as the other lines are."
             )

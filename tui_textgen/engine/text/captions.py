@@ -85,8 +85,10 @@ def read_captions(folder: str, file: str, encoding: str | None = None) -> Captio
         raise TextgenError(
             f"No line of {file} has the name of an image in {folder}, a tab or a comma, and a caption."
         )
-    notice = f"Passed over {counted(len(unmatched), 'caption')} with no image: {some_of(list(dict.fromkeys(unmatched)))}."
-    return Captions(dict(captions), (*notices, *[notice] * bool(unmatched)))
+    if unmatched:
+        names = some_of(list(dict.fromkeys(unmatched)))
+        notices.append(f"Passed over {counted(len(unmatched), 'caption')} with no image: {names}.")
+    return Captions(dict(captions), tuple(notices))
 
 
 class _Index:
@@ -152,11 +154,10 @@ def _named_captions(name: str, text: str, index: _Index) -> list[tuple[str, str]
         header, rows = rows[first - 1], rows[first:]
         texts = next((column for column in others if _CAPTION_HEADING.fullmatch(cell(header, column))), texts)
     texts = min(texts, width - 1) if names < width - 1 else texts
-    # In the last column, a caption can hold the separator without quotes.
-    captions = (
-        one_line((delimiter or "").join(row[texts:]).rstrip(delimiter))
-        if texts == width - 1
-        else cell(row, texts)
-        for row in rows
-    )
-    return [(image(row, names), caption) for row, caption in zip(rows, captions, strict=True) if caption]
+
+    def caption(row: list[str]) -> str:
+        if texts == width - 1:  # in the last column, a caption can hold the separator without quotes
+            return one_line((delimiter or "").join(row[texts:]).rstrip(delimiter))
+        return cell(row, texts)
+
+    return [(image(row, names), text) for row in rows if (text := caption(row))]

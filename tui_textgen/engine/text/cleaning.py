@@ -82,12 +82,8 @@ def _book_end(text: Rope, start: int) -> int:
 
 def _has_unprintable(text: str) -> bool:
     """Other than line ends."""
-    return (
-        not text.encode("utf-8", "surrogatepass")
-        .translate(None, _PLAIN_BYTES)
-        .decode("utf-8", "surrogatepass")
-        .isprintable()
-    )
+    unusual = text.encode("utf-8", "surrogatepass").translate(None, _PLAIN_BYTES)
+    return not unusual.decode("utf-8", "surrogatepass").isprintable()
 
 
 def clean(text: str) -> str:

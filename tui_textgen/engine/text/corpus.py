@@ -69,10 +69,8 @@ class Corpus:
         for batch in batches(np.diff(self.offsets), _BLOCK):
             offsets = self.offsets[batch.start : batch.stop + 1]
             ids = self.ids[offsets[0] : offsets[-1]]
-            lengths = np.diff(offsets) - 2
-            yield from self.tokenizer.detokenizer.write(
-                ids[ids > EOS], offsets_of(lengths), np.ones(len(lengths), bool)
-            )
+            bounds, ended = offsets_of(np.diff(offsets) - 2), np.ones(len(offsets) - 1, bool)
+            yield from self.tokenizer.detokenizer.write(ids[ids > EOS], bounds, ended)
 
 
 def parse_corpus(
@@ -84,11 +82,8 @@ def parse_corpus(
     files = [source.split(FILE_BREAK) for source in sources]
     parts = [part for own in files for part in own]
     # Each file is prose or a list by its own look, but all share the largest source's kind of token.
-    layouts = (
-        [layout]
-        if len(parts) == 1
-        else [detect_layout(part, replace(reading, tokens=layout.tokens)) for part in parts]
-    )
+    shared = replace(reading, tokens=layout.tokens)
+    layouts = [layout] if len(parts) == 1 else [detect_layout(part, shared) for part in parts]
     language = (reading.language or language or "en").lower()
     corpus = _corpus(list(zip(parts, layouts, strict=True)), layout, reading.lower, language, progress)
     counts = iter(corpus.sections)

@@ -49,13 +49,11 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
     few_accents = is_short and guess["confidence"] < 0.6 and not data.isascii()
     doubtful = encoding is None and (few_accents or mojibake > 0.1)
     encoding = encoding or guess["encoding"]
-    if encoding is None and re.search(r"\.(xlsx?|ods|docx?|odt|pdf|epub)$", name, re.IGNORECASE):
-        raise NotTextError(f"{name} is not text. Save it as plain text or, if it is a table, as CSV.")
     if encoding is None:
-        raise NotTextError(
-            f"{name} is not text (it looks like {guess['mime_type']}). "
-            "If it is text after all, name its encoding with --encoding."
-        )
+        if re.search(r"\.(xlsx?|ods|docx?|odt|pdf|epub)$", name, re.IGNORECASE):
+            raise NotTextError(f"{name} is not text. Save it as plain text or, if it is a table, as CSV.")
+        problem = f"{name} is not text (it looks like {guess['mime_type']})."
+        raise NotTextError(f"{problem} If it is text after all, name its encoding with --encoding.")
     if encoding == "ascii":
         encoding = "utf-8"  # the same bytes, and an accent typed later can be saved
     file = io.BytesIO(data)
@@ -64,7 +62,7 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
         first = next(pieces, "")
         text = Rope(chain([first.removeprefix("\ufeff")], pieces))
     except UnicodeError as error:
-        at = file.tell() - len(getattr(error, "object", data)) + getattr(error, "start", 0)
+        at = file.tell() - len(error.object) + error.start if isinstance(error, UnicodeDecodeError) else 0
         problem = f"{name} is not valid {encoding} near byte {max(at, 0):,}."
         raise TextgenError(f"{problem} Name its encoding with --encoding.") from error
     notices = [f"{name} was read as {encoding}. If its accents look wrong, give --encoding."] * doubtful

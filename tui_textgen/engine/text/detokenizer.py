@@ -139,7 +139,5 @@ class Detokenizer:
 
     @cached_property
     def _mark_ids(self) -> dict[str, int]:
-        return {
-            self.vocabulary.words[token]: token
-            for token in np.flatnonzero(self.rules.marks != NO_MARK).tolist()
-        }
+        tokens = np.flatnonzero(self.rules.marks != NO_MARK).tolist()
+        return {self.vocabulary.words[token]: token for token in tokens}

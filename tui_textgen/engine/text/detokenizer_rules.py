@@ -31,10 +31,8 @@ class DetokenizerRules:
     def takes_stop(self, ids: Ints, starts: Ints, ends: Ints) -> Bools:
         last, pairs = _endings(ids, starts, ends, self.marks)
         stops = self.stop_after[last]
-        if len(self.stop_exceptions):
-            stops ^= (
-                self.stop_exceptions.take(np.searchsorted(self.stop_exceptions, pairs), mode="clip") == pairs
-            )
+        if len(exceptions := self.stop_exceptions):
+            stops ^= exceptions.take(np.searchsorted(exceptions, pairs), mode="clip") == pairs
         return stops
 
 

@@ -114,10 +114,6 @@ def _write(origin: Origin, data: bytes) -> Origin:
     return replace(origin, digest=_digest(data))
 
 
-def _is_table(suffix: str) -> bool:
-    return suffix in tables.DELIMITED + tables.JSON
-
-
 def load_document(
     sources: Sequence[str], reading: ReadOptions, progress: Progress = silent, stdin: IO[bytes] | None = None
 ) -> Document:
@@ -149,22 +145,18 @@ def _document_of(part: Part, reading: ReadOptions, alone: bool) -> Document:
     if not part.named and (part.suffix in _MARKUP or part.is_arpa):
         raise NotTextError
     decoded = decode(part.name, part.data, reading.encoding)
-    text = decoded.text
-    document = Document(
-        Path(part.name).name, text, decoded.encoding, decoded.language, notices=decoded.notices
-    )
+    text, name = decoded.text, Path(part.name).name
+    document = Document(name, text, decoded.encoding, decoded.language, notices=decoded.notices)
     asked_for = reading.column is not None and part.named and (alone or part.suffix not in (".txt", ".md"))
-    if (_is_table(part.suffix) or asked_for) and not text.is_blank:
+    if (part.suffix in tables.DELIMITED + tables.JSON or asked_for) and not text.is_blank:
         column, cells = tables.column_text(part.name, part.suffix, str(text), reading.column)
         if not cells and part.named:
             raise TextgenError(f"The column {column} of {part.name} is empty. Choose another with --column.")
-        return replace(
-            document, text=Rope(cells), column=column, no_origin_because="This is one column of a table."
-        )
+        because = "This is one column of a table."
+        return replace(document, text=Rope(cells), column=column, no_origin_because=because)
     if part.suffix in _SUBTITLES:
-        return replace(
-            document, text=Rope(spoken_lines(str(text))), no_origin_because="These are subtitles' words."
-        )
+        words = Rope(spoken_lines(str(text)))
+        return replace(document, text=words, no_origin_because="These are subtitles' words.")
     if part.path is None:
         kind = "is a bundled corpus" if part.name in BUNDLED else "came from an archive or a pipe"
         return replace(document, no_origin_because=f"This text {kind}.")
@@ -187,9 +179,8 @@ def _joined(sources: Sequence[str], documents: list[Document], firsts: set[int])
                 yield f"{SOURCE_BREAK}\n\n"
             elif index and few and max(len(document.text), len(documents[index - 1].text)) >= _LAYOUT_NEEDS:
                 yield f"{FILE_BREAK}\n\n"
-            yield from (
-                piece.replace(SOURCE_BREAK, "") for piece in without_boilerplate(document.text).pieces()
-            )
+            for piece in without_boilerplate(document.text).pieces():
+                yield piece.replace(SOURCE_BREAK, "")
             yield "\n\n"
 
     largest = max(documents, key=lambda document: len(document.text))

@@ -141,10 +141,8 @@ def _expand(text: Ints, table: Ints, lengths: Ints, tokens: Tokens, progress: Pr
     for start in range(0, len(text), _EXPAND_BATCH):
         batch = text[start : start + _EXPAND_BATCH]
         places = spans(starts.take(batch), lengths.take(batch))
-        ids[end : end + len(places)], attached[end : end + len(places)] = (
-            table.take(places),
-            inside_chunk.take(places),
-        )
+        ids[end : end + len(places)] = table.take(places)
+        attached[end : end + len(places)] = inside_chunk.take(places)
         end += len(places)
         progress("Indexing", start / len(text))
     ids, attached = ids[:-1], attached[:-1]  # the last item is followed by no [SoS]

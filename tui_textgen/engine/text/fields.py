@@ -49,12 +49,8 @@ class Fields:
         firsts = np.searchsorted(self.starts, begins)
         rows = np.flatnonzero(widths := np.diff(firsts))[:max_rows]
         # For each row: its line's number, its place in the data, its first field, and how many fields it has.
-        self.lines, self.begins, self.firsts, self.widths = (
-            first + rows,
-            begins[rows],
-            firsts[rows],
-            widths[rows],
-        )
+        self.lines, self.begins = first + rows, begins[rows]
+        self.firsts, self.widths = firsts[rows], widths[rows]
 
     def excerpt(self, field: int) -> str:
         start = self.starts[field]

@@ -30,9 +30,7 @@ def items_of(text: Rope, reading: ReadOptions) -> Iterator[str]:
         layout = detect_layout(part, reading)
         lines = (line for block in part.line_blocks() for line in clean_lines(block))
         for paragraph in paragraphs(lines, layout):
-            yield from (
-                sentences(paragraph, reading.language or "en") if layout.split == "sentences" else [paragraph]
-            )
+            yield from _items(paragraph, layout, reading.language or "en")
 
 
 def encode_items(
@@ -66,11 +64,14 @@ def encode_items(
     return encoded, (len(encoded.stops) - sum(sections), *sections[1:])
 
 
+def _items(paragraph: str, layout: Layout, language: str) -> list[str]:
+    return sentences(paragraph, language) if layout.split == "sentences" else [paragraph]
+
+
 def _marked(paragraph: str, layout: Layout, language: str) -> str:
     """The paragraph with a chunk after each sentence that says how it ended."""
     if layout.tokens != "words":
-        items = sentences(paragraph, language) if layout.split == "sentences" else [paragraph]
-        return f" {ITEM_END} ".join([*items, ""])
+        return f" {ITEM_END} ".join([*_items(paragraph, layout, language), ""])
     paragraph = without_markdown(paragraph)
     if layout.split == "sentences":
         return " ".join([ended(sentence) for sentence in sentences(paragraph, language)])

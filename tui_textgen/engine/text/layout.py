@@ -37,12 +37,8 @@ def detect_layout(text: Rope, reading: ReadOptions) -> Layout:
     unspaced = len(UNSPACED.findall(joined)) > 0.3 * len(joined)
     wrap = _wrap_width(lines, unspaced)
     closed = sum(map(is_closed, filled))
-    one_word_items = (
-        not unspaced
-        and len(filled) > 1
-        and sum(" " not in line for line in filled) >= 0.7 * len(filled)
-        and closed < 0.5 * len(filled)
-    )
+    mostly_one_word = len(filled) > 1 and sum(" " not in line for line in filled) >= 0.7 * len(filled)
+    one_word_items = mostly_one_word and not unspaced and closed < 0.5 * len(filled)
 
     split = reading.split
     if split == "auto":
@@ -81,15 +77,10 @@ def _wrap_width(lines: list[str], unspaced: bool) -> int | None:
     finished = sum(map(is_closed, paragraph_ends)) >= 0.5 * len(paragraph_ends)
     if width > _WIDEST_WRAP or not punctuated:
         return None
-
-    def share(count: int) -> float:
-        return count / len(breaks)
-
-    runs_on = share(sum(after[0].isalpha() and not after[0].isupper() for _, after in breaks))
+    runs_on = sum(after[0].isalpha() and not after[0].isupper() for _, after in breaks) / len(breaks)
     # A wrapped line is full: the next word would not have fitted on it.
-    full = share(
-        sum(len(line) + (1 if unspaced else len(after.split()[0])) >= 0.85 * width for line, after in breaks)
-    )
+    with_next_word = (len(line) + (1 if unspaced else len(after.split()[0])) for line, after in breaks)
+    full = sum(length >= 0.85 * width for length in with_next_word) / len(breaks)
     starts = [after for line, after in pairwise(["", *lines]) if after and (not line or is_closed(line))]
     capitalised = sum(not start[0].islower() for start in starts) >= 0.8 * len(starts)
     cased = text != text.upper()

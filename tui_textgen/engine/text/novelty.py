@@ -35,13 +35,9 @@ class RunIndex:
         counts = np.maximum(1, lengths - self._width + 1)
         anchors = spans(starts, counts)
         first, matches = self._ranges(self._keys_of(text)[anchors], np.minimum(room[anchors], self._width))
-        rarest = np.minimum.reduceat(
-            matches * len(anchors) + np.arange(len(anchors)), offsets_of(counts)[:-1]
-        )
-        rarest %= max(1, len(anchors))
-        matched = self._longest_match(
-            text, starts, anchors[rarest] - starts, first[rarest], matches[rarest], 0
-        )
+        ranked = matches * len(anchors) + np.arange(len(anchors))
+        rarest = np.minimum.reduceat(ranked, offsets_of(counts)[:-1]) % max(1, len(anchors))
+        matched = self._longest_match(text, starts, anchors[rarest] - starts, first[rarest], matches[rarest])
         novel[searched] = matched < lengths
         return novel
 
@@ -59,10 +55,8 @@ class RunIndex:
         anchors = rarest[windows] % len(text)
         copied = matches[anchors] > 0
         if length > width:
-            copied = (
-                self._longest_match(text, windows, anchors - windows, first[anchors], matches[anchors], 0)
-                >= length
-            )
+            matched = self._longest_match(text, windows, anchors - windows, first[anchors], matches[anchors])
+            copied = matched >= length
         return np.bincount(np.searchsorted(starts, windows[copied], "right") - 1, minlength=len(starts)) > 0
 
     def longest_runs(self, ids: Ints, offsets: Ints) -> tuple[Ints, Ints]:
@@ -107,7 +101,7 @@ class RunIndex:
         return first, matches - first
 
     def _longest_match(
-        self, text: Ints, starts: Ints, leads: Ints, first: Ints, matches: Ints, known: int
+        self, text: Ints, starts: Ints, leads: Ints, first: Ints, matches: Ints, known: int = 0
     ) -> Ints:
         """How far `text` matches from each start, at the best of its places less `leads`."""
         longest = np.zeros(len(starts), np.int64)

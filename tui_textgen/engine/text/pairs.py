@@ -58,9 +58,9 @@ def read_pairs(files: Sequence[str], encoding: str | None = None, progress: Prog
             f"There are no pairs in {' and '.join(files)}. Each line needs a sentence, a tab and its "
             "translation. Or give two files: the sentences, and their translations line by line."
         )
-    halves = ["".join(row) for row in rows if any(row) and not all(row)]
-    notices += [f"Passed over {counted(len(halves), 'line')} with only one side, such as “{half[:60]}”."
-                for half in halves[:1]]  # fmt: skip
+    if halves := ["".join(row) for row in rows if any(row) and not all(row)]:
+        count = counted(len(halves), "line")
+        notices.append(f"Passed over {count} with only one side, such as “{halves[0][:60]}”.")
     return Pairs([source for source, _ in whole], [target for _, target in whole], tuple(notices))
 
 
@@ -102,17 +102,12 @@ def _table(part: Part, text: str) -> list[tuple[str, str]]:
         [row[column] for row in sample if column < len(row) and row[column]]
         for column in range(min(20, max(map(len, sample), default=0)))
     ]
-    text_columns = [column for column, own in enumerate(columns) if not all(map(str.isdecimal, own))]
-    text_columns = [
-        column for column in text_columns if not any(cell.startswith("CC-BY") for cell in columns[column])
-    ]
-    while (
-        len(text_columns) > 2
-        and all(map(_LABEL.fullmatch, columns[text_columns[0]]))
-        and not all(map(_LABEL.fullmatch, columns[text_columns[-1]]))
-    ):
-        del text_columns[0]
-    first, second = text_columns[:2] if len(text_columns) > 1 else (0, 1)
+    texts = [column for column, own in enumerate(columns) if not all(map(str.isdecimal, own))]
+    texts = [column for column in texts if not any(cell.startswith("CC-BY") for cell in columns[column])]
+    are_labels = [all(map(_LABEL.fullmatch, own)) for own in columns]
+    while len(texts) > 2 and are_labels[texts[0]] and not are_labels[texts[-1]]:
+        del texts[0]
+    first, second = texts[:2] if len(texts) > 1 else (0, 1)
     pairs = [("".join(row[first : first + 1]), "".join(row[second : second + 1])) for row in rows]
     headers = [index for index, pair in enumerate(pairs[:_TITLE_ROWS]) if all(map(_HEADING.fullmatch, pair))]
     return pairs[headers[0] + 1 :] if headers else pairs

@@ -28,19 +28,8 @@ from tui_textgen.engine.text.unpacking import (
 MAX_BYTES = 1_000_000_000  # of a corpus
 MAX_MODEL_BYTES = 20_000_000_000  # of an ARPA or vector file
 STDIN = "-"
-IMAGE_SUFFIXES = (
-    ".jpg",
-    ".jpeg",
-    ".jfif",
-    ".png",
-    ".webp",
-    ".gif",
-    ".bmp",
-    ".tif",
-    ".tiff",
-    ".avif",
-    ".heic",
-)
+_JPEG, _TIFF = (".jpg", ".jpeg", ".jfif"), (".tif", ".tiff")
+IMAGE_SUFFIXES = (*_JPEG, ".png", ".webp", ".gif", ".bmp", *_TIFF, ".avif", ".heic")
 PRETRAINED = "hf:"  # before a name on the Hugging Face hub, or a folder
 NETWORK_DETAILS = "textgen.json"  # in the folder of a translator or a captioner
 
@@ -70,9 +59,8 @@ class Part:
 
 def is_ngram_file(source: str) -> bool:
     """Whether a source is a saved model, and not text."""
-    return re.search(r"\.(npz|arpa(\.(gz|bz2|xz))?)$", source, re.IGNORECASE) is not None or _holds_arpa(
-        source
-    )
+    has_suffix = re.search(r"\.(npz|arpa(\.(gz|bz2|xz))?)$", source, re.IGNORECASE)
+    return bool(has_suffix) or _holds_arpa(source)
 
 
 def _holds_arpa(source: str) -> bool:

@@ -68,9 +68,8 @@ def _named_column(name: str, columns: Columns, wanted: str) -> str:
     if wanted in columns:
         return wanted
     key = _key(wanted)
-    matches = [heading for heading in columns if _key(heading) == key] or [
-        heading for heading in columns if _key(heading).endswith(f".{key}")
-    ]
+    matches = [heading for heading in columns if _key(heading) == key]
+    matches = matches or [heading for heading in columns if _key(heading).endswith(f".{key}")]
     if len(matches) == 1:
         return matches[0]
     if not matches and key.isdecimal() and 1 <= int(key) <= len(columns):
@@ -235,9 +234,8 @@ def _json_columns(name: str, text: str) -> Columns:
         for value in _json_values(text):
             _collect(value, "", columns)
     except json.JSONDecodeError as error:
-        raise TextgenError(
-            f"{name} is not valid JSON: {error.msg.lower().removesuffix(' at')} on line {error.lineno}."
-        ) from None
+        problem = error.msg.lower().removesuffix(" at")
+        raise TextgenError(f"{name} is not valid JSON: {problem} on line {error.lineno}.") from None
     except (RecursionError, ValueError):
         raise TextgenError(f"{name} is nested too deeply, or holds too long a number, to read.") from None
     return dict(columns)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import silent
@@ -73,13 +74,9 @@ class Tokenizer:
 
         # Where [EoS] carries every full stop, one in the prompt can only start the model afresh.
         carried = self.layout.tokens == "words" and self.layout.split == "sentences"
-        following = [*tokens[1:], ""]
-        stops = [
-            index
-            for index, token in enumerate(tokens)
-            if carried and token == "." and following[index] not in OPENER_OF
-        ]
-        start = stops[-1] + 1 if stops else 0
+        pairs = enumerate(pairwise([*tokens, ""]), 1)
+        starts = [place for place, (token, after) in pairs if token == "." and after not in OPENER_OF]
+        start = starts[-1] if carried and starts else 0
         ids = tuple(map(self.vocabulary.id_of, tokens))
         if self.layout.tokens == "chars":  # Ma can only mean ma, to a list of names in lower case
             ids = tuple(
@@ -109,9 +106,8 @@ class Tokenizer:
 
     def _listed(self, unknown: list[str]) -> str:
         def described(word: str) -> str:
-            cased = [
-                other for other in (word.lower(), word.capitalize()) if self.vocabulary.id_of(other) >= 0
-            ]
+            spellings = word.lower(), word.capitalize()
+            cased = [other for other in spellings if self.vocabulary.id_of(other) >= 0]
             return f"“{word}” (only “{cased[0]}”)" if cased else f"“{word}”"
 
         return ", ".join(map(described, list(dict.fromkeys(unknown))[:8]))

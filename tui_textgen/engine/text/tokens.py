@@ -37,9 +37,8 @@ _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 
 def ended(sentence: str, with_stop: str = ITEM_END_WITH_STOP, without: str = ITEM_END) -> str:
     """The sentence with `with_stop` in place of its full stop, or else `without` after it."""
-    keeps_stop = "." in sentence[-4:-1] and (
-        sentence[-2] == "." or _INITIALS.match(sentence[-40:])
-    )  # ... Ph.D.
+    # An ellipsis keeps its last dot, and so does Ph.D.
+    keeps_stop = "." in sentence[-4:-1] and (sentence[-2] == "." or _INITIALS.match(sentence[-40:]))
     if sentence[-1] != "." or keeps_stop or sentence == ".":
         return f"{sentence} {without}"
     return f"{sentence[:-1]} {with_stop}"

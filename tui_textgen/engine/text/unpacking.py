@@ -33,16 +33,8 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\xfd7zXZ\x00": lzma.open,
 }
 # zipfile raises RuntimeError for a password or a compression method that it lacks.
-_READ_ERRORS = (
-    OSError,
-    EOFError,
-    UnicodeError,
-    RuntimeError,
-    zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    tarfile.TarError,
-)
+_ARCHIVE_ERRORS = zipfile.BadZipFile, RuntimeError, UnicodeError, tarfile.TarError
+_STREAM_ERRORS = OSError, EOFError, zlib.error, lzma.LZMAError
 
 
 def is_hidden(name: str) -> bool:
@@ -58,8 +50,8 @@ def inner_suffix(name: str) -> str:
 def read_errors(name: str) -> Iterator[None]:
     try:
         yield
-    except _READ_ERRORS as error:
-        damaged = "" if getattr(error, "errno", None) else " The archive is damaged or locked."
+    except _ARCHIVE_ERRORS + _STREAM_ERRORS as error:
+        damaged = "" if isinstance(error, OSError) and error.errno else " The archive is damaged or locked."
         raise TextgenError(f"Cannot read {name}: {reason(error).rstrip('.')}.{damaged}") from error
 
 
@@ -138,9 +130,8 @@ class Unpacker:
             # A .docx or .epub is a zip too, but of markup: let it be refused as not text.
             elif stream.head.startswith(_ZIP) and inner_suffix(name) in (".zip", ""):
                 # A zip's list of members is at its end.
-                yield from self._zip(
-                    stream, file if not depth and file.seekable() else io.BytesIO(stream.read())
-                )
+                seekable = file if not depth and file.seekable() else io.BytesIO(stream.read())
+                yield from self._zip(stream, seekable)
             else:
                 yield stream
 

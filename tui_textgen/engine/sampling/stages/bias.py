@@ -43,9 +43,8 @@ class Bias(Stage):
         added[rows.per_entry(rows.best(rows.logp + added) == -np.inf)] = 0
         scores = rows.logp + added
         after = rows.renormalised(scores, removed=added == -np.inf)
-        return replace(
-            after, logits=rows.logits and rows.logits.shifted(rows.best(scores) - rows.best(after.logp))
-        )
+        shift = rows.best(scores) - rows.best(after.logp)  # so that a later stage sees the biased logits
+        return replace(after, logits=rows.logits and rows.logits.shifted(shift))
 
     def _gains(self, rows: Rows, context: StepContext) -> tuple[Ints, Ints, Floats]:
         """A row, a token and its gain, for every row and every word that the model has."""

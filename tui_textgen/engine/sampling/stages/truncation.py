@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from tui_textgen.engine.sampling.ranking import Ranking
     from tui_textgen.engine.sampling.rows import Rows
 
-_SLACK = 1e-9  # .6 + .3 falls short of .9 in floats, but reaches it in truth
-_SHARES = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 1)
+_TOLERANCE = 1e-9  # .6 + .3 falls short of .9 in floats, but reaches it in truth
+_P_STEPS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 1)
 
 
 class TopK(Stage):
@@ -39,7 +39,8 @@ class TopK(Stage):
 
     def apply(self, rows: Rows, context: StepContext) -> Rows:
         ranking = rows.sorted_by(-rows.logp, floor=rows.floor_of_best(self.top_k))
-        return rows.keeping(ranking.cut(self.top_k - ranking.sum_before(ranking.tokens)))
+        rank = ranking.sum_before(ranking.tokens)  # how many tokens are likelier
+        return rows.keeping(ranking.cut(self.top_k - rank))
 
 
 class TopP(Stage):
@@ -49,7 +50,7 @@ class TopP(Stage):
         default=1.0,
         low=0,
         high=1,
-        steps=_SHARES,
+        steps=_P_STEPS,
         label="top-p",
         metavar="P",
         help="Keep the likeliest tokens that add up to P.",
@@ -63,9 +64,10 @@ class TopP(Stage):
 
 
 def nucleus(ranking: Ranking, p: float) -> Floats:
-    """The first tokens of a ranking, until their probabilities add up to p."""
+    """Each entry's share kept: the first tokens of a ranking, until their probabilities add up to p."""
     cumulative = ranking.sum_before(ranking.mass)
-    missing = (p - _SLACK) * ranking.WHOLE_MASS - cumulative
+    missing = (p - _TOLERANCE) * ranking.WHOLE_MASS - cumulative
+    # mass / tokens is the probability of one of the tied tokens, so this many make up what is missing.
     return ranking.cut(missing * ranking.tokens / ranking.mass.clip(1))
 
 
@@ -85,7 +87,7 @@ class MinP(Stage):
 
     def apply(self, rows: Rows, context: StepContext) -> Rows:
         threshold = rows.per_entry(rows.best(rows.logp)) + math.log(self.min_p)
-        return rows.keeping((rows.logp >= threshold - _SLACK) * 1.0)
+        return rows.keeping((rows.logp >= threshold - _TOLERANCE) * 1.0)
 
 
 class Typical(Stage):
@@ -95,7 +97,7 @@ class Typical(Stage):
         default=1.0,
         low=0,
         high=1,
-        steps=_SHARES,
+        steps=_P_STEPS,
         metavar="P",
         help="Keep the most typical tokens that add up to P.",
         summary="Keeps the most typically surprising, up to p.",

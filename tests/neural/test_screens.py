@@ -78,6 +78,22 @@ async def test_the_prompt_steering_comparing_and_every_view(causal, passes):
         await ui.sees("Transitions", "Corpus")
 
 
+def test_the_stream_goes_on_after_a_pass_has_failed(causal, monkeypatch):
+    def out_of_memory(*_):
+        raise MemoryError
+
+    with headless(f"hf:{causal()}", prompt="The lamp", max_tokens=3) as session:
+        session.until(lambda: session.stream.is_ready)
+        with monkeypatch.context() as patch:
+            patch.setattr(Runner, "_forward", out_of_memory)
+            session.stream.step()
+            session.until(lambda: session.stream.paused)
+        assert "Out of memory" in session.notices[-1]
+        session.stream.pause(False)
+        session.stream.step()
+        assert session.write(1)
+
+
 async def test_training_sharpens_attention():
     async with playground(seq2seq=Seq2SeqOptions(seed=1)) as ui:
         await ui.press("4")

@@ -201,3 +201,51 @@ def test_only_the_first_words_of_a_vector_file_are_read():
     with headless(vectors="v.vec", limit=3) as session:
         session.until(lambda: session.vectors.selected)
         assert len(session.vectors.selected.model) == 3 and not session.has_unsaved_work
+
+
+def test_a_limit_on_one_vector_file_does_not_cut_recovered_vectors_short(monkeypatch):
+    monkeypatch.setattr("tui_textgen.session.vectors._QUICK_RUN", 0)
+    with headless("kingdom", embedding=EmbeddingOptions(epochs=1)) as session:
+        vectors = train(session).model
+    vectors.save("v.vec")
+    with headless(vectors="v.vec", limit=3) as session:
+        asyncio.run(leftovers(session)[0].move_to(Path("back.npz")))
+    assert tt.load_vectors("back.npz").words == vectors.words
+
+
+def test_a_model_that_could_not_be_kept_is_not_offered_back(monkeypatch):
+    def disk_full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("tui_textgen.session.vectors._QUICK_RUN", 0)
+    with headless(embedding=EmbeddingOptions(epochs=1)) as session:
+        train(session)
+        monkeypatch.setattr(session.vectors, "write", disk_full)
+        assert "could not be kept" in session.close()[0]
+    with headless() as session:
+        assert leftovers(session) == []
+
+
+async def test_a_text_that_is_opened_during_a_save_keeps_its_own_file(write):
+    first, second = write("a.txt", "Owls hunt."), write("b.txt", "Bats fly.")
+    with headless(first) as session:
+        session.type("Old ")
+        session.document.open((str(second),), ReadOptions())
+        saving = asyncio.create_task(session.document.save())
+        await asyncio.sleep(0)  # lets it begin
+        session.settle()
+        await saving
+        assert not session.has_unsaved_work
+        session.type("Young ")
+        await session.document.save()
+    assert (first.read_text(), second.read_text()) == ("Old Owls hunt.", "Young Bats fly.")
+
+
+def test_the_stream_stops_if_the_model_refuses_the_pinned_chain(monkeypatch):
+    monkeypatch.setattr(tt.NgramModel, "refusal", lambda _, chain: "Too hot." * (chain.temperature > 1))
+    with headless(temperature=2) as session:
+        session.toggle_pin()
+        session.set_sampling(temperature=1)
+        assert session.stream.live is None and session.stream.problem == "Too hot."
+        session.toggle_pin()
+        assert session.write(1)

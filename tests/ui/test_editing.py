@@ -5,6 +5,8 @@ import pytest
 from driver import headless, launch, playground
 
 import tui_textgen as tt
+from tui_textgen.engine.settings import ReadOptions
+from tui_textgen.engine.text.document import Document
 from tui_textgen.session.folders import state_folder
 from tui_textgen.ui.app import Playground
 
@@ -177,3 +179,34 @@ async def test_a_bad_first_file_ends_with_its_message(write):
         while not app.failure:
             await pilot.pause(0)
     assert "empty.txt is empty" in str(app.failure)
+
+
+async def test_a_fault_in_saving_leaves_the_playground_and_the_edits(write, monkeypatch):
+    monkeypatch.setattr(Document, "save", lambda _: 1 / 0)
+    async with playground(write("a.txt", "Owls hunt."), faults=True) as ui:
+        await ui.press("e", "x", "ctrl+s")
+        await ui.sees("ZeroDivisionError", "xOwls hunt.", "edited")
+
+
+async def test_a_typed_setting_does_not_undo_what_was_opened_meanwhile():
+    async with playground() as ui:
+        await ui.press("=")
+        ui.session.document.open(("cookbook",), ReadOptions())
+        await ui.settled()
+        await ui.answer(None, "2")
+        await ui.press("y")
+        await ui.sees("generate cookbook", "T = 2.00")
+
+
+async def test_opened_vectors_do_not_hide_the_offer_of_a_draft(write):
+    with headless() as session:
+        session.type("Old ")
+    async with playground() as ui:
+        await ui.sees("Edits to pen")
+        ui.session.vectors.open(str(write("a.vec", "2 2\nowl 1 0\nbat 0 1\n")))
+        await ui.until(lambda: ui.session.vectors.selected)
+        await ui.press("d")
+        await ui.sees("Map · 1 a.vec")
+        assert not drafts()
+        await ui.press("q")
+        await ui.ends()

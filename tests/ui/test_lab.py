@@ -163,6 +163,15 @@ async def test_the_sweep_follows_the_settings():
         await ui.sees("Transitions")
 
 
+async def test_the_sweep_goes_with_its_corpus():
+    async with playground() as ui:
+        await ui.press("s")
+        await ui.sees("likelihood .7")
+        await ui.until(lambda: not ui.session.jobs.running("sweep"))
+        await ui.press("e", "f7", "backspace")
+        await ui.sees("There is no model to sample from")
+
+
 async def test_the_copied_command_gives_the_stream(cli, write):
     write("my text's.txt", "Owls hunt mice. Owls eat moths. Bats hunt owls. Bats eat mice.")
     options = {

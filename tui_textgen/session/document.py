@@ -100,20 +100,18 @@ class OpenDocument:
 
     async def save(self, path: Path | None = None) -> None:
         """Write the text over its own file, or to `path`."""
-        snapshot, old, store = self.pages.snapshot(), self.details, self._store
-
-        def write() -> Document:
-            document = replace(old, text=Rope(snapshot))
-            return document.save_as(path) if path else document.save()
-
-        saved = await asyncio.to_thread(write)
+        pages, snapshot, store = self.pages, self.pages.snapshot(), self._store
+        document = replace(self.details, text=Rope(snapshot))
+        saved = await asyncio.to_thread(lambda: document.save_as(path) if path else document.save())
+        store.tell(f"Saved {saved.name}.")
+        if pages is not self.pages:  # another text was opened meanwhile, and that file is not its own
+            return
         self.details = replace(saved, text=Rope())
-        self.pages.mark_saved(snapshot)
+        pages.mark_saved(snapshot)
         if path and saved.origin:
             reading = replace(store.state.reading, encoding=None, column=None)
             store.update(replace(store.state, sources=(saved.origin.path,), reading=reading))
         self._changed()
-        store.tell(f"Saved {saved.name}.")
 
     def discard_edits(self) -> None:
         self.pages.mark_saved(self.pages.snapshot())

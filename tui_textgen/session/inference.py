@@ -35,6 +35,11 @@ class InferenceWorker:
         self._jobs.cancel("inference")
         self._model = None
 
+    def retry(self) -> None:
+        """After a failure, requests are ignored until this, or each repaint would repeat it."""
+        if not self._jobs.running("inference"):
+            self._model = None
+
     def _serve(self, job: Job, model: LanguageModel, queue: SimpleQueue[int]) -> None:
         while True:
             job.checkpoint()

@@ -124,13 +124,17 @@ class Jobs:
     def release(self) -> None:
         self._go.set()
 
+    def report(self, error: Exception) -> None:
+        """Warn of a failure, which must not end the session."""
+        self._warn(self._explained(error))
+
     def _deliver(self, job: Job, call: Callable[[], object]) -> None:
         if job.cancelled.is_set():  # its result was already on its way
             return
         try:
             call()
         except Exception as error:
-            self._warn(self._explained(error))
+            self.report(error)
 
     def _explained(self, error: BaseException) -> TextgenError:
         if isinstance(error, TextgenError):

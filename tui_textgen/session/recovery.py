@@ -48,5 +48,5 @@ def keep_unsaved(runs: TrainingRuns[Any]) -> str | None:
 
 def abandoned_models(runs: TrainingRuns[Any]) -> Iterator[AbandonedModel]:
     with suppress(OSError):
-        for folder in (state_folder() / "unsaved").glob(f"{runs.NOUN}-*"):
-            yield AbandonedModel(runs, folder, folder.stat().st_mtime)
+        for kept in (state_folder() / "unsaved").glob(f"{runs.NOUN}-*/{runs.FILE_NAME}"):
+            yield AbandonedModel(runs, kept.parent, kept.stat().st_mtime)

@@ -55,7 +55,7 @@ class Session:
         self.document = OpenDocument(store, launch.stdin)
         self.builder = ModelBuilder(store, self.document)
         self.stream = Stream(store, self.builder)
-        self.vectors, self.seq2seq = VectorRuns(store, launch.limit), Seq2SeqRuns(store, launch.pairs)
+        self.vectors, self.seq2seq = VectorRuns(store, launch), Seq2SeqRuns(store, launch.pairs)
         self.score = Computation(store, "score", analyses.score)
         self.sweep = Computation(store, "sweep", analyses.sweep)
         self.cooccurrence = Computation(store, "cooccurrence", analyses.cooccurrence)

@@ -67,6 +67,8 @@ class Stream:
     def pause(self, paused: bool = True) -> None:
         if paused != self.paused:
             self.paused = paused
+            if not paused:
+                self.inference.retry()
             self._store.events.emit(StreamChanged())
 
     def step(self, tokens: int = 1) -> None:
@@ -109,6 +111,7 @@ class Stream:
             if self.prompt.limit(self._request.max_tokens) < self._request.max_tokens:
                 room = f"room for only {self.prompt.room} more"
                 self._store.tell(f"The model's context window has {room}. Shorten the prompt.")
+        self.inference.retry()
         self._search_anew()
         self._begin_next()
         self._changed()
@@ -120,8 +123,11 @@ class Stream:
         return Request(state.chain, state.seed, self.prompt, max_tokens, state.constraints)
 
     def _why_not(self) -> str:
-        snapshot = self._builder.snapshot
-        return snapshot.problem or snapshot.model.refusal(self._store.state.chain) if snapshot else ""
+        snapshot, state = self._builder.snapshot, self._store.state
+        if snapshot is None:
+            return ""
+        pinned_refusal = snapshot.model.refusal(state.pinned) if state.pinned else ""
+        return snapshot.problem or snapshot.model.refusal(state.chain) or pinned_refusal
 
     def _follow_model(self, change: ModelChanged) -> None:
         if change.other_text:
@@ -133,12 +139,8 @@ class Stream:
         old, new = change.old, change.new
         if old.chain.options["bias"] != new.chain.options["bias"]:
             self._name_unknown_bias()
-        if (old.prompt, old.constraints, old.pinned, self._problem) != (
-            new.prompt,
-            new.constraints,
-            new.pinned,
-            self._why_not(),
-        ):
+        restarts = (old.prompt, old.constraints, old.pinned) != (new.prompt, new.constraints, new.pinned)
+        if restarts or self._problem != self._why_not():
             self.restart(notify=old.prompt != new.prompt)
         elif old.chain != new.chain:
             self.tally.clear()

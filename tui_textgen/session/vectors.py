@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.settings import EmbeddingOptions
 from tui_textgen.session.events import RunsChanged, TextChanged, VectorsOpened
+from tui_textgen.session.launch import Launch
 from tui_textgen.session.store import Store
 from tui_textgen.session.training import Run, TrainingRuns
 
@@ -27,9 +28,9 @@ class VectorRuns(TrainingRuns["Vectors"]):
     NOUN, FILE_NAME, SNAPSHOT_EVERY = "vectors", "vectors.npz", 0.1
     FILE_HINT = "As .npz, .txt, .vec or .bin."
 
-    def __init__(self, store: Store, limit: int | None) -> None:
+    def __init__(self, store: Store, launch: Launch) -> None:
         super().__init__(store)
-        self._limit = limit
+        self._limits = {launch.vectors: launch.limit}  # for that file, and for none that is read later
         self._selected = 0
         store.events.subscribe(TextChanged, self._follow_text)
 
@@ -69,7 +70,7 @@ class VectorRuns(TrainingRuns["Vectors"]):
     def load(self, path: str, progress: Progress) -> Vectors:
         from tui_textgen.engine.vectors.vectors import load_vectors
 
-        return load_vectors(path, limit=self._limit, progress=progress)
+        return load_vectors(path, limit=self._limits.get(path), progress=progress)
 
     def write(self, model: Vectors, path: Path) -> None:
         model.save(path)

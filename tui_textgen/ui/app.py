@@ -94,23 +94,23 @@ class Playground(App[None]):
         self.call_after_refresh(self._start)
 
     def _start(self) -> None:
-        session = self.session
+        session, bus, dialogs = self.session, self.session.events, partial(run_dialogs, self, self.session)
         self.watch(self, "theme", save_theme, init=False)
-        session.events.subscribe(Notice, self._show_notice)
-        session.events.subscribe(StartFailed, self._fail)
-        session.events.subscribe(
-            ColumnNeeded, lambda needed: run_dialogs(self, session, lambda files: files.choose_column(needed))
-        )
-        session.events.follow(
-            lambda: run_dialogs(self, session, lambda files: files.offer_leftovers()), LeftoversFound
-        )
-        session.events.follow(partial(self.switch_mode, "vectors"), VectorsOpened)
+        bus.subscribe(Notice, self._show_notice)
+        bus.subscribe(StartFailed, self._fail)
+        bus.subscribe(ColumnNeeded, lambda needed: dialogs(lambda files: files.choose_column(needed)))
+        bus.follow(lambda: dialogs(lambda files: files.offer_leftovers()), LeftoversFound)
+        bus.follow(lambda: self.run_worker(self._show_vectors(), exit_on_error=False), VectorsOpened)
         session.start()
         if session.launch.network or session.launch.pairs:
             self.switch_mode("attention")
         for name in ("SIGHUP", "SIGTERM") if not self.is_headless else ():
             with suppress(KeyError, NotImplementedError):  # Windows
                 asyncio.get_running_loop().add_signal_handler(signal.Signals[name], self._hang_up)
+
+    async def _show_vectors(self) -> None:
+        await wait_for_dialogs(self)  # an open one would be hidden with its screen, and block all others
+        self.switch_mode("vectors")
 
     def _show_notice(self, notice: Notice) -> None:
         if notice.is_warning:
@@ -159,7 +159,8 @@ class Playground(App[None]):
 
     async def action_quit(self) -> None:
         async def once_saved() -> None:
-            await wait_for_dialogs(self)
+            if not self.screen.is_modal:  # a series with no dialog open is writing a file
+                await wait_for_dialogs(self)
             if self.session.has_unsaved_work:
                 run_dialogs(self, self.session, lambda files: files.quit())
             else:

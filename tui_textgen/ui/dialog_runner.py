@@ -1,7 +1,7 @@
 """Opening dialogs. Their modules load on first use, so that they do not delay the first frame."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from textual.app import App
 from textual.worker import Worker
@@ -11,25 +11,12 @@ from tui_textgen.session.session import Session
 if TYPE_CHECKING:
     from tui_textgen.ui.dialogs.files import FileDialogs
 
-Answer = TypeVar("Answer")
 
-
-def ask(
-    app: App[Any],
-    title: str,
-    message: str,
-    value: str,
-    parse: Callable[[str], Answer],
-    use: Callable[[Answer], object],
-) -> None:
-    """Ask for a line of text. `parse` may raise TextgenError to ask again."""
+def ask(app: App[Any], title: str, message: str, value: str, use: Callable[[str], object]) -> None:
+    """Ask for a line of text. `use` may raise TextgenError to ask again."""
     from tui_textgen.ui.dialogs.basic import Ask
 
-    def answered(answer: Answer | None) -> None:
-        if answer is not None:
-            use(answer)
-
-    app.push_screen(Ask(title, message, value, parse), answered)
+    app.push_screen(Ask(title, message, value, use))
 
 
 def run_dialogs(
@@ -38,13 +25,18 @@ def run_dialogs(
     """Start a series of dialogs, unless one is under way."""
     from tui_textgen.ui.dialogs.files import FileDialogs
 
+    async def run() -> None:
+        try:
+            await dialogs(FileDialogs(app, session))
+        except Exception as error:
+            session.jobs.report(error)
+
     if not _under_way(app):
-        app.run_worker(dialogs(FileDialogs(app, session)), group="dialogs", description="dialogs")
+        app.run_worker(run(), group="dialogs", description="dialogs")
 
 
 async def wait_for_dialogs(app: App[Any]) -> None:
-    """Wait for a series that has no dialog open, and so is writing a file."""
-    for worker in [] if app.screen.is_modal else _under_way(app):
+    for worker in _under_way(app):
         await worker.wait()
 
 

@@ -11,11 +11,10 @@ from textual.screen import Screen
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.formatting import parse_number, parse_numbers, temperature_text
-from tui_textgen.engine.settings import METHODS, NgramOptions
+from tui_textgen.engine.settings import METHODS
 from tui_textgen.engine.text.bundled import BUNDLED
 from tui_textgen.session.events import ModelChanged, StatusChanged
 from tui_textgen.session.session import Session
-from tui_textgen.session.state import State
 from tui_textgen.ui import temperature_steps
 from tui_textgen.ui.dialog_runner import ask, run_dialogs
 from tui_textgen.ui.keys import after_typing, keys_of
@@ -117,21 +116,11 @@ class SessionScreen(Screen[None]):
         )
 
     def action_type_temperature(self) -> None:
-        state = self.session.state
+        def use(text: str) -> None:
+            self.session.set_sampling(temperature=parse_number(text.replace(",", ".")))
 
-        def parse(text: str) -> State:
-            return replace(
-                state, chain=state.chain.with_options(temperature=parse_number(text.replace(",", ".")))
-            )
-
-        ask(
-            self.app,
-            "Temperature",
-            "From 0 to inf.",
-            temperature_text(state.chain.temperature),
-            parse,
-            self.session.update,
-        )
+        current = temperature_text(self.session.state.chain.temperature)
+        ask(self.app, "Temperature", "From 0 to inf.", current, use)
 
     def action_next_method(self) -> None:
         place = METHODS.index(self.session.state.chain.method) + 1
@@ -163,37 +152,24 @@ class SessionScreen(Screen[None]):
         self.app.push_screen(HelpScreen(self.focused, keys))
 
     def _ask_add_k(self) -> None:
-        options = self.session.state.ngram
+        def use(text: str) -> None:
+            k = parse_number(text.replace(",", "."))
+            self.session.set_ngram(replace(self.session.state.ngram, smoothing="add-k", add_k=k))
 
-        def parse(text: str) -> NgramOptions:
-            return replace(options, smoothing="add-k", add_k=parse_number(text.replace(",", ".")))
-
-        ask(
-            self.app,
-            "Add-k",
-            "What to add to every count.",
-            f"{options.add_k:g}",
-            parse,
-            self.session.set_ngram,
-        )
+        ask(self.app, "Add-k", "What to add to every count.", f"{self.session.state.ngram.add_k:g}", use)
 
     def _ask_weights(self) -> None:
-        options, corpus = self.session.state.ngram, self.session.builder.corpus
+        session, corpus = self.session, self.session.builder.corpus
         count = 0 if corpus is None else len(corpus.sections)
 
-        def parse(text: str) -> NgramOptions:
+        def use(text: str) -> None:
             weights = parse_numbers(text)
             if weights and len(weights) != count:
                 raise TextgenError(f"Give {count} numbers, or none.")
-            return replace(options, weights=weights)
+            session.set_ngram(replace(session.state.ngram, weights=weights))
 
         if count < 2:
-            self.session.tell(
-                "Weights blend several sources. Start with, say: textgen-tui cookbook detective"
-            )
-            return
-        about, current = (
-            f"The share of each of the {count} sources, such as 2,1.",
-            ",".join(f"{weight:g}" for weight in options.weights),
-        )
-        ask(self.app, "Weights", about, current, parse, self.session.set_ngram)
+            session.tell("Weights blend several sources. Start with, say: textgen-tui cookbook detective")
+        else:
+            current = ",".join(f"{weight:g}" for weight in session.state.ngram.weights)
+            ask(self.app, "Weights", f"The share of each of the {count} sources, such as 2,1.", current, use)

@@ -1,18 +1,15 @@
 """The panes on the left: how the next translator will be trained, and how this one is getting on."""
 
 from dataclasses import replace
+from typing import Any
 
 from textual.reactive import reactive
 
-from tui_textgen.engine.formatting import parse_setting
-from tui_textgen.engine.sampling.parameters import next_step
 from tui_textgen.engine.settings import ARCHITECTURES, Seq2SeqOptions
-from tui_textgen.ui.dialog_runner import ask
 from tui_textgen.ui.widgets.canvas import HelpText, Line
-from tui_textgen.ui.widgets.menu import Menu
+from tui_textgen.ui.widgets.options_menu import OptionsMenu
 from tui_textgen.ui.widgets.run_pane import RunPane, loss_curve
 
-_MINUTES = [0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 60]
 _ABOUT = {
     "plain": "One vector carries the whole sentence, read backwards.",
     "bidirectional": "Read both ways, but still into one vector.",
@@ -22,7 +19,7 @@ _ABOUT = {
 }
 
 
-class ArchitecturePane(Menu):
+class ArchitecturePane(OptionsMenu):
     HELP_TEXT = HelpText(
         "Architectures",
         """
@@ -37,6 +34,8 @@ adds one idea to the one before:
 Press t to train, and again to stop. ctrl+o opens your own pairs, a saved translator, or a captioner.
 """,
     )
+    CHOICES = {"architecture": ARCHITECTURES}
+    STEPS = {"minutes": [0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 60]}
 
     chosen = reactive("architecture")
 
@@ -44,42 +43,16 @@ Press t to train, and again to stop. ctrl+o opens your own pairs, a saved transl
     def options(self) -> Seq2SeqOptions:
         return self.session.state.seq2seq
 
-    def _adopt(self, options: Seq2SeqOptions) -> None:
+    def set_value(self, value: Any) -> None:
+        options = replace(self.options, **{self.chosen: value})
         self.session.update(replace(self.session.state, seq2seq=options))
 
     def rows(self) -> dict[str, tuple[str, str]]:
-        options = self.options
-        return {
-            "architecture": ("network", options.architecture),
-            "minutes": ("minutes", f"{options.minutes:g}"),
-        }
+        network, minutes = self.options.architecture, f"{self.options.minutes:g}"
+        return {"architecture": ("network", network), "minutes": ("minutes", minutes)}
 
     def about(self) -> str:
         return _ABOUT[self.options.architecture if self.chosen == "architecture" else self.chosen]
-
-    def action_turn(self, direction: int) -> None:
-        options = self.options
-        if self.chosen == "minutes":
-            self._adopt(replace(options, minutes=next_step(_MINUTES, options.minutes, direction)))
-        else:
-            place = (ARCHITECTURES.index(options.architecture) + direction) % len(ARCHITECTURES)
-            self._adopt(replace(options, architecture=ARCHITECTURES[place]))
-
-    def action_reset(self) -> None:
-        self._adopt(replace(self.options, **{self.chosen: vars(Seq2SeqOptions())[self.chosen]}))
-
-    def action_type(self) -> None:
-        def parse(text: str) -> Seq2SeqOptions:
-            return replace(self.options, minutes=parse_setting(text, Seq2SeqOptions.minutes) or 0)
-
-        if self.chosen == "minutes":
-            current = f"{self.options.minutes:g}"
-            ask(self.app, "Minutes", self.about(), current, parse, self._adopt)
-        else:
-            self.action_turn(1)
-
-    def titles(self, width: int) -> tuple[str, Line]:
-        return "Next run", [("t", self.palette.key), (" train", self.palette.muted)]
 
 
 class ProgressPane(RunPane):

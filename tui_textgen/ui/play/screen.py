@@ -26,7 +26,6 @@ from tui_textgen.ui.play.panes.neighbours import NeighboursPane
 from tui_textgen.ui.play.panes.stream import StreamPane
 from tui_textgen.ui.play.panes.transitions import context_label
 from tui_textgen.ui.screen import SessionScreen
-from tui_textgen.ui.widgets.grid import Cell
 from tui_textgen.ui.widgets.temperature import TemperaturePane
 
 if TYPE_CHECKING:
@@ -203,41 +202,36 @@ class PlayScreen(SessionScreen):
 
     def action_prompt(self) -> None:
         session, about = self.session, "Every sentence will begin with this. Leave it empty for none."
+
+        def use(text: str) -> None:
+            session.update(replace(session.state, prompt=text))
+
         if session.document.is_prompt:
             self.action_edit()
         else:
-            ask(
-                self.app,
-                "Prompt",
-                about,
-                session.state.prompt,
-                lambda text: replace(session.state, prompt=text),
-                session.update,
-            )
+            ask(self.app, "Prompt", about, session.state.prompt, use)
 
     def action_find(self) -> None:
-        def parse(text: str) -> Cell:
+        def use(text: str) -> None:
             if self.heatmap.grid is None:
                 raise TextgenError("The corpus is empty.")
-            return self.heatmap.grid.find(text)
-
-        def use(cell: Cell) -> None:
+            cell = self.heatmap.grid.find(text)
             self.heatmap.follows_stream = False
             if self._extra and not self._extra.stages.display:
                 self._bring_forward(self.heatmap)
             self.heatmap.move_to(*cell)
 
-        ask(self.app, "Find", "A word, the start of one, or a whole context.", "", parse, use)
+        ask(self.app, "Find", "A word, the start of one, or a whole context.", "", use)
 
     def action_go_to_page(self) -> None:
         count = len(self.editor.pages)
 
-        def parse(text: str) -> int:
+        def use(text: str) -> None:
             if not (text.strip().isdecimal() and len(text) < 12 and 1 <= int(text) <= count):
                 raise TextgenError(f"Give a page from 1 to {count:,}.")
-            return int(text) - 1
+            self.editor.turn_to(int(text) - 1)
 
-        ask(self.app, "Go to page", f"From 1 to {count:,}.", "", parse, self.editor.turn_to)
+        ask(self.app, "Go to page", f"From 1 to {count:,}.", "", use)
 
     def action_jump(self) -> None:
         def reveal(page: int, start: int, end: int) -> None:

@@ -98,17 +98,17 @@ class RescaleScreen(SessionScreen):
             self.session.tell("At least one weight must stay above zero.")
 
     def action_type_weights(self) -> None:
-        def parse(text: str) -> list[float]:
+        def use(text: str) -> None:
             weights = list(parse_numbers(text))
             if len(weights) > MOST_ITEMS:
                 raise TextgenError(
                     f"Give from 1 to {MOST_ITEMS} weights; textgen-tui rescale takes any number."
                 )
             row = rows_of_weights(weights)
-            return weights if max(weights) <= 1 else np.exp(row.logp[:-1]).tolist()
+            self._use(weights if max(weights) <= 1 else np.exp(row.logp[:-1]).tolist())
 
         current = " ".join(map(number_text, self._editable()[0]))
-        ask(self.app, "Weights", "They need not add up to 1.", current, parse, self._use)
+        ask(self.app, "Weights", "They need not add up to 1.", current, use)
 
     def action_edit(self) -> None:
         self.set_focus(self.table)

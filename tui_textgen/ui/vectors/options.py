@@ -5,28 +5,10 @@ from typing import Any
 
 from textual.reactive import reactive
 
-from tui_textgen.engine.formatting import parse_setting
-from tui_textgen.engine.sampling.parameters import next_step
 from tui_textgen.engine.settings import ALGORITHMS, OBJECTIVES, EmbeddingOptions
-from tui_textgen.ui.dialog_runner import ask
-from tui_textgen.ui.widgets.canvas import HelpText, Line
-from tui_textgen.ui.widgets.menu import Menu
+from tui_textgen.ui.widgets.canvas import HelpText
+from tui_textgen.ui.widgets.options_menu import AUTO, OptionsMenu
 
-_AUTO = -1  # its place among the steps
-_CHOICES: dict[str, tuple[Any, ...]] = {
-    "algorithm": ALGORITHMS,
-    "objective": OBJECTIVES,
-    "next_word": (False, True),
-}
-_STEPS: dict[str, list[float]] = {
-    "dim": [_AUTO, 2, 4, 8, 16, 32, 64, 100, 200, 300],
-    "window": [1, 2, 3, 5, 8, 10, 15],
-    "epochs": [_AUTO, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000],
-    "negative": [1, 2, 5, 10, 15, 20],
-    "subsample": [_AUTO, 0, 1e-5, 1e-4, 1e-3, 0.01, 0.1],
-    "min_count": [_AUTO, 1, 2, 3, 5, 10, 20, 50],
-    "learning_rate": [_AUTO, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2],
-}
 _ABOUT = {
     "skipgram": "A word predicts each word around it.",
     "cbow": "The mean of a window predicts its centre.",
@@ -46,7 +28,7 @@ _ABOUT = {
 _LABELS = {"algorithm": "method", "next_word": "predicts", "dim": "dimensions"}
 
 
-class OptionsPane(Menu):
+class OptionsPane(OptionsMenu):
     HELP_TEXT = HelpText(
         "Methods",
         """
@@ -62,6 +44,16 @@ predicting. The others count first, and then fit or factorise the counts.
 Press t to train with these settings, and again to stop. Settings on "auto" suit themselves to the corpus.
 """,
     )
+    CHOICES = {"algorithm": ALGORITHMS, "objective": OBJECTIVES, "next_word": (False, True)}
+    STEPS = {
+        "dim": [AUTO, 2, 4, 8, 16, 32, 64, 100, 200, 300],
+        "window": [1, 2, 3, 5, 8, 10, 15],
+        "epochs": [AUTO, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000],
+        "negative": [1, 2, 5, 10, 15, 20],
+        "subsample": [AUTO, 0, 1e-5, 1e-4, 1e-3, 0.01, 0.1],
+        "min_count": [AUTO, 1, 2, 3, 5, 10, 20, 50],
+        "learning_rate": [AUTO, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2],
+    }
 
     chosen = reactive("algorithm")
 
@@ -82,7 +74,7 @@ Press t to train with these settings, and again to stop. Settings on "auto" suit
             "min_count": windowed,
             "learning_rate": iterates,
         }
-        names = [name for name in (*_CHOICES, *_STEPS) if applies.get(name, True)]
+        names = [name for name in (*self.CHOICES, *self.STEPS) if applies.get(name, True)]
         return {name: (_LABELS.get(name, name.replace("_", " ")), self._value(name)) for name in names}
 
     def _value(self, name: str) -> str:
@@ -94,43 +86,9 @@ Press t to train with these settings, and again to stop. Settings on "auto" suit
     def about(self) -> str:
         return _ABOUT[self.options.algorithm if self.chosen == "algorithm" else self.chosen]
 
-    def action_turn(self, direction: int) -> None:
-        value = vars(self.options)[self.chosen]
-        if choices := _CHOICES.get(self.chosen):
-            value = choices[(choices.index(value) + direction) % len(choices)]
-        else:
-            value = next_step(_STEPS[self.chosen], _AUTO if value is None else value, direction)
-        self._adopt(self._with(None if value == _AUTO else value))
-
-    def action_reset(self) -> None:
-        self._adopt(self._with(vars(EmbeddingOptions())[self.chosen]))
-
-    def action_type(self) -> None:
-        if self.chosen in _CHOICES:
-            self.action_turn(1)
-            return
-
-        def parse(text: str) -> EmbeddingOptions:
-            return self._with(parse_setting(text, vars(EmbeddingOptions())[self.chosen]))
-
-        label, value = self.rows()[self.chosen]
-        hint = f"{self.about()} Leave it empty for the default."
-        ask(self.app, label.capitalize(), hint, value.replace("auto", ""), parse, self._adopt)
-
-    def _with(self, value: Any) -> EmbeddingOptions:
-        changes = {self.chosen: value}
-        if self.chosen == "algorithm" and value not in ("skipgram", "cbow"):
-            changes |= {
-                "objective": "negative",
-                "next_word": False,
-                "images": None,
-                "captions": None,
-                "image_model": None,
-            }
-        return replace(self.options, **changes)
-
-    def _adopt(self, options: EmbeddingOptions) -> None:
-        self.session.update(replace(self.session.state, embedding=options))
-
-    def titles(self, width: int) -> tuple[str, Line]:
-        return "Next run", [("t", self.palette.key), (" train", self.palette.muted)]
+    def set_value(self, value: Any) -> None:
+        options = self.options
+        if self.chosen == "algorithm" and value not in ("skipgram", "cbow"):  # these are for word2vec only
+            options = replace(options, objective="negative", next_word=False)
+            options = replace(options, images=None, captions=None, image_model=None)
+        self.session.update(replace(self.session.state, embedding=replace(options, **{self.chosen: value})))

@@ -118,7 +118,7 @@ class VectorsScreen(SessionScreen):
         (self.matrix if self.matrix.display else self.map).zoom(step)
 
     def action_find(self) -> None:
-        def find(word: str) -> bool:
+        def find(word: str) -> None:
             run = self.session.vectors.selected
             if self.matrix.display and self.matrix.grid:
                 self.matrix.find(word.strip())
@@ -128,9 +128,9 @@ class VectorsScreen(SessionScreen):
                 self._choose_view("map")
             else:
                 raise TextgenError("There are no vectors yet. Press t to train some.")
-            return True
+            self.set_focus(self._large_pane)
 
-        ask(self.app, "Find", "A word.", "", find, lambda _: self.set_focus(self._large_pane))
+        ask(self.app, "Find", "A word.", "", find)
 
     def action_use(self) -> None:
         if self.session.toggle_vector_model():

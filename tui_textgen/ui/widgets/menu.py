@@ -1,10 +1,12 @@
 """A pane of settings, one to a line, that the arrow keys choose and turn."""
 
+from collections.abc import Callable
 from functools import partial
 
 from textual.binding import Binding
 from textual.reactive import reactive
 
+from tui_textgen.ui.dialog_runner import ask
 from tui_textgen.ui.widgets.canvas import Line, SessionPane, clipped, safe, wrapped
 
 
@@ -34,6 +36,11 @@ class Menu(SessionPane):
 
     def watch_chosen(self) -> None:
         self.repaint()
+
+    def ask_value(self, hint: str, use: Callable[[str], object]) -> None:
+        label, value = self.rows()[self.chosen]
+        value = "" if value in self.DEFAULT_VALUES else value
+        ask(self.app, label.capitalize(), f"{hint} Leave it empty for the default.", value, use)
 
     def _choose(self, name: str) -> None:
         self.chosen = name

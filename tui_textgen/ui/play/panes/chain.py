@@ -1,13 +1,9 @@
 """The controls of the sampler chain, read off the stages' declarations."""
 
-from dataclasses import replace
-
 from textual.reactive import reactive
 
 from tui_textgen.engine.sampling.chain import parameters
 from tui_textgen.engine.sampling.stage import STAGES
-from tui_textgen.session.state import State
-from tui_textgen.ui.dialog_runner import ask
 from tui_textgen.ui.widgets.canvas import HelpText, Line, clipped, token_label
 from tui_textgen.ui.widgets.menu import Menu
 
@@ -48,37 +44,24 @@ class ChainPane(Menu):
 
     def action_turn(self, direction: int) -> None:
         value = self.session.state.chain.options[self.chosen]
-        self.session.set_sampling(
-            **{self.chosen: parameters()[self.chosen].step(value, direction, self.word)}
-        )
+        self._set(parameters()[self.chosen].step(value, direction, self.word))
 
     def action_reset(self) -> None:
-        self.session.set_sampling(**{self.chosen: parameters()[self.chosen].default})
+        self._set(parameters()[self.chosen].default)
 
     def action_type(self) -> None:
-        name, parameter, (label, value) = self.chosen, parameters()[self.chosen], self.rows()[self.chosen]
+        parameter = parameters()[self.chosen]
 
-        def parse(text: str) -> State:
-            state = self.session.state
-            return replace(
-                state,
-                chain=state.chain.with_options(
-                    **{name: parameter.parse(text) if text.strip() else parameter.default}
-                ),
-            )
+        def use(text: str) -> None:
+            self._set(parameter.parse(text) if text.strip() else parameter.default)
 
         if parameter.can_be_typed:
-            hint = f"{parameter.example or self.about()} Leave it empty for the default."
-            ask(
-                self.app,
-                label.capitalize(),
-                hint,
-                "" if value == "off" else value,
-                parse,
-                self.session.update,
-            )
+            self.ask_value(parameter.example or self.about(), use)
         else:
             self.action_turn(1)
+
+    def _set(self, value: object) -> None:
+        self.session.set_sampling(**{self.chosen: value})
 
     def titles(self, width: int) -> tuple[str, Line]:
         return "Sampler chain", [

@@ -36,7 +36,7 @@ sentences can loop, which counts as new.
 """,
     )
 
-    FOLLOWS = StateChanged, Computed
+    FOLLOWS = StateChanged, StreamChanged, Computed
 
     def on_mount(self) -> None:
         self.session.events.follow(self.keep_current, StateChanged, StreamChanged)

@@ -22,21 +22,18 @@ class Autosave:
     def record(self, document: Document, pages: tuple[str, ...] | None) -> None:
         """`pages` is None if there is nothing to keep."""
         self._revision += 1
-        self._edits = (
-            None if pages is None else Edits(document, pages, self._store.state.reading, self._revision)
-        )
-        if self._edits is None:
-            self._store.jobs.cancel("draft")
-            if self._draft:
-                self._draft.clear(self._revision)
-        elif not self._store.jobs.running("draft"):
-            self._write_soon()
+        if pages is None:
+            self._edits = None
+            self._clear()
+        else:
+            self._edits = Edits(document, pages, self._store.state.reading, self._revision)
+            if not self._store.jobs.running("draft"):
+                self._write_soon()
 
     def adopt(self, draft: Draft) -> None:
         """Go on with an earlier session's draft, in place of this one's."""
-        self._store.jobs.cancel("draft")
+        self._clear()
         if self._draft:
-            self._draft.clear(self._revision)
             self._draft.release()
         self._draft = draft
 
@@ -56,6 +53,11 @@ class Autosave:
     def _follow_reading(self, change: StateChanged) -> None:
         if self._edits and change.new.reading != self._edits.reading:
             self.record(self._edits.document, self._edits.pages)
+
+    def _clear(self) -> None:
+        self._store.jobs.cancel("draft")
+        if self._draft:
+            self._draft.clear(self._revision)
 
     def _own_draft(self) -> Draft:
         self._draft = self._draft or Draft()

@@ -68,11 +68,11 @@ class ModelBuilder:
         from tui_textgen.engine.vectors.model import VectorModel
 
         pages, problem = self._document.pages, "" if trainer.options.next_word else _ONLY_NEARBY
-        self._start(
-            lambda progress: replace(
-                _snapshot(VectorModel(trainer), pages, progress), problem=problem, run=run
-            )
-        )
+
+        def build(progress: Progress) -> ModelSnapshot:
+            return replace(_snapshot(VectorModel(trainer), pages, progress), problem=problem, run=run)
+
+        self._start(build)
 
     def _follow_text(self, change: TextChanged) -> None:
         self.corpus = None
@@ -107,9 +107,8 @@ class ModelBuilder:
             store.events.emit(StartFailed(error))
             return
         store.warn(error)
-        store.update(
-            replace(state, ngram=replace(state.ngram, weights=()))
-        )  # an edit may have removed a source
+        # An edit may have removed a source, and left a weight too many.
+        store.update(replace(state, ngram=replace(state.ngram, weights=())))
 
 
 def _snapshot(model: LanguageModel, pages: Pages, progress: Progress) -> ModelSnapshot:

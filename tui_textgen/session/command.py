@@ -8,16 +8,15 @@ from typing import Any
 
 from tui_textgen.engine.formatting import number_text
 from tui_textgen.engine.settings import option_name
+from tui_textgen.engine.text.sources import STDIN
 from tui_textgen.session.state import State
 
 
 def generate_command(state: State, count: int, from_corpus: bool) -> str:
     """Options at their defaults are left out. Those for reading and counting are only for a corpus."""
-    words = [
-        "textgen-tui",
-        "generate",
-        *(f"./{name}" if name[0] == "-" != name else name for name in state.sources),
-    ]
+    # A name that begins with a dash would be taken for an option, unless it is standard input's.
+    sources = (f"./{name}" if name.startswith("-") and name != STDIN else name for name in state.sources)
+    words = ["textgen-tui", "generate", *sources]
     if from_corpus:
         changed = _changed(state.reading) | _changed(state.ngram)
         if state.ngram.smoothing != "add-k":

@@ -19,6 +19,9 @@ from tui_textgen.session.opening import Opened, open_sources, pages_of
 from tui_textgen.session.pages import Pages
 from tui_textgen.session.store import Store
 
+_FOR_A_CORPUS = "That is for a corpus. A pretrained model has its own tokens, and reads the whole prompt."
+_FIXED_MODEL = "A saved model keeps its own text, context and smoothing. Open its corpus to change them."
+
 
 class OpenDocument:
     def __init__(self, store: Store, stdin: IO[bytes] | None) -> None:
@@ -36,13 +39,9 @@ class OpenDocument:
     def may_change(self) -> bool:
         """Whether the model is counted from the text. If it is not, the user is told why."""
         if self.is_prompt:
-            self._store.tell(
-                "That is for a corpus. A pretrained model has its own tokens, and reads the whole prompt."
-            )
+            self._store.tell(_FOR_A_CORPUS)
         elif self.model:
-            self._store.tell(
-                "A saved model keeps its own text, context and smoothing. Open its corpus to change them."
-            )
+            self._store.tell(_FIXED_MODEL)
         return self.model is None
 
     def open(self, sources: tuple[str, ...], reading: ReadOptions) -> None:
@@ -55,12 +54,10 @@ class OpenDocument:
             if opened.is_prompt and self.pages.dirty and not self.details.name:  # it was typed meanwhile
                 opened = replace(opened, pages=Pages(self.pages.snapshot()))
             elif self.pages.snapshot() != before:
-                store.warn(
-                    f"{opened.document.name} was not opened, as you began to edit this text meanwhile."
-                )
+                store.warn(f"{opened.document.name} was not opened, as you edited this text meanwhile.")
                 store.show_activity()
                 return
-            self._show(opened, sources, reading, keep_weights=sources == store.state.sources)
+            self._show(opened, sources, reading)
 
         def failed(error: TextgenError) -> None:
             store.show_activity()
@@ -75,21 +72,14 @@ class OpenDocument:
         store.show_activity("Reading")
 
     def start_empty(self) -> None:
-        self._show(
-            Opened(Document("untitled", Rope()), Pages([""])),
-            (),
-            ReadOptions(lower=self._store.state.reading.lower),
-        )
+        reading = ReadOptions(lower=self._store.state.reading.lower)
+        self._show(Opened(Document("untitled", Rope()), Pages([""])), (), reading)
 
     def restore(self, abandoned: AbandonedDraft) -> None:
-        document = abandoned.document
+        document, reading = abandoned.document, abandoned.reading or self._store.state.reading
         self._autosave.adopt(abandoned.draft)
         sources = (document.origin.path,) if document.origin else ()
-        self._show(
-            Opened(document, pages_of(document, saved=False)),
-            sources,
-            abandoned.reading or self._store.state.reading,
-        )
+        self._show(Opened(document, pages_of(document, saved=False)), sources, reading)
 
     def edited(self) -> None:
         """Call after each change to `pages`."""
@@ -121,14 +111,12 @@ class OpenDocument:
         """Returns what to tell the user about edits that are not saved."""
         return self._autosave.close()
 
-    def _show(
-        self, opened: Opened, sources: tuple[str, ...], reading: ReadOptions, keep_weights: bool = False
-    ) -> None:
+    def _show(self, opened: Opened, sources: tuple[str, ...], reading: ReadOptions) -> None:
         store, state = self._store, self._store.state
         store.jobs.cancel("open")
         self.details, self.pages = replace(opened.document, text=Rope()), opened.pages
         self.model, self.is_prompt = opened.model, opened.is_prompt
-        ngram = state.ngram if keep_weights else replace(state.ngram, weights=())
+        ngram = state.ngram if sources == state.sources else replace(state.ngram, weights=())
         store.update(replace(state, sources=sources, reading=reading, ngram=ngram))
         for notice in opened.document.notices:
             store.tell(notice)

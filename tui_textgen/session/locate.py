@@ -18,9 +18,8 @@ def search_pages(
     pages: Sequence[str], tokens: Sequence[str], any_case: bool, progress: Progress
 ) -> tuple[int, int, int]:
     """The run's page, and its start and end in what the editor shows."""
-    pattern = re.compile(
-        _GAP.join(_spellings(token) for token in tokens if token != " "), re.IGNORECASE * any_case
-    )
+    spellings = (_spellings(token) for token in tokens if token != " ")
+    pattern = re.compile(_GAP.join(spellings), re.IGNORECASE * any_case)
     for index, raw in enumerate(pages):
         progress("Searching", index / len(pages))
         page = shown(raw)

@@ -10,13 +10,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.comparison import Comparison
 from tui_textgen.engine.sampling.decoding import DecodingOptions
-from tui_textgen.engine.settings import (
-    MAX_CONTEXT,
-    SMOOTHINGS,
-    Constraints,
-    NgramOptions,
-    ReadOptions,
-)
+from tui_textgen.engine.settings import MAX_CONTEXT, SMOOTHINGS, Constraints, NgramOptions, ReadOptions
 from tui_textgen.session import analyses
 from tui_textgen.session.builder import ModelBuilder
 from tui_textgen.session.command import generate_command
@@ -113,14 +107,13 @@ class Session:
         self.events.unsubscribe_all()
         self.jobs.cancel_all()
         self.vectors.stop()
-        return list(
-            filter(None, [self.document.close(), keep_unsaved(self.vectors), keep_unsaved(self.seq2seq)])
-        )
+        messages = self.document.close(), keep_unsaved(self.vectors), keep_unsaved(self.seq2seq)
+        return list(filter(None, messages))
 
     def discard_unsaved_work(self) -> None:
         self.document.discard_edits()
-        for runs in (self.vectors, self.seq2seq):
-            runs.discard_unsaved()
+        self.vectors.discard_unsaved()
+        self.seq2seq.discard_unsaved()
 
     def set_sampling(self, **options: Any) -> None:
         """Change some parameters of the chain, by their keywords."""
@@ -149,16 +142,8 @@ class Session:
     def run_experiment(self, name: str) -> None:
         """On `pen`, beside the plain model, with every other setting at its default."""
         chain, pinned = Chain.of(**EXPERIMENTS[name]), Chain() if EXPERIMENTS[name] else None
-        self.update(
-            replace(
-                self.state,
-                ngram=NgramOptions(),
-                chain=chain,
-                pinned=pinned,
-                constraints=Constraints(),
-                prompt="",
-            )
-        )
+        defaults = replace(self.state, ngram=NgramOptions(), constraints=Constraints(), prompt="")
+        self.update(replace(defaults, chain=chain, pinned=pinned))
         self.stream.pause(False)
         self.document.open(("pen",), ReadOptions())
 

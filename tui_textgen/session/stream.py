@@ -188,23 +188,17 @@ class Stream:
             while numbers and numbers[0] < number:
                 numbers.popleft()
             found = numbers.popleft() if numbers else None
-        request, number = self._request, number if found is None else found
-        sequence = (
-            PartialSequence(model, self.prompt, request.seed, number, request.max_tokens) if model else None
-        )
-        self._begin(sequence)
+        seed, limit = self._store.state.seed, self._request.max_tokens
+        number = number if found is None else found
+        self._begin(PartialSequence(model, self.prompt, seed, number, limit) if model else None)
         self.is_waiting = self._prefetcher is not None and found is None
 
     def _finish_sentence(self) -> None:
         live = self.live
         if live is None or not live.finished or (self._pinned and not self._pinned.finished):
             return
-        steered = any(step.by_hand for step in live.steps)
-        if (
-            steered
-            or not self._prefetcher
-            or len(ConstraintFilter(live.model, self._request).passing(live.batch))
-        ):
+        always_kept = not self._prefetcher or any(step.by_hand for step in live.steps)
+        if always_kept or len(ConstraintFilter(live.model, self._request).passing(live.batch)):
             self.items.append(item := StreamItem.of(live, self._pinned))
             self.count += 1
             for tally, each in ((self.tally, item), (self.pinned_tally, item.pinned)):

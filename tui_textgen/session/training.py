@@ -8,6 +8,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
@@ -78,9 +79,9 @@ class TrainingRuns(ABC, Generic[Model]):
         """Called in the worker thread."""
         return replace(run, model=model)
 
+    @abstractmethod
     def _keeps(self, run: Run[Model]) -> bool:
         """Whether an earlier run stays in the list when another is added."""
-        return True
 
     @property
     def active(self) -> Run[Model] | None:
@@ -94,9 +95,8 @@ class TrainingRuns(ABC, Generic[Model]):
     def unsaved(self) -> list[Run[Model]]:
         """The runs whose models are on no disk, and would be missed."""
         trained = (run for run in self.runs if run.trainer and run.model is not None)
-        return [
-            run for run in trained if self._saved.get(run.number) != run.done and self._is_worth_saving(run)
-        ]
+        changed = (run for run in trained if self._saved.get(run.number) != run.done)
+        return list(filter(self._is_worth_saving, changed))
 
     def is_taken(self, path: Path) -> bool:
         """Whether saving there would replace something. Raises if it cannot be done at all."""
@@ -130,9 +130,8 @@ class TrainingRuns(ABC, Generic[Model]):
     ) -> None:
         def load(job: Job) -> Run[Model]:
             model = self.load(path, job.checkpoint)
-            return self._with_model(
-                Run(0, name(model), Path(path).absolute().name, "opened", False, 1), model
-            )
+            run: Run[Model] = Run(0, name(model), Path(path).absolute().name, "opened", active=False, done=1)
+            return self._with_model(run, model)
 
         def loaded(run: Run[Model]) -> None:
             self._add(run)
@@ -155,9 +154,8 @@ class TrainingRuns(ABC, Generic[Model]):
         self._going = going = threading.Event()
         going.set()
         run = self._add(Run(0, name, data, status))
-        self._store.jobs.start(
-            self.NOUN, lambda job: self._train(job, run, prepare, going), self._show, failed
-        )
+        train = partial(self._train, run, prepare, going)
+        self._store.jobs.start(self.NOUN, train, self._show, failed)
 
     def _add(self, run: Run[Model]) -> Run[Model]:
         self._count += 1
@@ -170,7 +168,7 @@ class TrainingRuns(ABC, Generic[Model]):
         self._store.events.emit(RunsChanged())
 
     def _train(
-        self, job: Job, run: Run[Model], prepare: Callable[[Progress], Trainer[Model]], going: threading.Event
+        self, run: Run[Model], prepare: Callable[[Progress], Trainer[Model]], going: threading.Event, job: Job
     ) -> Run[Model]:
         def progress(activity: str, done: float) -> None:
             if activity == COMPILING:  # a stopped run lets the compiler finish, so the next starts at once
@@ -191,14 +189,8 @@ class TrainingRuns(ABC, Generic[Model]):
             if report.loss is not None and done * _MOST_LOSSES >= len(losses):
                 losses.append(report.loss)
             if began >= next_snapshot or done == 1 or not going.is_set():
-                run = replace(
-                    run,
-                    status=report.epoch_text,
-                    done=done,
-                    report=report,
-                    losses=tuple(losses),
-                    seconds=trainer.seconds,
-                )
+                run = replace(run, status=report.epoch_text, done=done, report=report)
+                run = replace(run, losses=tuple(losses), seconds=trainer.seconds)
                 run = self._with_model(run, trainer.result() if done == 1 else trainer.snapshot())
                 job.post(self._show, run)
                 next_snapshot = began + max(self.SNAPSHOT_EVERY, (time.monotonic() - began) / _SNAPSHOT_SHARE)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,17 +56,11 @@ class VectorRuns(TrainingRuns["Vectors"]):
         from tui_textgen.engine.embedding import vector_trainer
 
         options = self._store.state.embedding
-        self._start(
-            _name(options),
-            corpus_name,
-            "starting",
-            lambda progress: vector_trainer(corpus, options, 1, progress),
-        )
+        self._start(_name(options), corpus_name, "starting", partial(vector_trainer, corpus, options, 1))
 
     def open(self, path: str, at_start: bool = False) -> None:
-        self._open(
-            path, lambda _: Path(path).name, at_start, lambda: self._store.events.emit(VectorsOpened())
-        )
+        announce = partial(self._store.events.emit, VectorsOpened())
+        self._open(path, lambda _: Path(path).name, at_start, announce)
 
     def load(self, path: str, progress: Progress) -> Vectors:
         from tui_textgen.engine.vectors.vectors import load_vectors
@@ -95,11 +90,9 @@ class VectorRuns(TrainingRuns["Vectors"]):
     def _with_model(self, run: Run[Vectors], model: Vectors | None) -> Run[Vectors]:
         from tui_textgen.engine.vectors.projection import project
 
-        return (
-            run
-            if model is None
-            else replace(run, model=model, projection=project(model.matrix, run.projection))
-        )
+        if model is None:
+            return run
+        return replace(run, model=model, projection=project(model.matrix, run.projection))
 
 
 def _name(options: EmbeddingOptions) -> str:

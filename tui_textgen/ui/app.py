@@ -37,9 +37,9 @@ _LAST_SECONDS = 2
 
 
 def _command_palette() -> type["Provider"]:
-    from tui_textgen.ui.command_palette import Actions
+    from tui_textgen.ui.command_palette import CommandProvider
 
-    return Actions
+    return CommandProvider
 
 
 def _rescale_screen(session: Session) -> Screen[None]:
@@ -140,10 +140,9 @@ class Playground(App[None]):
         self.close_session()
 
     async def on_event(self, event: events.Event) -> None:
-        paging = (
-            isinstance(event, events.Key) and event.key in ("pageup", "pagedown") and self.screen.is_modal
-        )
-        if paging and not all(each.scrollable_content_region for each in self.screen.query("OptionList")):
+        paging = isinstance(event, events.Key) and event.key in ("pageup", "pagedown")
+        lists = self.screen.query("OptionList") if paging and self.screen.is_modal else ()
+        if not all(each.scrollable_content_region for each in lists):
             return  # Textual's list raises if it is paged while it has no room
         answering = isinstance(event, events.Key | events.MouseScrollDown | events.MouseScrollUp)
         if answering and not event.is_forwarded and self.session.jobs.any_thread_alive:

@@ -1,35 +1,28 @@
 """The command palette: every action, by name."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterable
 
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 
-from tui_textgen.ui.screen import SessionScreen
+from tui_textgen.ui.screen import Command, SessionScreen
 
 
-class Actions(Provider):
-    def _actions(self) -> Iterator[tuple[str, str, Callable[[], Any]]]:
-        if isinstance(self.screen, SessionScreen):
-            for command in self.screen.commands():
-                yield command.title, command.keys, command.run
+class CommandProvider(Provider):
+    def _commands(self) -> Iterable[Command]:
+        return self.screen.commands() if isinstance(self.screen, SessionScreen) else ()
 
     async def discover(self) -> Hits:
-        for title, keys, run in self._actions():
-            yield DiscoveryHit(_shown(Content(title), keys), run, text=title)
+        for command in self._commands():
+            yield DiscoveryHit(_label(command), command.run, text=command.title)
 
     async def search(self, query: str) -> Hits:
         matcher = self.matcher(query)
-        for title, keys, run in self._actions():
-            if score := matcher.match(title):
-                yield Hit(
-                    score + (query.lower() in title.lower()) * 100,
-                    _shown(Content(title), keys),
-                    run,
-                    text=title,
-                )
+        for command in self._commands():
+            if score := matcher.match(command.title):
+                score += 100 * (query.lower() in command.title.lower())
+                yield Hit(score, _label(command), command.run, text=command.title)
 
 
-def _shown(title: Content, keys: str) -> Content:
-    return Content.assemble(title, ("  " + keys, "$text-muted not bold"))
+def _label(command: Command) -> Content:
+    return Content.assemble(Content(command.title), ("  " + command.keys, "$text-muted not bold"))

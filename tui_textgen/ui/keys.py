@@ -27,7 +27,6 @@ class Key:
     label: str
     explanation: str
     action: str
-    node: DOMNode
 
 
 def keys_of(node: DOMNode) -> Iterator[Key]:
@@ -41,7 +40,7 @@ def keys_of(node: DOMNode) -> Iterator[Key]:
                     first = binding.key.split(",")[0]
                     display = binding.key_display or node.app.get_key_display(Binding(first, ""))
                     label = binding.description if binding.show else ""
-                    yield Key(first, display, label, binding.tooltip, binding.action, node)
+                    yield Key(first, display, label, binding.tooltip, binding.action)
 
 
 def is_typing(screen: Screen[Any]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -59,22 +59,19 @@ class SessionScreen(Screen[None]):
         Binding("f1", "help", "help", key_display="F1", tooltip="Help, even while typing"),
         Binding("q", "app.quit", "quit", tooltip="Quit"),
     ]
+    HIDDEN_KEYS: ClassVar[tuple[str, ...]] = ()  # the labels of keys that work, but are left off the footer
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.top_bar = session, TopBar()
+        self.session, self.top_bar, self.key_bar = session, TopBar(), KeyBar(self.HIDDEN_KEYS)
 
     def compose(self) -> ComposeResult:
         yield self.top_bar
         yield from self.compose_panes()
-        yield KeyBar(self.hidden_keys)
+        yield self.key_bar
 
     def compose_panes(self) -> ComposeResult:
         raise NotImplementedError
-
-    def hidden_keys(self) -> tuple[str, ...]:
-        """The labels of keys that work, but do not deserve this screen's footer."""
-        return ()
 
     def on_mount(self) -> None:
         self.session.events.follow(self.show_subject, StatusChanged, ModelChanged)
@@ -97,23 +94,21 @@ class SessionScreen(Screen[None]):
 
     def keyless_commands(self) -> dict[str, Callable[[], object]]:
         """Only the command palette offers these."""
+        start_empty = self.session.document.start_empty
         return {
             "Save the corpus under another name": lambda: self.dialogs(lambda files: files.save_as()),
             "Save the model, as .npz or .arpa": lambda: self.dialogs(lambda files: files.save_model()),
             "Open word vectors": lambda: self.dialogs(lambda files: files.open_vectors()),
             "Set add-k's k": self._ask_add_k,
             "Set the weights of the sources": self._ask_weights,
-            "Start an empty corpus": lambda: self.dialogs(
-                lambda files: files.leave_for(self.session.document.start_empty)
-            ),
+            "Start an empty corpus": lambda: self.dialogs(lambda files: files.leave_for(start_empty)),
             **{f"Open {name}: {about}": partial(self.action_open, name) for name, about in BUNDLED.items()},
             "Change the theme": self.app.action_change_theme,
         }
 
     def action_heat(self, direction: int, fine: bool = False) -> None:
-        self.session.set_sampling(
-            temperature=temperature_steps.step(self.session.state.chain.temperature, direction, fine)
-        )
+        temperature = self.session.state.chain.temperature
+        self.session.set_sampling(temperature=temperature_steps.step(temperature, direction, fine))
 
     def action_type_temperature(self) -> None:
         def use(text: str) -> None:

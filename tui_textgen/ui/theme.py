@@ -69,17 +69,12 @@ class Palette:
         self.text, self.strong = style(ink), style(ink, bold=True)
         self.muted, self.faint = style(paper.blend(ink, 0.62)), style(paper.blend(ink, 0.3), dim=no_color)
         self.primary, self.key = style(primary), style(primary, bold=True)
-        self.secondary, self.good, self.warning = (
-            style(secondary),
-            style(success, bold=no_color),
-            style(warning),
-        )
+        self.secondary, self.warning = style(secondary), style(warning)
+        self.good = style(success, bold=no_color)
         # Bars touch their neighbours, so every other one is a little darker.
-        ghost = paper.blend(ink, 0.2)
+        lost, pale = paper.blend(ink, 0.2), Color(255, 255, 255)
         self.bars = [
-            BarTones(
-                style(tone), style(tone.blend(Color(255, 255, 255), 0.5)), style(ghost), style(tone, ghost)
-            )
+            BarTones(style(tone), style(tone.blend(pale, 0.5)), style(lost), style(tone, lost))
             for tone in (primary, primary.blend(paper, 0.18))
         ]
         self.accent = style(accent, bold=True)
@@ -87,11 +82,8 @@ class Palette:
             name: Style(bgcolor=paper.blend(ink if only_256 else colour, 0.16).rich_color)
             for name, colour in (("primary", primary), ("accent", accent))
         }
-        hues = (
-            Color.from_hsl(hue / 360, 0.75, 0.72 if theme.dark else 0.34)
-            for hue in (25, 55, 175, 215, 265, 310, 355)
-        )
-        self.clusters = [style(hue) for hue in hues]
+        hues, lightness = (25, 55, 175, 215, 265, 310, 355), 0.72 if theme.dark else 0.34
+        self.clusters = [style(Color.from_hsl(hue / 360, 0.75, lightness)) for hue in hues]
         self.selected = style(primary, bold=True, reverse=True)
         self.cursor = style(accent, bold=True, reverse=True)
         self.lit = style(success, bold=True, reverse=True)
@@ -102,10 +94,8 @@ class Palette:
             steps = [Color.parse(f"#{code}") for code in _RAMP_OF_256.split()][:: 1 if theme.dark else -1]
             self.colours[1:] = (steps[shade * len(steps) // SHADES] for shade in range(SHADES))
         black, white = Color(16, 12, 24), Color(250, 246, 255)
-        self.cells = [
-            self.faint,
-            *(style(black if on.brightness > 0.5 else white, on) for on in self.colours[1:]),
-        ]
+        graded = (style(black if on.brightness > 0.5 else white, on) for on in self.colours[1:])
+        self.cells = [self.faint, *graded]
         self.swatches = [style(colour) for colour in self.colours]
         self.glyphs = [" ", *(_GLYPHS[shade * len(_GLYPHS) // SHADES] for shade in range(SHADES))]
         # Text takes the part of the ramp that can be read against the background.

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Floats
 from tui_textgen.ui.widgets.canvas import HelpText
 from tui_textgen.ui.widgets.grid import Cell, Grid
 from tui_textgen.ui.widgets.heatmap import Heatmap
-from tui_textgen.ui.widgets.number_grid import NumberGrid
+from tui_textgen.ui.widgets.number_grid import NumberGrid, blocks_of
 
 if TYPE_CHECKING:
     from tui_textgen.engine.neural.seq2seq.model import Output
@@ -46,7 +45,7 @@ class _Weights(NumberGrid):
         return [".02", ".2", ".5", "1"]
 
     def readout(self, cell: Cell) -> list[str]:
-        return [f"weight {self.values(range(cell[0], cell[0] + 1), range(cell[1], cell[1] + 1))[0, 0]:.2f}"]
+        return [f"weight {self.value_at(cell):.2f}"]
 
     def cell_name(self, cell: Cell) -> str:
         return f"{self.row_label(cell[0])} looks at {self.column_label(cell[1])}"
@@ -64,11 +63,8 @@ def alignment_grid(outputs: Sequence["Output"], shown: int) -> NumberGrid:
         row, column = row + steps, column + words
     weights[weights < _FAINTEST] = weights[shown:] = 0
 
-    def values(rows: range, columns: range) -> Floats:
-        return weights[rows.start : rows.stop, columns.start : columns.stop]
-
     names = [token if step < shown else "\u2800" * len(token) for step, token in enumerate(tokens)]
-    return _Weights("Attention · written × read", names, labels, values, 0, 1, 0.65)
+    return _Weights("Attention · written × read", names, labels, blocks_of(weights), 0, 1, 0.65)
 
 
 def brightest(grid: Grid, row: int) -> int:

@@ -1,7 +1,6 @@
 """A picture in half blocks, lit where the captioner looked for one word."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from math import isqrt
 
@@ -37,9 +36,8 @@ the first word, the picture is shown as it is.
         Binding("up,left", "move(-1)", show=False),
     ]
 
-    @dataclass
     class Moved(Message):
-        step: int
+        pass
 
     def __init__(self) -> None:
         super().__init__()
@@ -57,7 +55,7 @@ the first word, the picture is shown as it is.
 
     def _choose(self, step: int) -> None:
         self.step = step
-        self.post_message(self.Moved(step))
+        self.post_message(self.Moved())
         self.repaint()
 
     def titles(self, width: int) -> tuple[str, Line]:
@@ -77,9 +75,8 @@ the first word, the picture is shown as it is.
             if label:
                 self.button(0, y, margin, partial(self._choose, step))
             style = palette.accent if step == self.step else palette.muted if step < 0 else palette.text
-            lines.append(
-                [(fitted(("▸ " if step == self.step else "  ") + label, margin), style), *picture[y]]
-            )
+            pointer = "▸ " if step == self.step else "  "
+            lines.append([(fitted(pointer + label, margin), style), *picture[y]])
         return lines
 
     def _picture(self, width: int, height: int) -> list[Line]:
@@ -95,9 +92,7 @@ the first word, the picture is shown as it is.
         if self.palette.no_color:
             greys = pixels.reshape(rows, 2, columns, 3).mean((1, 3))
             levels = np.rint(greys / max(1, greys.max()) * (len(_GLYPHS) - 1)).astype(int).tolist()
-            lines: list[Line] = [
-                [("".join(_GLYPHS[level] for level in row), self.palette.text)] for row in levels
-            ]
+            lines = [[("".join(_GLYPHS[level] for level in row), self.palette.text)] for row in levels]
         else:
             colours = (pixels.astype(np.int64) & 0xF8 | 4) @ np.array([1 << 16, 1 << 8, 1])
             halves = zip(colours[::2].tolist(), colours[1::2].tolist(), strict=True)

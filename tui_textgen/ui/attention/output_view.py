@@ -35,7 +35,7 @@ class OutputView(Vertical):
         self.playback = None
         self.post_message(self.StepChosen(None))
         self.picture.display, self.heatmap.display = False, True
-        self.sentence.say(problem)
+        self.sentence.show((), 2, under_way=False, message=problem)
         self.heatmap.show(None, placeholder=placeholder)
 
     def play(self, playback: Playback) -> None:
@@ -86,20 +86,15 @@ class OutputView(Vertical):
             step = newest if follow else min(self.picture.step, len(tokens) - 1)
             self.picture.show(decoded.pixels, tokens, first.attention, step)
         elif first.attention is None:
-            self.heatmap.show(
-                None, (0, 0), "No attention: the whole sentence has to pass through one vector."
-            )
+            self.heatmap.show(None, (0, 0), "No attention: the whole sentence passes through one vector.")
         else:
             self._has_chosen &= not follow
             self._show_alignment(playback)
         self._show_bars()
 
     def _show_alignment(self, playback: Playback) -> None:
-        grid, (row, column), last = (
-            alignment_grid(playback.decoded.outputs, self._shown),
-            self.heatmap.cursor,
-            len(playback) - 1,
-        )
+        grid = alignment_grid(playback.decoded.outputs, self._shown)
+        (row, column), last = self.heatmap.cursor, len(playback) - 1
         row = min(row, last) if self._has_chosen else max(0, min(self._shown, last) - 1)
         stays = self._has_chosen and self.heatmap.has_focus
         self.heatmap.follow(grid, (row, min(column, grid.shape[1] - 1) if stays else brightest(grid, row)))

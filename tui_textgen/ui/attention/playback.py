@@ -17,9 +17,8 @@ from tui_textgen.ui.widgets.canvas import token_label
 class Playback:
     def __init__(self, decoded: Decoded, decoding: DecodingOptions) -> None:
         self.decoded, self.decoding = decoded, decoding
-        self._steps = [
-            (number, step) for number, output in enumerate(decoded.outputs) for step in range(len(output.ids))
-        ]
+        outputs = enumerate(decoded.outputs)
+        self._steps = [(number, step) for number, output in outputs for step in range(len(output.ids))]
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -29,11 +28,9 @@ class Playback:
         number, step = self._steps[place]
         output, chain = self.decoded.outputs[number], self.decoding.chain or Chain()
         keys = subkeys(seed_keys(self.decoding.seed or 0, np.array([number])), step)
-        stages = chain.run(
-            self.decoded.rows[place], StepContext(self.decoded.token_of, keys, output.ids[None, :step])
-        )
+        context = StepContext(self.decoded.token_of, keys, output.ids[None, :step])
         name = " ".join(map(token_label, output.tokens[max(0, step - 3) : step])) or "[SoS]"
-        return Comparison(name, stages, self.decoded.words)
+        return Comparison(name, chain.run(self.decoded.rows[place], context), self.decoded.words)
 
     @cached_property
     def pieces(self) -> list[tuple[str, float | None]]:

@@ -27,6 +27,7 @@ _FIRST_SENTENCE = "The small black cat sees a red car."
 
 class AttentionScreen(SessionScreen):
     AUTO_FOCUS = "TemperaturePane"
+    HIDDEN_KEYS = "context", "method"
     BINDINGS = [
         Binding("t", "train", "train", tooltip="Start or stop training a translator"),
         Binding("e", "edit", "edit", priority=True, tooltip="Type a sentence, or the path of a picture"),
@@ -39,9 +40,7 @@ class AttentionScreen(SessionScreen):
         Binding("z", "zoom(1)", show=False, key_display="z x", tooltip="Zoom the heatmap in"),
         Binding("x", "zoom(-1)", show=False, tooltip="Zoom the heatmap out"),
         Binding("ctrl+s,w", "save", "save", key_display="^s", tooltip="Save the translator in a folder"),
-        Binding(
-            "ctrl+o", "open", "open", tooltip="Open pairs, a saved translator or captioner, or a picture"
-        ),
+        Binding("ctrl+o", "open", "open", tooltip="Open pairs, a saved translator or captioner, or an image"),
     ]
 
     def __init__(self, session: Session) -> None:
@@ -56,9 +55,6 @@ class AttentionScreen(SessionScreen):
 
     def compose_panes(self) -> ComposeResult:
         yield Horizontal(Vertical(*self._training_panes, self.temperature, id="left"), self.output)
-
-    def hidden_keys(self) -> tuple[str, ...]:
-        return "context", "method"
 
     def on_mount(self) -> None:
         launch = self.session.launch
@@ -106,19 +102,17 @@ class AttentionScreen(SessionScreen):
 
     def show_subject(self) -> None:
         model = self._runs.model
-        self.top_bar.about = (
-            self._runs.name,
-            (counted(model.target.unknown - len(MARKERS), "word"),) if model else (),
-        )
+        facts = (counted(model.target.unknown - len(MARKERS), "word"),) if model else ()
+        self.top_bar.about = self._runs.name, facts
 
     def _placeholder(self) -> str:
         runs = self._runs
         if self._missing or (runs.is_loading and not runs.model):
             return self._missing or "Loading…"
+        if runs.reads_images:
+            return "Press ctrl+o, and choose an image."
         if runs.model:
-            return (
-                "Press ctrl+o, and choose an image." if runs.reads_images else "Press e, and type a sentence."
-            )
+            return "Press e, and type a sentence."
         return f"Press t to train a translator on {runs.name}, and watch it learn where to look."
 
     def _train(self, pairs: tuple[str, ...] = ()) -> None:
@@ -162,9 +156,8 @@ class AttentionScreen(SessionScreen):
         self.session.update(replace(self.session.state, beam_search=not self.session.state.beam_search))
 
     def action_refresh_noise(self) -> None:
-        self.session.update(
-            replace(self.session.state, beam_search=False, noise=self.session.state.noise + 1)
-        )
+        state = self.session.state
+        self.session.update(replace(state, beam_search=False, noise=state.noise + 1))
 
     def action_move(self, step: int) -> None:
         self.output.move(step)

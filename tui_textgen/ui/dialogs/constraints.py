@@ -28,9 +28,8 @@ async def ask_constraints(app: App[Any], old: Constraints, model: LanguageModel)
         for name, (key, label, about) in _FIELDS.items()
         if name in ("min_tokens", "max_chars") or model.corpus is not None or model.has_table
     ]
-    name = await app.push_screen_wait(
-        Choose("Every sentence must…", "", [*choices, Choice("none", "Turn them all off", "", "x")])
-    )
+    choices.append(Choice("none", "Turn them all off", "", "x"))
+    name = await app.push_screen_wait(Choose("Every sentence must…", "", choices))
 
     def parse(text: str) -> Constraints:
         value: Any = text.strip()
@@ -47,7 +46,6 @@ async def ask_constraints(app: App[Any], old: Constraints, model: LanguageModel)
     if name in ("none", "novel"):
         return Constraints() if name == "none" else replace(old, novel=not old.novel)
     _, label, about = _FIELDS[name]
-    new = await app.push_screen_wait(
-        Ask(label, f"{about.capitalize()}. Leave it empty for off.", str(values[name] or ""), parse)
-    )
+    message = f"{about.capitalize()}. Leave it empty for off."
+    new = await app.push_screen_wait(Ask(label, message, str(values[name] or ""), parse))
     return old if new is None else new

@@ -24,6 +24,11 @@ from tui_textgen.ui.dialogs.constraints import ask_constraints
 from tui_textgen.ui.dialogs.open import OpenDialog
 from tui_textgen.ui.dialogs.reading import ask_reading
 
+_LATER, _DISCARD = Choice("later", "Ask me next time", key="l"), Choice("discard", "Discard it", key="d")
+_SAVE, _STAY = Choice("save", "Save", key="s"), Choice("stay", "Keep working", key="k")
+
+_Write = Callable[[Path], Awaitable[None]]
+
 
 class FileDialogs:
     """Each method runs in a Textual worker, so that it can wait for a dialog."""
@@ -66,10 +71,8 @@ class FileDialogs:
         state, snapshot = self._session.state, self._session.snapshot
         if not self._document.may_change() or snapshot is None:
             return
-        old, new = (
-            state.reading,
-            await ask_reading(self._app, state, self._document.details, snapshot.model.tokenizer),
-        )
+        old = state.reading
+        new = await ask_reading(self._app, state, self._document.details, snapshot.model.tokenizer)
         if new and (new.encoding, new.column) == (old.encoding, old.column):
             self._session.update(replace(self._session.state, reading=new))
         elif new and await self.may_leave():
@@ -88,11 +91,7 @@ class FileDialogs:
 
     async def quit(self) -> None:
         session = self._session
-        if (
-            await self.may_lose_models(session.seq2seq)
-            and await self.may_lose_models(session.vectors)
-            and await self.may_leave()
-        ):
+        if await self.may_lose_models(session.seq2seq, session.vectors) and await self.may_leave():
             session.discard_unsaved_work()
             self._app.exit()
 
@@ -101,11 +100,12 @@ class FileDialogs:
         message = f"{self._document.details.name} has edits that are not saved."
         return not self._document.pages.dirty or await self._may_lose("edits", message, self.save)
 
-    async def may_lose_models(self, runs: TrainingRuns[Any]) -> bool:
-        for run in runs.unsaved:
-            message = f"Run {run.number} ({run.name}), on {run.data}, is not saved."
-            if not await self._may_lose(runs.NOUN, message, partial(self.save_run, runs, run)):
-                return False
+    async def may_lose_models(self, *kinds: TrainingRuns[Any]) -> bool:
+        for runs in kinds:
+            for run in runs.unsaved:
+                message = f"Run {run.number} ({run.name}), on {run.data}, is not saved."
+                if not await self._may_lose(runs.NOUN, message, partial(self.save_run, runs, run)):
+                    return False
         return True
 
     async def save(self) -> bool:
@@ -122,11 +122,8 @@ class FileDialogs:
         details = self._document.details
         stem = Path(details.name.replace(" ", "-")).stem.partition(".")[0] or "corpus"
         folder = Path(details.origin.path).parent if details.origin else Path()
-        return bool(
-            await self._ask_path(
-                "Save as", why, str(folder / f"{stem}-edited.txt"), self._document.save, check_output
-            )
-        )
+        name = str(folder / f"{stem}-edited.txt")
+        return bool(await self._ask_path("Save as", why, name, self._document.save, check_output))
 
     async def export(self, title: str, name: str, text: str) -> None:
         """Save something other than the corpus."""
@@ -136,13 +133,11 @@ class FileDialogs:
                 file.write(text.encode("utf-8", "replace"))
             self._session.tell(f"Saved {path}.")
 
-        await self._ask_path(title, "", name, write, self._is_taken)
+        await self._ask_path(title, "", name, write)
 
     async def save_model(self) -> None:
         if (snapshot := self._session.snapshot) and not snapshot.model.is_empty:
-            await self._ask_path(
-                "Save the model", "As .npz or .arpa.", "model.npz", self._session.save_model, self._is_taken
-            )
+            await self._ask_path("Save the model", "As .npz or .arpa.", "model.npz", self._session.save_model)
 
     async def save_run(self, runs: TrainingRuns[Any], run: Run[Any] | None) -> bool:
         if run is None or run.model is None:
@@ -163,7 +158,7 @@ class FileDialogs:
 
     async def _offer_draft(self, abandoned: AbandonedDraft) -> bool:
         message = f"Edits to {abandoned.document.name} from {_when(abandoned.time)} were never saved."
-        answer = await self._offer("A draft", message, Choice("take", "Restore it", key="r"))
+        answer = await self._offer("A draft", message, "Restore it")
         if restored := answer == "take" and await self.may_leave():
             self._document.restore(abandoned)
         elif answer == "discard":
@@ -172,22 +167,17 @@ class FileDialogs:
 
     async def _offer_model(self, abandoned: AbandonedModel) -> None:
         runs, message = abandoned.runs, f"A training run from {_when(abandoned.time)} was never saved."
-        answer = await self._offer(
-            f"Unsaved {runs.NOUN}", message, Choice("take", "Save it and open it", key="s")
-        )
+        answer = await self._offer(f"Unsaved {runs.NOUN}", message, "Save it and open it")
         if answer == "take" and (path := await self._ask_model_path(runs, abandoned.move_to)):
-            await self._open_network(str(path)) if is_network(str(path)) else self._session.vectors.open(
-                str(path)
-            )
+            if runs is self._session.vectors:
+                self._session.vectors.open(str(path))
+            else:
+                await self._open_network(str(path))
         elif answer == "discard":
             abandoned.discard()
 
-    async def _offer(self, title: str, message: str, take: Choice) -> str | None:
-        choices = [
-            take,
-            Choice("later", "Ask me next time", key="l"),
-            Choice("discard", "Discard it", key="d"),
-        ]
+    async def _offer(self, title: str, message: str, take: str) -> str | None:
+        choices = [Choice("take", take, key=take[0].lower()), _LATER, _DISCARD]
         return await self._app.push_screen_wait(Choose(title, message, choices))
 
     async def _open_network(self, folder: str) -> None:
@@ -197,35 +187,28 @@ class FileDialogs:
 
     async def _may_lose(self, what: str, message: str, save: Callable[[], Awaitable[bool]]) -> bool:
         """Whether unsaved work has been saved or given up."""
-        choices = [
-            Choice("save", "Save", key="s"),
-            Choice("discard", f"Discard the {what}", key="d"),
-            Choice("stay", "Keep working", key="k"),
-        ]
+        choices = [_SAVE, Choice("discard", f"Discard the {what}", key="d"), _STAY]
         answer = await self._app.push_screen_wait(Choose(f"Unsaved {what}", message, choices))
         return await save() if answer == "save" else answer == "discard"
 
-    async def _ask_model_path(
-        self, runs: TrainingRuns[Any], write: Callable[[Path], Awaitable[None]]
-    ) -> Path | None:
-        return await self._ask_path(
-            f"Save the {runs.NOUN}", runs.FILE_HINT, runs.FILE_NAME, write, runs.is_taken
-        )
+    async def _ask_model_path(self, runs: TrainingRuns[Any], write: _Write) -> Path | None:
+        title = f"Save the {runs.NOUN}"
+        return await self._ask_path(title, runs.FILE_HINT, runs.FILE_NAME, write, runs.is_taken)
 
     async def _ask_path(
         self,
         title: str,
         why: str,
         suggestion: str,
-        write: Callable[[Path], Awaitable[None]],
-        is_taken: Callable[[Path], bool],
+        write: _Write,
+        is_taken: Callable[[Path], bool] | None = None,
     ) -> Path | None:
         """Ask until a write succeeds or the user gives up."""
         name: str | None = suggestion
         while name := await self._app.push_screen_wait(Ask(title, why, name or "", str.strip)):
             path = user_path(name)
             try:
-                if not is_taken(path) or await self._may_replace(path):
+                if not (is_taken or self._is_taken)(path) or await self._may_replace(path):
                     await write(path)
                     return path
             except TextgenError as error:

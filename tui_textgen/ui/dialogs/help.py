@@ -14,6 +14,7 @@ from tui_textgen.ui.keys import keys_of
 from tui_textgen.ui.widgets.canvas import Explained, HelpText
 
 _GENERAL = HelpText("textgen-tui", "Press Tab to choose a pane, then ? to learn what it shows.")
+_ALWAYS = ("tab", "Next pane"), ("F8 F9", "Cooler, hotter, even while typing"), ("^p", "Search every action")
 
 
 class HelpScreen(Dialog[None]):
@@ -24,21 +25,13 @@ class HelpScreen(Dialog[None]):
         self._text = focused.help_text() if isinstance(focused, Explained) else _GENERAL
         super().__init__(self._text.title)
         self._own = [(key.display, key.explanation) for key in keys_of(focused)] if focused else []
-        self._shared = [
-            *screen_keys,
-            ("tab", "Next pane"),
-            ("F8 F9", "Cooler, hotter, even while typing"),
-            ("^p", "Search every action"),
-        ]
+        self._shared = [*screen_keys, *_ALWAYS]
 
     def compose_body(self) -> ComposeResult:
-        lines = []
+        lines: list[Content] = []
         for part in self._text.text.strip("\n").split("\n\n"):
-            formula = part.startswith(" ")
-            lines += [
-                Content(),
-                Content.styled(part, "$text-accent") if formula else Content(part.replace("\n", " ")),
-            ]
+            formula, prose = Content.styled(part, "$text-accent"), Content(part.replace("\n", " "))
+            lines += Content(), formula if part.startswith(" ") else prose
         if self._own:
             lines += _key_lines("In this pane", self._own)
         lines += _key_lines("On this screen", self._shared)
@@ -46,7 +39,5 @@ class HelpScreen(Dialog[None]):
 
 
 def _key_lines(heading: str, keys: Iterable[tuple[str, str]]) -> list[Content]:
-    rows = (
-        Content.assemble((f"{key:>10}  ", "bold $text-primary"), explanation) for key, explanation in keys
-    )
+    rows = (Content.assemble((f"{key:>10}  ", "bold $text-primary"), about) for key, about in keys)
     return [Content(), Content.styled(heading, "bold"), *rows]

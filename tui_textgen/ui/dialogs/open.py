@@ -28,11 +28,8 @@ class OpenDialog(Dialog[str]):
     def __init__(self, title: str = "Open", bundled: Mapping[str, str] = BUNDLED) -> None:
         super().__init__(title)
         self._bundled = bundled
-        self._field = Field(
-            placeholder=f"Type a path{' or hf:NAME' * (bundled is BUNDLED)}, or choose below",
-            compact=True,
-            select_on_focus=False,
-        )
+        hint = f"Type a path{' or hf:NAME' * (bundled is BUNDLED)}, or choose below"
+        self._field = Field(placeholder=hint, compact=True, select_on_focus=False)
         self._list = OptionList(compact=True)
         self._list.can_focus = False
         self._choices: list[Choice] = []
@@ -60,22 +57,15 @@ class OpenDialog(Dialog[str]):
 
     def on_input_submitted(self) -> None:
         self._relist()
-        self._pick(
-            self._choices[self._list.highlighted or 0].value
-            if self._choices
-            else dropped_path(self._field.value)
-        )
+        chosen = self._choices[self._list.highlighted or 0].value if self._choices else None
+        self._pick(chosen or dropped_path(self._field.value))
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self._pick(self._choices[event.option_index].value)
 
     def _pick(self, source: str) -> None:
-        if (
-            source.endswith(os.sep)
-            and source != self._field.value
-            and source == safe(source)
-            and not is_network(source)
-        ):
+        is_folder = source.endswith(os.sep) and not is_network(source)
+        if is_folder and source != self._field.value and source == safe(source):
             self._field.value = source
             self._field.cursor_position = len(source)
             return
@@ -89,9 +79,7 @@ class OpenDialog(Dialog[str]):
 
 def _completions(typed: str, bundled: Mapping[str, str]) -> list[Choice]:
     folder, start = os.path.split(typed)
-    choices = [
-        Choice(name, name.ljust(10), about) for name, about in bundled.items() if name.startswith(typed)
-    ]
+    choices = [Choice(name, f"{name:10}", about) for name, about in bundled.items() if name.startswith(typed)]
     if bundled and folder and not start and os.path.isdir(user_path(folder)):  # noqa: PTH112
         choices.append(Choice(typed, "Every text file in this folder"))
     if start in ("", ".", ".."):

@@ -49,16 +49,13 @@ async def ask_reading(
         return changed(not reading.lower)
     if name in _LISTED:
         title, values, abouts = _LISTED[name]
-        options = [
-            Choice(value, value.ljust(10), about, value[0])
-            for value, about in zip(values, abouts, strict=True)
-        ]
+        pairs = zip(values, abouts, strict=True)
+        options = [Choice(value, value.ljust(10), about, value[0]) for value, about in pairs]
         value = await app.push_screen_wait(Choose(title, "", options))
         return changed(value) if value else None
     if name in _TYPED:
         message = f"{_TYPED[name]} Leave it empty to let the text decide."
         current = vars(reading)[name] or ""
-        return await app.push_screen_wait(
-            Ask(name.capitalize(), message, current, lambda text: changed(text.strip() or None))
-        )
+        dialog = Ask(name.capitalize(), message, current, lambda text: changed(text.strip() or None))
+        return await app.push_screen_wait(dialog)
     return None

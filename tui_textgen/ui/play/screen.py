@@ -57,13 +57,7 @@ class PlayScreen(SessionScreen):
         Binding("v", "pin", "compare", tooltip="Pin these settings to compare against, or unpin them"),
         Binding("s", "sweep", "sweep", tooltip="Sweep the temperature, to find a good one"),
         Binding("n", "constraints", show=False, tooltip="Require new sentences, words or lengths"),
-        Binding(
-            "l",
-            "score",
-            show=False,
-            priority=True,
-            tooltip="Score a sentence: its likelihood, token by token",
-        ),
+        Binding("l", "score", show=False, priority=True, tooltip="Score a sentence's likelihood"),
         Binding("j", "jump", show=False, tooltip="Jump to the sentence's longest copied run in the corpus"),
         Binding("y", "copy_command", show=False, tooltip="Copy the command that generates these sentences"),
         Binding("escape", "close_views", show=False, tooltip="Back to the four panes"),
@@ -72,11 +66,8 @@ class PlayScreen(SessionScreen):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.editor, self.neighbours, self.heatmap = (
-            Editor(session),
-            NeighboursPane(session),
-            ModelHeatmap(session),
-        )
+        self.editor, self.neighbours = Editor(session), NeighboursPane(session)
+        self.heatmap = ModelHeatmap(session)
         self.temperature, self.stream = TemperaturePane(session), StreamPane(session)
         self._extra: ExtraPanes | None = None
         self._on_stream = False  # the bars show the stream's next token, not the heatmap's row
@@ -84,9 +75,6 @@ class PlayScreen(SessionScreen):
     def compose_panes(self) -> ComposeResult:
         yield Horizontal(Vertical(self.editor, self.neighbours, id="left"), self.heatmap, id="upper")
         yield Horizontal(self.temperature, self.stream, id="lower")
-
-    def hidden_keys(self) -> tuple[str, ...]:
-        return _NOT_FOR_A_PROMPT if self.heatmap.shows_candidates else ()
 
     def keyless_commands(self) -> dict[str, Callable[[], object]]:
         experiments = {
@@ -108,6 +96,7 @@ class PlayScreen(SessionScreen):
             self.heatmap.reset_zoom()
             self.heatmap.show(None)
             self.set_class(self.heatmap.shows_candidates, "-prompt")
+            self.key_bar.hidden = _NOT_FOR_A_PROMPT if self.heatmap.shows_candidates else ()
             self.refresh_bindings()
         self.heatmap.show_model()
         self._show_row()
@@ -192,10 +181,8 @@ class PlayScreen(SessionScreen):
             self.session.tell("Only the Gumbel method has noise. Press m to choose it.")
 
     def action_follow(self) -> None:
-        self.heatmap.follows_stream ^= True
-        self.session.tell(
-            "The cursor follows the stream." if self.heatmap.follows_stream else "The cursor stays put."
-        )
+        self.heatmap.follows_stream = follows = not self.heatmap.follows_stream
+        self.session.tell("The cursor follows the stream." if follows else "The cursor stays put.")
 
     def action_constraints(self) -> None:
         self.dialogs(lambda files: files.change_constraints())

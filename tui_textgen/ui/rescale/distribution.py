@@ -78,9 +78,7 @@ distribution is the one in Yuji Okamoto's article on sharpening and smoothing pr
         Binding("shift+right", "nudge(0.01)", show=False, key_display="⇧← ⇧→", tooltip="A fine step"),
         Binding("shift+left", "nudge(-0.01)", show=False),
         Binding("0", "nudge(-1e309)", "zero", tooltip="Make it zero"),
-        Binding(
-            "enter", "screen.type_weights", "type all", key_display="enter", tooltip="Type all the weights"
-        ),
+        Binding("enter", "screen.type_weights", "type all", key_display="enter", tooltip="Type the weights"),
     ]
 
     @dataclass
@@ -115,10 +113,7 @@ distribution is the one in Yuji Okamoto's article on sharpening and smoothing pr
         if shown is None:
             return []
         chain, keys = self.session.state.chain, seed_keys(self.session.state.noise_seed, np.array([0]))
-        rows = [
-            shown.row,
-            *(rescale(shown.row, name, chain.temperature, keys) for name in METHODS),
-        ]
+        rows = [shown.row, *(rescale(shown.row, name, chain.temperature, keys) for name in METHODS)]
         columns = list(map(shown.item_logp, rows))
         margin = min(max(cell_len(label) for label, _ in shown.items), width // 6) + 3
         cell = (width - margin + 2) // 4
@@ -132,10 +127,7 @@ distribution is the one in Yuji Okamoto's article on sharpening and smoothing pr
         lines = []
         for index, (label, _) in enumerate(shown.items):
             chosen = index == self.selected and self.has_focus
-            line = [
-                ("▸ " if chosen else "  ", palette.accent),
-                (fitted(label, margin - 3, ">") + " ", palette.accent if chosen else palette.text),
-            ]
+            line = self.list_item(fitted(label, margin - 3, ">") + " ", chosen)
             for column in columns:
                 logp, original = column[index], columns[0][index]
                 if logp == -math.inf:
@@ -143,10 +135,8 @@ distribution is the one in Yuji Okamoto's article on sharpening and smoothing pr
                 else:
                     revived = original == -math.inf
                     line.append((f"{short_figure(logp):>5} ", palette.warning if revived else palette.text))
-                    line += [
-                        *change_bar(math.exp(original), visible_share(logp), room, palette, index),
-                        ("  ", palette.text),
-                    ]
+                    line += change_bar(math.exp(original), visible_share(logp), room, palette, index)
+                    line.append(("  ", palette.text))
             lines.append(line)
         lines = spaced(lines, height - 1)
         for index, y in enumerate(y for y, line in enumerate(lines, 1) if line):

@@ -39,6 +39,7 @@ The shaded band is the gap that the curve never closes. Heights are on a square-
 
     distribution: reactive[Distribution | None] = reactive(None)
     temperature = reactive(1.0)
+    watch_temperature = Pane.repaint
 
     def __init__(self, method: Method) -> None:
         super().__init__()
@@ -56,14 +57,10 @@ The shaded band is the gap that the curve never closes. Heights are on a square-
                 self._closest = self._lowest_to_original()
         self.repaint()
 
-    def watch_temperature(self) -> None:
-        self.repaint()
-
     def _at(self, temperatures: np.ndarray) -> np.ndarray:
         assert self.distribution
-        return np.array(
-            [astuple(each) for each in divergence_curves(self.distribution.row, self.method, temperatures)]
-        ).T
+        curves = divergence_curves(self.distribution.row, self.method, temperatures)
+        return np.array([astuple(each) for each in curves]).T
 
     def _lowest_to_original(self) -> float:
         """D(q‖p) is convex in 1/T, so closing in on its lowest sample finds its minimum."""
@@ -80,10 +77,8 @@ The shaded band is the gap that the curve never closes. Heights are on a square-
         if self._closest < _AS_GOOD_AS_ZERO:
             return self.method.capitalize(), [(f"can be {landmark} here", palette.muted)]
         style = palette.accent if self.method == "freezing" else palette.key
-        never, floor = (
-            (f"never {landmark}", style),
-            (f": D ≥ {math.floor(self._closest * 1000) / 1000:.3f}", palette.muted),
-        )
+        never = f"never {landmark}", style
+        floor = f": D ≥ {math.floor(self._closest * 1000) / 1000:.3f}", palette.muted
         return self.method.capitalize(), first_that_fits(width, [never, floor], [never])
 
     def paint(self, width: int, height: int) -> list[Line]:
@@ -91,22 +86,14 @@ The shaded band is the gap that the curve never closes. Heights are on a square-
             return []
         palette = self.palette
         styles = palette.primary, palette.accent + Style(bold=False), palette.secondary
-        now = [
-            "∞" if value > 999 else f"{value:.2f}" for value in self._at(np.array([self.temperature]))[:, 0]
-        ]
         names = [(name + " ", style) for (name, _), style in zip(_NAMES, styles, strict=True)]
-        figures = [
-            span
-            for name, value in zip(names, now, strict=True)
-            for span in (name, (value + "  ", palette.text))
-        ]
-        legend = (
-            [figures]
-            if width_of(figures) - 2 <= width
-            else [figures[:4], figures[4:]]
-            if width > 29
-            else [names]
-        )
+        figures: Line = []
+        for name, value in zip(names, self._at(np.array([self.temperature]))[:, 0], strict=True):
+            figures += name, ("∞  " if value > 999 else f"{value:.2f}  ", palette.text)
+        if width_of(figures) - 2 <= width:
+            legend = [figures]
+        else:
+            legend = [figures[:4], figures[4:]] if width > 29 else [names]
         key = self.distribution, width, height - len(legend), palette
         if self._plot is None or self._plot[0] != key:
             top = math.ceil(1.05 * max(self._values[1:].max(), self._closest * 1.3, 0.4) * 10) / 10

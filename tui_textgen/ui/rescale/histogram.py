@@ -44,8 +44,7 @@ settle exactly on q: the Gumbel-max trick. As T rises they even out. Press g to 
     def watch_experiment(self) -> None:
         if self.experiment:
             self.counts = np.zeros(len(self.experiment[0].row.logp), np.int64)
-            if self._timer:
-                self._timer.resume()
+            self.resume()
         self.repaint()
 
     def _draw_some(self) -> None:
@@ -73,13 +72,9 @@ settle exactly on q: the Gumbel-max trick. As T rises they even out. Press g to 
             return []
         shown, total = self.experiment[0], max(1, self.counts.sum())
         per_token = self.counts / np.maximum(shown.row.multiplicity, 1) / total
-        shares = [float(per_token @ counts) for _, counts in shown.items]
-        bars = [
-            (
-                label if len(label) <= width // 3 else label.split()[-1],
-                q,
-                math.log(share) if share else -math.inf,
-            )
-            for (label, _), q, share in zip(shown.items, shown.item_logp(shown.row), shares, strict=True)
-        ]
+        bars = []
+        for (label, counts), q in zip(shown.items, shown.item_logp(shown.row), strict=True):
+            share = float(per_token @ counts)
+            short = label if len(label) <= width // 3 else label.split()[-1]
+            bars.append((short, q, math.log(share) if share else -math.inf))
         return spaced(bar_lines(bars, width, self.palette), height)

@@ -24,9 +24,7 @@ class RescaleScreen(SessionScreen):
     AUTO_FOCUS = "TemperaturePane"
     BINDINGS = [
         Binding("e", "edit", "edit", tooltip="Edit the distribution"),
-        Binding(
-            "h", "use_heatmap", "heatmap row", tooltip="Use the heatmap's selected row, or your own again"
-        ),
+        Binding("h", "use_heatmap", "heatmap row", tooltip="Use the heatmap's row, or your own again"),
         Binding("a", "use_article", "article", tooltip="Go back to the article's distribution"),
         Binding("g", "refresh_noise", "noise", tooltip="Draw fresh Gumbel noise"),
         Binding("escape", "app.focus_next('TemperaturePane')", show=False),
@@ -34,11 +32,8 @@ class RescaleScreen(SessionScreen):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.temperature, self.table, self.histogram = (
-            TemperaturePane(session),
-            DistributionPane(session),
-            HistogramPane(),
-        )
+        self.temperature, self.table = TemperaturePane(session), DistributionPane(session)
+        self.histogram = HistogramPane()
         self.curves = DivergencePane("freezing"), DivergencePane("thermal")
         self._weights, self._words = list(_ARTICLE), _numbered(len(_ARTICLE))
         self._from_heatmap = False
@@ -69,9 +64,8 @@ class RescaleScreen(SessionScreen):
                 before = row.before.listing_all() if row.before.unlisted_are_possible else row.before
                 self.table.distribution = Distribution(f"Distribution · after {row.name}", before, row.words)
             else:
-                self.table.distribution = Distribution(
-                    "Distribution", rows_of_weights(self._weights), self._words
-                )
+                weights = rows_of_weights(self._weights)
+                self.table.distribution = Distribution("Distribution", weights, self._words)
         state, shown = self.session.state, self.table.distribution
         for pane in self.curves:
             pane.distribution, pane.temperature = shown, state.chain.temperature

@@ -8,7 +8,7 @@ from tui_textgen.engine.vectors.vectors import Vectors
 from tui_textgen.session.session import Session
 from tui_textgen.ui.widgets.canvas import HelpText
 from tui_textgen.ui.widgets.heatmap import Heatmap
-from tui_textgen.ui.widgets.number_grid import NumberGrid
+from tui_textgen.ui.widgets.number_grid import NumberGrid, blocks_of
 
 
 class MatrixPane(Heatmap):
@@ -46,11 +46,8 @@ view.
         self.move_to(self.grid.rows.index(word), self.cursor[1])
 
     def _counted(self, view: str) -> tuple[NumberGrid | None, str]:
-        snapshot, options, counting = (
-            self._session.snapshot,
-            self._session.state.embedding,
-            self._session.cooccurrence,
-        )
+        session = self._session
+        snapshot, options, counting = session.snapshot, session.state.embedding, session.cooccurrence
         if snapshot is None or snapshot.model.corpus is None:
             return None, "There is no corpus to count."
         counting.request(snapshot.model.corpus, options.window, options.min_count)
@@ -70,26 +67,20 @@ view.
         return None if values is None else _singular_grid(values), "Only SVD and LSA have them."
 
 
-def _part(span: range) -> slice:
-    return slice(span.start, span.stop)
-
-
 def _numbered(count: int) -> list[str]:
     return [str(number) for number in range(1, count + 1)]
 
 
 def _vectors_grid(vectors: Vectors) -> NumberGrid:
     reach = float(np.percentile(np.abs(vectors.matrix[:500]), 98))
-
-    def values(rows: range, columns: range) -> Floats:
-        return vectors.matrix[_part(rows), _part(columns)]
-
-    return NumberGrid("Vectors", vectors.words, _numbered(vectors.dim), values, -reach, reach)
+    columns = _numbered(vectors.dim)
+    return NumberGrid("Vectors", vectors.words, columns, blocks_of(vectors.matrix), -reach, reach)
 
 
 def _cosine_grid(vectors: Vectors) -> NumberGrid:
     def values(rows: range, columns: range) -> Floats:
-        a, b = (vectors.matrix[_part(span)] / vectors.norms[_part(span), None] for span in (rows, columns))
+        parts = slice(rows.start, rows.stop), slice(columns.start, columns.stop)
+        a, b = (vectors.matrix[part] / vectors.norms[part, None] for part in parts)
         cosines: Floats = np.einsum("id,jd->ij", a, b)
         return cosines
 
@@ -99,8 +90,4 @@ def _cosine_grid(vectors: Vectors) -> NumberGrid:
 def _singular_grid(singular_values: Floats) -> NumberGrid:
     """The S of U S Vᵀ."""
     matrix, names = np.diag(singular_values), _numbered(len(singular_values))
-
-    def values(rows: range, columns: range) -> Floats:
-        return matrix[_part(rows), _part(columns)]
-
-    return NumberGrid("Singular values", names, names, values, 0, float(singular_values[0]))
+    return NumberGrid("Singular values", names, names, blocks_of(matrix), 0, float(singular_values[0]))

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from rich.cells import cell_len
-from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
@@ -78,12 +77,9 @@ class _Results(Canvas):
         margin = min(size // 2, max(cell_len(token_label(each.word)) for each in shown))
         lines: list[Line] = [[] for _ in range(height)]
         for index, each in enumerate(shown):
-            share = max(0, min(1, each.similarity))
+            share, style = max(0, min(1, each.similarity)), palette.good if index < _LIT else palette.text
             lines[index % height] += [
-                (
-                    fitted(token_label(each.word), margin) + " ",
-                    palette.good if index < _LIT else palette.text,
-                ),
+                (fitted(token_label(each.word), margin) + " ", style),
                 *change_bar(share, share, max(1, size - margin - 8), palette, index),
                 (f"{each.similarity:5.2f}  ", palette.muted),
             ]
@@ -91,25 +87,19 @@ class _Results(Canvas):
 
 
 class QueryPane(Vertical):
-    DEFAULT_CLASSES = "pane"
-
     @dataclass
     class Answered(Message):
         asked: tuple[str, ...]
         found: tuple[str, ...]
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
         self._session = session
         self._completer, self._results = _Completer(use_cache=False, case_sensitive=True), _Results()
         self.field = _QueryField(
             placeholder="king - man + woman", compact=True, max_length=1000, suggester=self._completer
         )
+        super().__init__(self.field, self._results, classes="pane")
         self.border_title = Content("Query")
-
-    def compose(self) -> ComposeResult:
-        yield self.field
-        yield self._results
 
     def on_mount(self) -> None:
         self._session.events.subscribe(Computed, self._follow_features)

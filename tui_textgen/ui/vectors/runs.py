@@ -52,16 +52,11 @@ Press u to make the selected word2vec run the Play screen's model: P(j | k) = so
             figures = next((text for text in choices if len(name + text) + 3 <= width), choices[-1])
             name = clipped(name, width - len(figures) - 3)
             self.button(0, len(lines), width, partial(self.session.vectors.select, each.number))
-            left = [
-                ("▸ " if each is run else "  ", palette.accent),
-                (name, palette.accent if each is run else palette.text),
-            ]
-            lines.append(self.justified(left, [(figures, palette.muted)], width))
+            lines.append(self.justified(self.list_item(name, each is run), [(figures, palette.muted)], width))
         if run and (run.trainer or run.active):
-            lines += [
-                *([[]] if height - len(lines) > 5 else []),
-                self.progress(run, width, self.session.vectors.paused),
-            ]
+            if height - len(lines) > 5:
+                lines.append([])
+            lines.append(self.progress(run, width, self.session.vectors.paused))
             lines += loss_curve(run, width, height - len(lines), palette)
         return lines
 

@@ -21,15 +21,14 @@ from tui_textgen.ui.vectors.word_map import WordMap
 
 class VectorsScreen(SessionScreen):
     AUTO_FOCUS = "OptionsPane"
+    HIDDEN_KEYS = "temperature", "method", "context"
     BINDINGS = [
         Binding("t", "train", "train", tooltip="Start or stop training"),
         Binding("space", "pause", "pause", tooltip="Pause or resume training"),
         Binding("e", "query", "query", priority=True, tooltip="Ask for neighbours, or a sum of words"),
         Binding("v", "next_view", "view", tooltip="Next view: map, co-occurrence, PPMI, vectors, cosines"),
         Binding("full_stop", "step", "step", tooltip="Step through one update of word2vec"),
-        Binding(
-            "u", "use", "use", tooltip="Use these vectors as the Play screen's model, or the counts again"
-        ),
+        Binding("u", "use", "use", tooltip="Use these vectors as the Play screen's model, or counts again"),
         Binding("slash", "find", "find", tooltip="Find a word"),
         Binding("z", "zoom(1)", "zoom", key_display="z x", tooltip="Zoom in"),
         Binding("x", "zoom(-1)", show=False, tooltip="Zoom out"),
@@ -50,9 +49,6 @@ class VectorsScreen(SessionScreen):
             Vertical(OptionsPane(self.session), RunsPane(self.session), id="left"),
             Vertical(self.map, self.matrix, self.update_pane, self.queries),
         )
-
-    def hidden_keys(self) -> tuple[str, ...]:
-        return "temperature", "method", "context"
 
     def on_mount(self) -> None:
         self.session.events.follow(self._show, StateChanged, RunsChanged, ModelChanged, Computed)

@@ -5,15 +5,7 @@ import math
 from tui_textgen.session.events import Computed
 from tui_textgen.session.session import Session
 from tui_textgen.ui.widgets.bars import bar_lines
-from tui_textgen.ui.widgets.canvas import (
-    HelpText,
-    Line,
-    SessionPane,
-    Span,
-    clipped,
-    token_label,
-    width_of,
-)
+from tui_textgen.ui.widgets.canvas import HelpText, Line, SessionPane, Span, clipped, token_label, width_of
 
 _HEADINGS = {
     "negative": "Does it belong here? ↑ real, ↓ noise",
@@ -83,14 +75,10 @@ One step lowers the loss as a whole. Five noise words can outweigh the real one,
             if sentence[-1] and width_of([*sentence[-1], span]) > width:
                 sentence.append([])
             sentence[-1] += [span, (" ", palette.text)]
-        centre = next(
-            y for y, line in enumerate(sentence) if any(style is palette.cursor for _, style in line)
-        )
-        lines = [
-            *sentence[max(0, centre - 1) : centre + 2],
-            [],
-            [(_HEADINGS[update.objective], palette.muted)],
-        ]
+            if role == "centre":
+                centre = len(sentence) - 1
+        lines = sentence[max(0, centre - 1) : centre + 2]
+        lines += [], [(_HEADINGS[update.objective], palette.muted)]
         targets = update.targets[: max(1, height - len(lines))]
         if targets:
             logs = [[math.log(max(p, 1e-30)) for p in (each.before, each.after)] for each in targets]
@@ -100,7 +88,6 @@ One step lowers the loss as a whole. Five noise words can outweigh the real one,
                     (f" {each.before:.4f} → ".replace(" 0.", " ."), palette.muted),
                     (f"{each.after:.4f}".lstrip("0"), palette.text),
                 ]
-                lines.append(
-                    [("↑ ", palette.good) if each.wanted else ("↓ ", palette.warning), *line[:-2], *figures]
-                )
+                arrow = ("↑ ", palette.good) if each.wanted else ("↓ ", palette.warning)
+                lines.append([arrow, *line[:-2], *figures])
         return lines

@@ -11,15 +11,7 @@ from textual.reactive import reactive
 
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.session.events import RunsChanged
-from tui_textgen.ui.widgets.canvas import (
-    HelpText,
-    Line,
-    SessionPane,
-    Span,
-    clipped,
-    merged,
-    token_label,
-)
+from tui_textgen.ui.widgets.canvas import HelpText, Line, SessionPane, Span, clipped, merged, token_label
 
 _REACH = 1.08  # from the centre to an edge, unzoomed
 _SHIFTS = (0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5)  # rows that a label may move to find room
@@ -52,11 +44,7 @@ results light up. Press v for the matrices behind the map, or . to step through 
     lit: reactive[tuple[tuple[str, ...], tuple[str, ...]]] = reactive(((), ()))  # asked for, and found
     centre = reactive((0.0, 0.0))
     magnification = reactive(1.0)
-
-    def watch_lit(self) -> None:
-        self.repaint()
-
-    watch_centre = watch_magnification = watch_lit
+    watch_lit = watch_centre = watch_magnification = SessionPane.repaint
 
     def zoom(self, step: int) -> None:
         self.magnification = max(1, min(256, self.magnification * 2.0**step))
@@ -94,9 +82,8 @@ results light up. Press v for the matrices behind the map, or . to step through 
     def paint(self, width: int, height: int) -> list[Line]:
         run, palette = self.session.vectors.selected, self.palette
         if run is None or run.model is None or run.projection is None:
-            return self.centred(
-                f"{run.status}…" if run and run.active else "Press t to train word vectors.", width, height
-            )
+            message = f"{run.status}…" if run and run.active else "Press t to train word vectors."
+            return self.centred(message, width, height)
         vectors, projection = run.model, run.projection
         cells: list[list[Span]] = [[(" ", palette.text)] * width for _ in range(height)]
         taken, labelled = [bytearray(width + 2) for _ in range(height)], set()
@@ -122,18 +109,15 @@ results light up. Press v for the matrices behind the map, or . to step through 
             return 0
 
         for words, style in zip(self.lit, (palette.cursor, palette.lit), strict=True):
-            known = [word for word in words if word in vectors]
-            for index, x, y in (
-                visible(projection.place(np.array([vectors[word] for word in known]))) if known else ()
-            ):
-                write(known[index], x, y, style, _SHIFTS)
+            if known := [word for word in words if word in vectors]:
+                for index, x, y in visible(projection.place(np.array([vectors[word] for word in known]))):
+                    write(known[index], x, y, style, _SHIFTS)
         shown, used = visible(projection.points), 0
         shifts = _SHIFTS[:7] if len(shown) < width * height / 8 else _SHIFTS[:1]
         for index, x, y in shown[:_MOST_TRIED]:
             if used < _LABELLED_SHARE * width * height:
-                used += write(
-                    vectors.words[index], x, y, palette.clusters[projection.clusters[index]], shifts
-                )
+                style = palette.clusters[projection.clusters[index]]
+                used += write(vectors.words[index], x, y, style, shifts)
         for index, x, y in shown:
             if not any(taken[y][x : x + 3]) and vectors.words[index] not in labelled:
                 cells[y][x] = "·", palette.faint

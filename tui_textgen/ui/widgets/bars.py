@@ -27,11 +27,8 @@ def visible_share(logp: float, top: float = 1) -> float:
 
 def change_bar(before: float, after: float, width: int, palette: Palette, stripe: int = 0) -> Line:
     """Lengths are shares of `width`. What was gained is pale; what was lost is a ghost."""
-    solid, old, tones = (
-        bar(after * width) or "▏" * (after > 0),
-        round(before * width),
-        palette.bars[stripe % 2],
-    )
+    solid, old = bar(after * width) or "▏" * (after > 0), round(before * width)
+    tones = palette.bars[stripe % 2]
     if (after - before) * width > 0.5:
         gained = solid[old:].replace("█", "▓") if palette.no_color else solid[old:]
         line = [(solid[:old], tones.kept), (gained, tones.gained)]
@@ -77,9 +74,8 @@ def comparison_lines(comparison: Comparison, width: int, height: int, palette: P
         return []
     possible = int(after.multiplicity[np.isfinite(np.maximum(before.logp, after.logp))].sum())
     tokens, q, p = likeliest(before, after, height - (possible > height > 1))
-    bars = list(
-        zip((token_label(comparison.words[token]) for token in tokens), q.tolist(), p.tolist(), strict=True)
-    )
+    labels = (token_label(comparison.words[token]) for token in tokens)
+    bars = list(zip(labels, q.tolist(), p.tolist(), strict=True))
     others = None
     if possible > len(bars) and height > 1:
         left = before.multiplicity - np.bincount(before.entries_at(tokens)[0], minlength=len(before.logp))

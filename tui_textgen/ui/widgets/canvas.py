@@ -23,7 +23,7 @@ from tui_textgen.ui.theme import Palette, palette_for
 Span = tuple[str, Style]
 Line = list[Span]
 
-safe = printable_line
+safe = printable_line  # nothing in its result is a command to the terminal
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
@@ -73,9 +73,8 @@ def first_that_fits(width: int, *lines: Line) -> Line:
 def wrapped(text: str, width: int, style: Style) -> list[Line]:
     from textwrap import wrap
 
-    return [
-        [(line, style)] for paragraph in text.split("\n") for line in wrap(paragraph, max(width, 1)) or [""]
-    ]
+    lines = (line for paragraph in text.split("\n") for line in wrap(paragraph, max(width, 1)) or [""])
+    return [[(line, style)] for line in lines]
 
 
 def bar(cells: float) -> str:
@@ -110,8 +109,8 @@ class Canvas(Widget):
 
     ALLOW_SELECT = False
 
-    def __init__(self, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self.auto_links = False
         self._lines: Sequence[Line] | None = None
         self._painted_for: object = None
@@ -143,6 +142,11 @@ class Canvas(Widget):
     def button(self, x: int, y: int, width: int, press: Callable[[], object]) -> None:
         """While painting: make these cells clickable."""
         self._buttons.append((Region(x, y, width, 1), press))
+
+    def list_item(self, label: str, chosen: bool, style: Style | None = None) -> Line:
+        """A label, after the pointer if it is the chosen one."""
+        style = self.palette.accent if chosen else style or self.palette.text
+        return [("▸ " if chosen else "  ", self.palette.accent), (label, style)]
 
     def justified(self, left: Line, right: Line, width: int) -> Line:
         return [*left, (" " * max(1, width - width_of(left) - width_of(right)), self.palette.text), *right]
@@ -177,10 +181,7 @@ class Pane(Canvas, Explained, can_focus=True):
     """A canvas in a titled border. `titles` is asked again whenever the pane is repainted."""
 
     DEFAULT_CLASSES = "pane"
-
-    def __init__(self, id: str | None = None) -> None:
-        super().__init__(id)
-        self._titles: object = None
+    _titles: object = None
 
     def titles(self, width: int) -> tuple[str, Line]:
         """The title, and what goes in the bottom border, for a border with room for `width` cells."""

@@ -110,9 +110,8 @@ def frame_for(grid: Grid, zoom: Zoom | None, width: int, height: int) -> Frame:
         cell_width, cell_height = (1, 0.5) if zoom == Zoom.DENSE else (max(2, min(4, room // columns)), 1)
         # Labels wider than their columns take turns on several lines.
         usual = labels[len(labels) * 3 // 4]
-        header = (
-            1 if usual <= cell_width else min(3 if lines > 12 else 2, 1 + (usual + 1) // max(2, cell_width))
-        )
+        needed = 1 if usual <= cell_width else 1 + (usual + 1) // max(2, cell_width)
+        header = min(needed, 3 if lines > 12 else 2)
         if zoom == Zoom.TILES and header == 2 and usual > 3:
             cell_width = max(cell_width, 3)
     visible_rows = max(1, int((lines - header) / cell_height))

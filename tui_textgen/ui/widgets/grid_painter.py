@@ -33,9 +33,8 @@ class GridPainter:
 
     def lines(self, cursor: Cell, lit: Cell | None) -> list[Line]:
         rows, palette = self.block.rows, self.block.palette
-        marks = (
-            {lit: palette.LIT, cursor: palette.CURSOR} if lit and lit != cursor else {cursor: palette.CURSOR}
-        )
+        marks = {lit: palette.LIT} if lit else {}
+        marks[cursor] = palette.CURSOR
         lines = self._header(cursor[1])
         together = 2 if self.block.frame.zoom == Zoom.DENSE else 1
         for start in range(0, len(rows), together):
@@ -62,11 +61,7 @@ class GridPainter:
                 text = set_cell_size(_abridged(label, room), room)
             else:
                 to_edge = (frame.columns - index) * frame.cell_width
-                text = (
-                    _abridged(label, room - 1)
-                    if to_edge >= room - 1
-                    else clipped(label, min(to_edge, room - 1))
-                )
+                text = _abridged(label, room - 1) if to_edge >= room - 1 else clipped(label, to_edge)
             gap = frame.label_width + index * frame.cell_width - width_of(line)
             line += [(" " * gap, palette.text), (text, palette.accent if column == chosen else palette.muted)]
         return lines
@@ -75,13 +70,8 @@ class GridPainter:
         """The lines of one row; at the densest zoom, the line that two rows share."""
         block, palette = self.block, self.block.palette
         row = next((row for row, _ in reversed(marks)), band[0])
-        style = (
-            palette.muted
-            if not marks
-            else palette.accent
-            if palette.CURSOR in marks.values()
-            else palette.good
-        )
+        marked = palette.accent if palette.CURSOR in marks.values() else palette.good
+        style = marked if marks else palette.muted
         width = block.frame.label_width - 1
         label = fitted(clipped(block.grid.row_label(row), width, keep_end=True), width, ">") + " "
         shades = [list(self._shades[row - block.rows.start]) for row in band]
@@ -101,7 +91,8 @@ class GridPainter:
     def _numbers(self, label: Span, index: int, shades: list[int]) -> list[Line]:
         block, palette = self.block, self.block.palette
         width, height = block.frame.cell_width, int(block.frame.cell_height)
-        texts, fills = [], []
+        texts: Line = []
+        fills: Line = []
         cells = zip(block.columns, self._values[index], shades, self._shades[index], strict=True)
         for column, value, shade, own in cells:
             worded = bool(block.grid.word_width)
@@ -112,12 +103,8 @@ class GridPainter:
                 mark = ("▌", palette.marked(shade, own)) if shade > SHADES else (fill, style)
                 taken = Style(bold=True, underline=True) if text.startswith("▸") else None
                 padding = " " * max(0, width - 2 - cell_len(text))
-                texts += [
-                    mark,
-                    (clipped(text, width - 2), style + taken),
-                    (padding, style),
-                    (" ", palette.text),
-                ]
+                word = clipped(text, width - 2), style + taken
+                texts += mark, word, (padding, style), (" ", palette.text)
                 continue
             if shade > SHADES:  # the cell keeps its colour, between two coloured edges
                 edge = palette.marked(shade, own)
@@ -135,23 +122,19 @@ class GridPainter:
 
     def _seam(self, above: int) -> Line:
         frame, palette = self.block.frame, self.block.palette
+        if palette.no_color:
+            return []
         none = [0] * len(self.block.columns)
         pair = (self._shades[row] if 0 <= row < len(self._shades) else none for row in (above, above + 1))
-        cells = (
-            []
-            if palette.no_color
-            else [("▀" * frame.cell_width, palette.halves(*both)) for both in zip(*pair, strict=True)]
-        )
+        cells = [("▀" * frame.cell_width, palette.halves(*both)) for both in zip(*pair, strict=True)]
         return [(" " * frame.label_width, palette.text), *cells]
 
     def _tile(self, shade: int) -> Span:
         palette, width = self.block.palette, self.block.frame.cell_width
-        if shade > SHADES:
-            return (
-                ("[]".center(width), palette.cursor)
-                if shade == palette.CURSOR
-                else ("()".center(width), palette.lit)
-            )
+        if shade == palette.CURSOR:
+            return "[]".center(width), palette.cursor
+        if shade == palette.LIT:
+            return "()".center(width), palette.lit
         if not shade:
             return "·".ljust(width), palette.faint
         return (palette.glyphs[shade] if palette.no_color else " ") * width, palette.cells[shade]
@@ -177,8 +160,7 @@ def legend(grid: Grid, palette: Palette, width: int) -> Line:
     line: Line = [(grid.dot_key, palette.muted), (ticks[0] + " ", palette.muted)]
     for third, tick in enumerate(ticks[1:]):
         shades = (1 + (third * swatch + step) * (SHADES - 1) // (3 * swatch - 1) for step in range(swatch))
-        line += [
-            (palette.glyphs[shade] if palette.no_color else "█", palette.swatches[shade]) for shade in shades
-        ]
+        for shade in shades:
+            line.append((palette.glyphs[shade] if palette.no_color else "█", palette.swatches[shade]))
         line.append((f" {tick} ".rstrip() if third == 2 else f" {tick} ", palette.muted))
     return line

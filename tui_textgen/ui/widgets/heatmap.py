@@ -1,7 +1,5 @@
 """A matrix of any size that scrolls under sticky labels, with a cursor and three levels of zoom."""
 
-from dataclasses import dataclass
-
 from textual import events
 from textual.binding import Binding
 from textual.message import Message
@@ -25,12 +23,11 @@ class Heatmap(Pane):
         Binding("end", "corner(1)", show=False),
     ]
 
-    @dataclass
     class Moved(Message):
-        cursor: Cell
+        pass
 
-    def __init__(self, id: str | None = None) -> None:
-        super().__init__(id)
+    def __init__(self) -> None:
+        super().__init__()
         self.grid: Grid | None = None
         self.empty_title, self.placeholder = "Transitions", ""
         self.cursor: Cell = (0, 0)
@@ -72,7 +69,7 @@ class Heatmap(Pane):
             rows, columns = self.grid.shape
             self.cursor = max(0, min(rows - 1, row)), max(0, min(columns - 1, column))
             self.repaint()
-            self.post_message(self.Moved(self.cursor))
+            self.post_message(self.Moved())
 
     def zoom(self, step: int) -> None:
         if self.grid:
@@ -133,13 +130,9 @@ class Heatmap(Pane):
         if self.frame.shows_all(self.grid) or self.grid.word_width:
             return self.grid.title, key
         (row, column), (rows, columns) = self.cursor, self.grid.shape
-        places = (
-            f"row {row + 1:,}/{rows:,} · column {column + 1:,}/{columns:,}   ",
-            f"row {row + 1:,}/{rows:,}   ",
-        )
-        return self.grid.title, first_that_fits(
-            width, *([(place, self.palette.muted), *key] for place in places), key
-        )
+        down, across = f"row {row + 1:,}/{rows:,}", f"column {column + 1:,}/{columns:,}"
+        choices = ([(f"{place}   ", self.palette.muted), *key] for place in (f"{down} · {across}", down))
+        return self.grid.title, first_that_fits(width, *choices, key)
 
     def paint(self, width: int, height: int) -> list[Line]:
         if not self.grid:

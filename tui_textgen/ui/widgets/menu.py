@@ -22,6 +22,7 @@ class Menu(SessionPane):
     DEFAULT_VALUES = ("off", "auto")
 
     chosen = reactive("")
+    watch_chosen = SessionPane.repaint
 
     def rows(self) -> dict[str, tuple[str, str]]:
         """Each setting's label and value, by name."""
@@ -33,9 +34,6 @@ class Menu(SessionPane):
 
     def action_turn(self, direction: int) -> None:
         raise NotImplementedError
-
-    def watch_chosen(self) -> None:
-        self.repaint()
 
     def ask_value(self, hint: str, use: Callable[[str], object]) -> None:
         label, value = self.rows()[self.chosen]
@@ -61,10 +59,7 @@ class Menu(SessionPane):
         for name in list(rows)[max(0, list(rows).index(self.chosen) - height + 1) :]:
             chosen, (label, value) = name == self.chosen, rows[name]
             value, on = clipped(safe(value), width - len(label) - 5), value not in self.DEFAULT_VALUES
-            left = [
-                ("▸ " if chosen else "  ", palette.accent),
-                (label, palette.accent if chosen else palette.text if on else palette.muted),
-            ]
+            left = self.list_item(label, chosen, palette.text if on else palette.muted)
             right = [(f" {value} ", palette.selected if chosen else palette.key if on else palette.muted)]
             self.button(0, len(lines), width, partial(self._choose, name))
             lines.append(self.justified(left, right, width))

@@ -45,15 +45,19 @@ class NumberGrid(Grid):
     def text(self, value: float, cell: Cell = (0, 0)) -> str:
         if abs(value) >= 10_000:
             return f"{value / 1000:.0f}k"
-        return (
-            f"{value:.0f}"
-            if abs(value) >= 100 or value == round(value)
-            else f"{value:.{1 + (abs(value) < 10)}f}"
-        )
+        decimals = 0 if abs(value) >= 100 or value == round(value) else 1 if abs(value) >= 10 else 2
+        return f"{value:.{decimals}f}"
 
     def ticks(self) -> list[str]:
         values = (self.low + (self.high - self.low) * (third / 3) ** (1 / self.power) for third in range(4))
         return [self.text(float(f"{value:.2g}")) if value or self.low else ">0" for value in values]
 
     def readout(self, cell: Cell) -> list[str]:
-        return [f"{self.values(range(cell[0], cell[0] + 1), range(cell[1], cell[1] + 1))[0, 0]:,.6g}"]
+        return [f"{self.value_at(cell):,.6g}"]
+
+    def value_at(self, cell: Cell) -> float:
+        return float(self.block(range(cell[0], cell[0] + 1), range(cell[1], cell[1] + 1))[0, 0])
+
+
+def blocks_of(matrix: Floats) -> Callable[[range, range], Floats]:
+    return lambda rows, columns: matrix[rows.start : rows.stop, columns.start : columns.stop]

@@ -24,9 +24,8 @@ class Curve:
 
     def at(self, temperatures: Floats) -> Floats:
         """NaN outside what was measured."""
-        values: Floats = np.interp(
-            np.log(temperatures), np.log(self.temperatures), self.values, np.nan, np.nan
-        )
+        wanted, known = np.log(temperatures), np.log(self.temperatures)
+        values: Floats = np.interp(wanted, known, self.values, np.nan, np.nan)
         return values
 
 
@@ -63,9 +62,7 @@ class Plot:
         temperatures = np.geomspace(*span, 2 * self._columns)
         temperatures[np.argmin(np.abs(np.log(temperatures)))] = 1  # where a curve may just touch the floor
         for curve in curves:
-            self._trace(
-                self._dot_rows(curve.at(temperatures)), curve, use_glyph=palette.no_color and len(curves) > 1
-            )
+            self._trace(self._dot_rows(curve.at(temperatures)), curve, palette.no_color and len(curves) > 1)
         self._shaded = int(self._dot_rows(np.array([axis.band]))[0]) // 4 + 1  # the first row wholly below it
         for row in self._cells[self._shaded :]:
             row[:] = (self._on_band(cell) for cell in row)
@@ -103,9 +100,7 @@ class Plot:
             lines.append([(label.rjust(margin), palette.muted), ("│", palette.faint), *merged(cells)])
         axis, ticks = ["─"] * self._columns, " " * (margin + 1 + self._columns)
         powers = range(math.ceil(math.log10(self._span[0])), math.floor(math.log10(self._span[1])) + 1)
-        for power in sorted(
-            powers, key=lambda power: (power % 2, abs(power))
-        ):  # 1 first, where room is short
+        for power in sorted(powers, key=lambda each: (each % 2, abs(each))):  # 1 first, where room is short
             column, text = self._column(10.0**power), f"{10.0**power:g}".lstrip("0")
             start = min(margin + 1 + column - len(text) // 2, len(ticks) - len(text))
             axis[column] = "┬"

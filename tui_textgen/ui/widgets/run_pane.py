@@ -25,9 +25,8 @@ class RunPane(SessionPane):
         if not (run.report and (rate := run.report.words_per_second)):
             return [size]
         speed = f"{rate / 1e6:.1f} M words/s" if rate >= 1e5 else f"{rate:,.0f} words/s"
-        return first_that_fits(
-            width, [size, (f" · {speed}", muted)], [(speed, muted)] if run.active else [size]
-        )
+        short = (speed, muted) if run.active else size
+        return first_that_fits(width, [size, (f" · {speed}", muted)], [short])
 
     def progress(self, run: Run[Any], width: int, paused: bool = False) -> Line:
         palette, seconds = self.palette, run.active and run.report and run.report.seconds_left
@@ -51,18 +50,11 @@ def loss_curve(run: Run[Any], width: int, height: int, palette: Palette) -> list
     parts = np.array_split(run.losses, min(len(run.losses), columns))
     means = np.array([part.mean() for part in parts])[np.arange(columns) * len(parts) // columns]
     levels = 1 + np.rint((means - means.min()) / (np.ptp(means) or 1) * (8 * height - 1)).astype(int)
-    rows = [
-        "".join(_LEVELS[level] for level in np.clip(levels - 8 * row, 0, 8))
-        for row in reversed(range(height))
-    ]
+    cells = (np.clip(levels - 8 * row, 0, 8) for row in reversed(range(height)))
+    rows = ["".join(_LEVELS[level] for level in row) for row in cells]
     if height == 1:
-        return [
-            [
-                (f"loss {means[0]:.2f} ", palette.muted),
-                (rows[0], palette.secondary),
-                (f" {means[-1]:.2f}", palette.text),
-            ]
-        ]
+        first, last = f"loss {means[0]:.2f} ", f" {means[-1]:.2f}"
+        return [[(first, palette.muted), (rows[0], palette.secondary), (last, palette.text)]]
     labels = {height // 2: "loss", 0: f"{means.max():.2f}", height - 1: f"{means.min():.2f}"}
     return [
         [(labels.get(y, "")[:4].rjust(4) + " ", palette.muted), (row, palette.secondary)]

@@ -52,18 +52,14 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
     BINDINGS = [
         Binding("right", "screen.heat(1)", "temperature", key_display="←→", tooltip="Cooler, hotter"),
         Binding("left", "screen.heat(-1)", show=False),
-        Binding(
-            "shift+right", "screen.heat(1, True)", show=False, key_display="⇧← ⇧→", tooltip="A fine step"
-        ),
+        Binding("shift+right", "screen.heat(1, True)", show=False, key_display="⇧← ⇧→", tooltip="Fine step"),
         Binding("shift+left", "screen.heat(-1, True)", show=False),
         Binding("home", "set(0)", show=False, key_display="home end", tooltip="T = 0, T = ∞"),
         Binding("end", "set(1)", show=False),
     ]
 
     comparison: reactive[Comparison | None] = reactive(None)
-
-    def watch_comparison(self) -> None:
-        self.repaint()
+    watch_comparison = SessionPane.repaint
 
     def action_set(self, share: float) -> None:
         self.session.set_sampling(temperature=temperature_steps.at_position(share))
@@ -76,9 +72,8 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if self.app.mouse_captured is self:
-            self.action_set(
-                (event.get_content_offset_capture(self).x - self._slider_at.x - 2) / (self._track - 1)
-            )
+            offset = event.get_content_offset_capture(self) - self._slider_at
+            self.action_set((offset.x - 2) / (self._track - 1))
 
     def on_mouse_up(self) -> None:
         self.release_mouse()
@@ -113,19 +108,13 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
         lines = [self._methods(), self._slider(width)]
         if not self.comparison:
             return lines
-        hint = (
-            wrapped(self._hint(self.comparison), width, self.palette.warning)
-            if self._hint(self.comparison)
-            else []
-        )
+        text = self._hint(self.comparison)
+        hint = wrapped(text, width, self.palette.warning) if text else []
         if height > 9:
             lines.append([])
         lines.append(self._entropy(self.comparison, width))
-        return (
-            lines
-            + comparison_lines(self.comparison, width, height - len(lines) - len(hint), self.palette)
-            + hint
-        )
+        bars = comparison_lines(self.comparison, width, height - len(lines) - len(hint), self.palette)
+        return lines + bars + hint
 
     def _methods(self) -> Line:
         line: Line = []
@@ -136,23 +125,13 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
         return line
 
     def _slider(self, width: int) -> Line:
-        palette, track = self.palette, self._track
-        knob, one = (
-            round(temperature_steps.position(value) * (track - 1)) for value in (self._chain.temperature, 1)
-        )
-        rail = "".join(
-            ("┿" if x < knob else "┼") if x == one else "━" if x < knob else "─" for x in range(track)
-        )
-        slider = [
-            ("0 ", palette.muted),
-            (rail[:knob], palette.primary),
-            ("●", palette.key),
-            (rail[knob + 1 :], palette.faint),
-            (" ∞", palette.muted),
-        ]
-        return self.justified(
-            slider, [(f"T = {temperature_text(self._chain.temperature)}", palette.strong)], width
-        )
+        palette, track, temperature = self.palette, self._track, self._chain.temperature
+        thumb, one = (round(temperature_steps.position(value) * (track - 1)) for value in (temperature, 1))
+        filled = "".join("┿" if x == one else "━" for x in range(thumb))
+        empty = "".join("┼" if x == one else "─" for x in range(thumb + 1, track))
+        rail = [(filled, palette.primary), ("●", palette.key), (empty, palette.faint)]
+        value = f"T = {temperature_text(temperature)}", palette.strong
+        return self.justified([("0 ", palette.muted), *rail, (" ∞", palette.muted)], [value], width)
 
     def _entropy(self, comparison: Comparison, width: int) -> Line:
         palette = self.palette
@@ -168,9 +147,7 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
         after = comparison.after
         zeros = after.multiplicity * (after.tokens >= after.size)
         unseen = int(zeros.sum())
-        if self._chain.method != "thermal" or unseen < 50:
+        share = math.exp(after.log_mass(zeros)) if self._chain.method == "thermal" and unseen >= 50 else 0
+        if share <= 0.5:
             return ""
-        share = math.exp(after.log_mass(zeros))
-        return (
-            f"{unseen:,} unseen tokens share {share:.0%}: noise until T is near 0.02." if share > 0.5 else ""
-        )
+        return f"{unseen:,} unseen tokens share {share:.0%}: noise until T is near 0.02."

@@ -1,8 +1,25 @@
 """Coloured text, broken into lines."""
 
+from collections.abc import Sequence
+
+import numpy as np
 from rich.cells import cell_len, chop_cells
 
-from tui_textgen.ui.widgets.canvas import Line, Span, width_of
+from tui_textgen.ui.theme import Palette
+from tui_textgen.ui.widgets.canvas import Line, Span, safe, width_of
+from tui_textgen.ui.widgets.scale import ProbabilityScale
+
+Pieces = Sequence[tuple[str, float | None]]  # each token's text, and its log-probability if it was sampled
+
+_LONGEST_PIECE = 400
+
+
+def coloured_pieces(pieces: Pieces, vocabulary_size: int, palette: Palette) -> list[Span]:
+    shades = ProbabilityScale(vocabulary_size).shades(np.array([logp or 0 for _, logp in pieces], float))
+    return [
+        (safe(text[:_LONGEST_PIECE]), palette.text if logp is None else palette.words[shade])
+        for (text, logp), shade in zip(pieces, shades.tolist(), strict=True)
+    ]
 
 
 def wrap_spans(spans: list[Span], width: int) -> list[Line]:
@@ -19,9 +36,8 @@ def wrap_spans(spans: list[Span], width: int) -> list[Line]:
     for word in filter(None, words):
         size = width_of(word)
         if used and (used + 1 + size <= width or (size > width > used + 2)):
-            lines[-1].append(
-                (" ", min(lines[-1][-1][1], word[0][1], key=lambda style: bool(style.underline)))
-            )
+            style = min(lines[-1][-1][1], word[0][1], key=lambda style: bool(style.underline))
+            lines[-1].append((" ", style))
             used += 1
         elif used:
             lines.append([])

@@ -52,9 +52,8 @@ class CandidateGrid(Grid):
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.live.steps) + (not self.live.finished), min(
-            self.live.model.top_tokens or _RANKS, _RANKS, len(self._words) - 1
-        )
+        columns = min(self.live.model.top_tokens or _RANKS, _RANKS, len(self._words) - 1)
+        return len(self.live.steps) + (not self.live.finished), columns
 
     @property
     def title(self) -> str:
@@ -130,9 +129,8 @@ class CandidateGrid(Grid):
         """A token that would complete a character is shown as that character."""
         if self._words[token].startswith("\\x") and row and not self._written[row - 1]:
             ids = np.array([*(step.taken.token for step in self.live.steps[max(0, row - 3) : row]), token])
-            whole = self.live.model.tokenizer.detokenizer.pieces(
-                ids, np.array([0, len(ids)]), np.zeros(1, bool), NO_PROMPT
-            )[-2]
+            detokenizer = self.live.model.tokenizer.detokenizer
+            whole = detokenizer.pieces(ids, np.array([0, len(ids)]), np.zeros(1, bool), NO_PROMPT)[-2]
             return token_label(whole or self._words[token])
         return token_label(self._words[token])
 
@@ -145,11 +143,8 @@ class CandidateGrid(Grid):
     def _place(self, cell: Cell, tokens: Ints) -> int:
         """The last column in sight shows the token drawn, if no column up to there does."""
         row, column = cell
-        stands_in = column == self._last_shown[0] and self._taken(row) not in (
-            -1,
-            *tokens[: column + 1].tolist(),
-        )
-        return -1 if stands_in else column
+        is_last = column == self._last_shown[0]
+        return -1 if is_last and self._taken(row) not in (-1, *tokens[: column + 1].tolist()) else column
 
     def _summary(self, row: int) -> _Summary | None:
         key = self.live.steps[row].state if row < len(self.live.steps) else self.live.state, self._taken(row)

@@ -20,22 +20,19 @@ tokens, each stays at m/n of its weight. The repeat penalty needs a sentence, so
 
 class ChainPane(Menu):
     word = reactive("")  # the one that the arrows bias
+    watch_word = Menu.repaint
     chosen = reactive("top_k")
 
     def help_text(self) -> HelpText:
         formulas = (f"    {stage.name:<17}{stage.formula}" for stage in STAGES if stage.formula)
         return HelpText("Sampler chain", _HELP.format(formulas="\n".join(formulas)))
 
-    def watch_word(self) -> None:
-        self.repaint()
-
     def rows(self) -> dict[str, tuple[str, str]]:
-        declared, chain = parameters(), self.session.state.chain
-        shown = (
-            (name, declared[name], value) for name, value in chain.options.items() if declared[name].in_pane
-        )
+        declared = parameters()
         return {
-            name: (each.label or name.replace("_", " "), each.display(value)) for name, each, value in shown
+            name: (declared[name].label or name.replace("_", " "), declared[name].display(value))
+            for name, value in self.session.state.chain.options.items()
+            if declared[name].in_pane
         }
 
     def about(self) -> str:
@@ -64,7 +61,5 @@ class ChainPane(Menu):
         self.session.set_sampling(**{self.chosen: value})
 
     def titles(self, width: int) -> tuple[str, Line]:
-        return "Sampler chain", [
-            ("k heatmap or stages" if width > 30 else "k view", self.palette.muted),
-            (" · esc close", self.palette.muted),
-        ]
+        hint = "k heatmap or stages" if width > 30 else "k view"
+        return "Sampler chain", [(f"{hint} · esc close", self.palette.muted)]

@@ -42,9 +42,7 @@ closes. With a pretrained model, this pane holds the prompt.
     )
     BINDINGS = [
         Binding("escape", "screen.leave_field", "done", tooltip="Leave the editor"),
-        Binding(
-            "f3,ctrl+pageup", "turn(-1)", "page", key_display="F3 F4", tooltip="The previous or next page"
-        ),
+        Binding("f3,ctrl+pageup", "turn(-1)", "page", key_display="F3 F4", tooltip="Previous or next page"),
         Binding("f4,ctrl+pagedown", "turn(1)", show=False),
     ]
 
@@ -177,10 +175,8 @@ closes. With a pretrained model, this pane holds the prompt.
         elif session.snapshot:
             tokenizer, details = session.snapshot.model.tokenizer, document.details
             facts = [tokenizer.layout.split, tokenizer.layout.tokens, *["lower case"] * tokenizer.lower]
-            facts += [
-                *[f"column {details.column}"] * bool(details.column),
-                details.encoding.removesuffix("-sig"),
-            ]
+            facts += [f"column {details.column}"] if details.column else []
+            facts.append(details.encoding.removesuffix("-sig"))
         # Where room is short, the first facts go: the text itself shows those, but not its encoding.
         choices = [joint.join(facts[first:]) for first in range(len(facts)) for joint in (" · ", " ")] or [""]
         subtitle = clipped(safe(next((each for each in choices if len(each) <= room), choices[-1])), room)

@@ -5,14 +5,7 @@ from typing import TYPE_CHECKING
 from textual.reactive import reactive
 
 from tui_textgen.session.events import RunsChanged
-from tui_textgen.ui.widgets.canvas import (
-    HelpText,
-    Line,
-    clipped,
-    token_label,
-    width_of,
-    wrapped,
-)
+from tui_textgen.ui.widgets.canvas import HelpText, Line, clipped, token_label, width_of, wrapped
 from tui_textgen.ui.widgets.run_pane import RunPane, loss_curve
 
 if TYPE_CHECKING:
@@ -35,6 +28,7 @@ another with /. Try the kingdom corpus, and press 3 for more.
     )
 
     words: reactive[tuple[str, ...]] = reactive(())  # the first that has a vector is shown
+    watch_words = RunPane.repaint
 
     def on_mount(self) -> None:
         self.session.events.follow(self._show_if_any, RunsChanged)
@@ -42,9 +36,6 @@ another with /. Try the kingdom corpus, and press 3 for more.
 
     def _show_if_any(self) -> None:
         self.display = self.session.vectors.selected is not None
-
-    def watch_words(self) -> None:
-        self.repaint()
 
     def titles(self, width: int) -> tuple[str, Line]:
         return "Word vectors", self.facts(width)
@@ -55,10 +46,8 @@ another with /. Try the kingdom corpus, and press 3 for more.
             return []
         if run.model is None:
             return self.centred(run.status + "…" * run.active, width, height)
-        lines = [
-            self.progress(run, width, self.session.vectors.paused),
-            *loss_curve(run, width, 1, self.palette),
-        ]
+        lines = [self.progress(run, width, self.session.vectors.paused)]
+        lines += loss_curve(run, width, 1, self.palette)
         return lines + self._neighbours(run.model, width, height - len(lines))
 
     def _neighbours(self, vectors: "Vectors", width: int, height: int) -> list[Line]:
@@ -66,19 +55,12 @@ another with /. Try the kingdom corpus, and press 3 for more.
         word = next((word for word in self.words if word in vectors), None)
         if word is None:
             return wrapped("Select a word in the heatmap, or find one with /.", width, palette.muted)
-        lines: list[Line] = [
-            [
-                ("near ", palette.muted),
-                (clipped(token_label(word), width - 6), palette.accent),
-                (":", palette.muted),
-            ]
-        ]
+        label = clipped(token_label(word), width - 6)
+        lines: list[Line] = [[("near ", palette.muted), (label, palette.accent), (":", palette.muted)]]
         for neighbour in vectors.similar(word, 20):
             figure = f"{neighbour.similarity:.2f}".replace("0.", ".")
-            spans = [
-                (clipped(token_label(neighbour.word), width - 5), palette.text),
-                (" " + figure, palette.muted),
-            ]
+            label = clipped(token_label(neighbour.word), width - 5)
+            spans = [(label, palette.text), (" " + figure, palette.muted)]
             if width_of(lines[-1]) + 2 + width_of(spans) <= width:
                 lines[-1] += [("  ", palette.text), *spans]
             else:

@@ -3,7 +3,6 @@
 import math
 
 from rich.cells import cell_len
-from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
@@ -57,23 +56,19 @@ class _Surprises(Canvas):
             return self.centred(safe(self.problem) or "Type a sentence above.", width, height)
         palette, tokens = self.palette, self.score.by_token()[-max(1, height - 2) :]
         margin = min(width // 3, max(5, *(cell_len(token_label(each.token)) for each in tokens)))
-        room = max(1, width - margin - 16)
+        room, unknown = max(1, width - margin - 16), ("  unknown", palette.warning)
 
         def line(index: int, each: TokenScore) -> Line:
             label = fitted(token_label(each.token), margin) + " ", palette.text
             if math.isnan(bits := abs(each.logprob) / math.log(2)):
-                return [
-                    label,
-                    (fitted("not scored", room + 6), palette.muted),
-                    ("  unknown", palette.warning),
-                ]
+                return [label, (fitted("not scored", room + 6), palette.muted), unknown]
             share = min(1, bits / _FULL_BAR)
             bar = change_bar(share, share, room, palette, index)
             return [
                 label,
                 *(bar if bits < math.inf else [(fitted("never seen here", room), palette.warning)]),
                 (f"{bits:6.1f}".replace("inf", "  ∞"), palette.text),
-                ("  unknown", palette.warning) if each.unknown else (f"{each.context:>9}", palette.muted),
+                unknown if each.unknown else (f"{each.context:>9}", palette.muted),
             ]
 
         header = [(f"{'':{margin + 1}}{'surprise':<{room}}  bits  context", palette.muted)]
@@ -90,19 +85,12 @@ class _Surprises(Canvas):
 
 
 class ScorePane(Vertical):
-    DEFAULT_CLASSES = "pane"
-
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
+        self._session, self._surprises = session, _Surprises()
         self.field = _SentenceField(
             placeholder="A sentence to score", compact=True, max_length=_LONGEST, select_on_focus=False
         )
-        self._surprises = _Surprises()
-
-    def compose(self) -> ComposeResult:
-        yield self.field
-        yield self._surprises
+        super().__init__(self.field, self._surprises, classes="pane")
 
     def on_mount(self) -> None:
         self._session.events.follow(self.on_input_changed, ModelChanged)
@@ -115,8 +103,6 @@ class ScorePane(Vertical):
             self._session.score.request(snapshot.model, self.field.value)
 
     def _show(self) -> None:
-        self._surprises.score, self._surprises.problem = (
-            self._session.score.result,
-            self._session.score.problem,
-        )
+        score = self._session.score
+        self._surprises.score, self._surprises.problem = score.result, score.problem
         self._surprises.repaint()

@@ -1,16 +1,13 @@
 """Drawn sentences as wrapped, coloured lines."""
 
-import numpy as np
 from rich.style import Style
 
 from tui_textgen.engine.formatting import probability_text
 from tui_textgen.session.items import StreamItem
 from tui_textgen.ui.theme import Palette
-from tui_textgen.ui.widgets.canvas import Line, safe, width_of
-from tui_textgen.ui.widgets.scale import ProbabilityScale
-from tui_textgen.ui.widgets.wrapping import wrap_spans
+from tui_textgen.ui.widgets.canvas import Line, width_of
+from tui_textgen.ui.widgets.wrapping import coloured_pieces, wrap_spans
 
-_LONGEST_PIECE = 400
 _SHORTEST_MARKED = 3
 _UNDERLINED = Style(underline=True)
 _SIDE_BY_SIDE = 64  # the narrowest pane that holds two lanes
@@ -31,21 +28,13 @@ def item_lines(item: StreamItem, width: int, palette: Palette, selected: bool) -
     if item.pinned is None:
         return _lane(item, width, palette, "•", selected)
     half = lane_width(width)
-    lanes = (
-        _lane(item.pinned, half or width, palette, "A", selected),
-        _lane(item, half or width, palette, "B", selected),
-    )
-    return beside(*lanes, half, palette) if half else [*lanes[0], *lanes[1]]
+    pinned = _lane(item.pinned, half or width, palette, "A", selected)
+    live = _lane(item, half or width, palette, "B", selected)
+    return beside(pinned, live, half, palette) if half else pinned + live
 
 
 def _lane(item: StreamItem, width: int, palette: Palette, bullet: str, selected: bool) -> list[Line]:
-    shades = ProbabilityScale(item.vocabulary_size).shades(
-        np.array([logp or 0 for _, logp in item.pieces], float)
-    )
-    spans = [
-        (safe(text[:_LONGEST_PIECE]), palette.text if logp is None else palette.words[shade])
-        for (text, logp), shade in zip(item.pieces, shades.tolist(), strict=True)
-    ]
+    spans = coloured_pieces(item.pieces, item.vocabulary_size, palette)
     if len(item.copied) >= _SHORTEST_MARKED and item.sentence and item.sentence.novel:
         for index in item.copied:
             spans[index] = spans[index][0], spans[index][1] + _UNDERLINED
@@ -64,8 +53,7 @@ def _lane(item: StreamItem, width: int, palette: Palette, bullet: str, selected:
             verdict.append((f"  p {probability_text(sentence.logprob):<7}", palette.muted))
     lines = wrap_spans(spans, max(4, width - (21 if width > 50 else 9)))
     for index, line in enumerate(lines):
-        line.insert(
-            0, ("▎ ", palette.accent) if selected else ("  " if index else bullet + " ", palette.faint)
-        )
+        margin = "  " if index else bullet + " "
+        line.insert(0, ("▎ ", palette.accent) if selected else (margin, palette.faint))
     lines[0] += [(" " * (width - width_of(lines[0]) - width_of(verdict)), palette.text), *verdict]
     return lines

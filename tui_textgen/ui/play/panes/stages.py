@@ -30,15 +30,13 @@ cursor. Step the stream with the . key to see its next token instead, with the r
     )
 
     comparison: reactive[Comparison | None] = reactive(None)
-
-    def watch_comparison(self) -> None:
-        self.repaint()
+    watch_comparison = Pane.repaint
 
     def titles(self, width: int) -> tuple[str, Line]:
-        after = (
-            f" · after {clipped(self.comparison.name, width - 16, keep_end=True)}" if self.comparison else ""
-        )
-        return f"Stages{after}", [("✕", self.palette.warning), (" removed here   · zero", self.palette.muted)]
+        title = "Stages"
+        if self.comparison:
+            title += f" · after {clipped(self.comparison.name, width - 16, keep_end=True)}"
+        return title, [("✕", self.palette.warning), (" removed here   · zero", self.palette.muted)]
 
     def paint(self, width: int, height: int) -> list[Line]:
         comparison, palette = self.comparison, self.palette
@@ -55,32 +53,22 @@ cursor. Step the stream with the . key to see its next token instead, with the r
             return stage if len(stage) < cell else short_name(stage)
 
         def summary(name: str, texts: list[str]) -> Line:
-            return [
-                (fitted(name, margin - 1, ">") + " ", palette.muted),
-                *((fitted(t, cell, "^"), palette.muted) for t in texts),
-            ]
+            figures = "".join(fitted(text, cell, "^") for text in texts)
+            return [(fitted(name, margin - 1, ">") + " " + figures, palette.muted)]
 
         def figure(row: int, column: int) -> Span:
             if shade := shades[row][column]:
                 return fitted(short_figure(values[row, column]), cell, "^"), palette.cells[shade]
             removed = column and shades[row][column - 1]
-            return (
-                (fitted("✕", cell, "^"), palette.warning)
-                if removed
-                else (fitted("·", cell, "^"), palette.faint)
-            )
+            return fitted("✕" if removed else "·", cell, "^"), palette.warning if removed else palette.faint
 
         def count(rows_left: float) -> str:
             text = f"{rows_left:,.0f}"
             return text if len(text) < cell else f"{rows_left / 1000:.0f}k"
 
-        body = [
-            [
-                (fitted(label, margin - 1, ">") + " ", palette.text),
-                *(figure(row, stage) for stage in range(values.shape[1])),
-            ]
-            for row, label in enumerate(labels)
-        ]
+        body = [[(fitted(label, margin - 1, ">") + " ", palette.text)] for label in labels]
+        for row, line in enumerate(body):
+            line += (figure(row, stage) for stage in range(values.shape[1]))
         return [
             summary("", [heading(stage) for stage, _ in comparison.stages]),
             *body,

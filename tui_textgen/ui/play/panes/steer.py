@@ -77,14 +77,10 @@ in the stream and press enter.
         return len(self._item.steps) - bool(self._item.sentence) if self._item else 0
 
     def options(self) -> tuple[Option, ...]:
-        if self._item is None or self._stream.live is None:
+        if self._item is None or (live := self._stream.live) is None:
             return ()
         if self._position == len(self._item.steps):
-            return (
-                self._stream.live.options(self.session.state.chain, _CANDIDATES)
-                if self._stream.live.is_ready
-                else ()
-            )
+            return live.options(self.session.state.chain, _CANDIDATES) if live.is_ready else ()
         step = self._item.steps[self._position]
         among = any(option.token == step.taken.token for option in step.alternatives)
         return step.alternatives if among else (*step.alternatives, step.taken)
@@ -120,10 +116,8 @@ in the stream and press enter.
         return rewound
 
     def titles(self, width: int) -> tuple[str, Line]:
-        finished = self._item and self._item.sentence
-        return "Steer · a finished sentence" if finished else "Steer", [
-            ("space go on · esc close", self.palette.muted)
-        ]
+        title = "Steer · a finished sentence" if self._item and self._item.sentence else "Steer"
+        return title, [("space go on · esc close", self.palette.muted)]
 
     def paint(self, width: int, height: int) -> list[Line]:
         options, palette = self.options(), self.palette
@@ -134,44 +128,25 @@ in the stream and press enter.
             return lines
         if height > 11:
             lines.append([])
-        past = self._position < len(self._item.steps)
-        lines.append(
-            self.justified(
-                [("it could have been" if past else "next", palette.muted)],
-                [("before → after", palette.muted)],
-                width,
-            )
-        )
+        heading = "it could have been" if self._position < len(self._item.steps) else "next"
+        lines.append(self.justified([(heading, palette.muted)], [("before → after", palette.muted)], width))
         room, choice = max(1, height - len(lines)), min(self._choice, len(options) - 1)
         first = max(0, choice - room + 1)
         bars = [(token_label(option.word), option.before, option.after) for option in options]
         for index, line in enumerate(bar_lines(bars, width - 2, palette)[first : first + room], first):
             self.button(0, len(lines), width, partial(self.action_pick, index))
-            chosen = index == choice
-            lines.append(
-                [
-                    ("▸ " if chosen else "  ", palette.accent),
-                    (line[0][0], palette.accent if chosen else palette.text),
-                    *line[1:],
-                ]
-            )
+            lines.append([*self.list_item(line[0][0], index == choice), *line[1:]])
         return lines
 
     def _sentence(self, item: StreamItem, width: int, most_rows: int) -> list[Line]:
         """Rows of tokens, each over its probability; those around the cursor if not all fit."""
         palette = self.palette
-        shades = ProbabilityScale(item.vocabulary_size).shades(
-            np.array([step.taken.after for step in item.steps])
-        )
+        logps = np.array([step.taken.after for step in item.steps])
+        shades = ProbabilityScale(item.vocabulary_size).shades(logps).tolist()
         cells = [(clipped(safe(item.prompt.text), width // 2, keep_end=True) or "[SoS]", "", palette.muted)]
-        cells += [
-            (
-                clipped(token_label(step.taken.word), 20),
-                short_figure(step.taken.after).removesuffix(".00") + "*" * step.by_hand,
-                palette.words[shade],
-            )
-            for step, shade in zip(item.steps, shades.tolist(), strict=True)
-        ]
+        for step, shade in zip(item.steps, shades, strict=True):
+            figure = short_figure(step.taken.after).removesuffix(".00") + "*" * step.by_hand
+            cells.append((clipped(token_label(step.taken.word), 20), figure, palette.words[shade]))
         cells += [] if item.sentence else [(" ? ", "", palette.text)]
         rows: list[list[tuple[int, int]]] = [[]]  # the position and the width of each cell
         for position, (label, figure, _) in enumerate(cells, -1):
@@ -187,10 +162,8 @@ in the stream and press enter.
             for position, size in row:
                 label, figure, style = cells[position + 1]
                 self.button(width_of(words), len(lines), size, partial(self._go_to, position))
-                words += [
-                    (fitted(label, size, "^"), palette.cursor if position == self._position else style),
-                    (" ", palette.text),
-                ]
+                style = palette.cursor if position == self._position else style
+                words += (fitted(label, size, "^"), style), (" ", palette.text)
                 figures.append((fitted(figure, size, "^") + " ", palette.muted))
             lines += words, figures
         return lines

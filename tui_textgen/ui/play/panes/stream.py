@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
-from textual import events
 from textual.binding import Binding
 from textual.message import Message
 from textual.reactive import var
@@ -48,17 +47,9 @@ A new sentence's longest copied run is underlined. The tally starts again whenev
 changes: """,
     )
     BINDINGS = [
-        Binding(
-            "up", "select(-1)", "select", key_display="↑↓", tooltip="Select an earlier or later sentence"
-        ),
+        Binding("up", "select(-1)", "select", key_display="↑↓", tooltip="Select a sentence"),
         Binding("down", "select(1)", show=False),
-        Binding(
-            "enter",
-            "open",
-            "inspect",
-            key_display="enter",
-            tooltip="See its tokens' probabilities and alternatives",
-        ),
+        Binding("enter", "open", "inspect", key_display="enter", tooltip="See each token's alternatives"),
         Binding("j", "screen.jump", "source", tooltip="Jump to its longest copied run in the corpus"),
         Binding("c", "screen.copy_sentence", "copy", tooltip="Copy the selected sentence"),
         Binding("w", "screen.save_stream", "write", tooltip="Write all the sentences to a file"),
@@ -120,14 +111,9 @@ changes: """,
             self._stream.step(tokens)
 
     def action_select(self, step: int) -> None:
-        if self._stream.items:
-            known = self.selected in self._stream.items
-            index = (
-                self._stream.items.index(self.selected)
-                if self.selected and known
-                else len(self._stream.items)
-            ) + step
-            self._select(self._stream.items[max(0, index)] if index < len(self._stream.items) else None)
+        if items := self._stream.items:
+            index = items.index(self.selected) if self.selected and self.selected in items else len(items)
+            self._select(items[max(0, index + step)] if index + step < len(items) else None)
 
     def action_open(self) -> None:
         self.post_message(self.Opened(self.selected))
@@ -141,10 +127,10 @@ changes: """,
         self.selected = item
         self.repaint()
 
-    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+    def on_mouse_scroll_up(self) -> None:
         self.action_select(-1)
 
-    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+    def on_mouse_scroll_down(self) -> None:
         self.action_select(1)
 
     def on_blur(self) -> None:
@@ -152,23 +138,16 @@ changes: """,
             self.action_follow()
 
     def titles(self, width: int) -> tuple[str, Line]:
-        title = (
-            f"Stream · “{clipped(self._stream.prompt.text, width - 12)}”"
-            if self._stream.prompt.text
-            else "Stream"
-        )
+        stream, palette = self._stream, self.palette
+        title = f"Stream · “{clipped(stream.prompt.text, width - 12)}”" if stream.prompt.text else "Stream"
         rules = (
             option_name(name)[2:] + f" {value}" * (value is not True)
             for name, value in vars(self.session.state.constraints).items()
             if value
         )
         title = clipped(" · ".join([title, *rules]), width)
-        pace = (
-            ("paused", self.palette.warning)
-            if self._stream.paused
-            else (f"{self.speed} tokens/s", self.palette.muted)
-        )
-        return title, [("scrolled back · ", self.palette.warning), pace] if self.selected else [pace]
+        pace = ("paused", palette.warning) if stream.paused else (f"{self.speed} tokens/s", palette.muted)
+        return title, [("scrolled back · ", palette.warning), pace] if self.selected else [pace]
 
     def paint(self, width: int, height: int) -> list[Line]:
         tally, palette = self._tally_lines(width), self.palette
@@ -183,11 +162,7 @@ changes: """,
         shown = shown[max(0, len(shown) - room) :]
         for y, (item, _) in enumerate(shown):
             self.button(0, y, width, partial(self._select, item if item.sentence else None))
-        return [
-            *(line for _, line in shown),
-            *([] for _ in range(room - len(shown))),
-            *tally,
-        ]
+        return [*(line for _, line in shown), *([] for _ in range(room - len(shown))), *tally]
 
     def _newest_first(self, width: int, room: int) -> list[StreamItem]:
         items = list(self._stream.items)
@@ -198,11 +173,11 @@ changes: """,
         # The view stands still while a sentence is selected, and moves only to keep it in sight.
         top = items.index(self.selected)
         bottom = max(top, items.index(self._bottom) if self._bottom in items else top)
-        while (
-            bottom > top
-            and sum(len(self._lines_of(item, width, self.palette, False)) for item in items[top : bottom + 1])
-            > room
-        ):
+
+        def height(shown: list[StreamItem]) -> int:
+            return sum(len(self._lines_of(item, width, self.palette, False)) for item in shown)
+
+        while bottom > top and height(items[top : bottom + 1]) > room:
             bottom -= 1
         self._bottom = items[bottom]
         return items[bottom::-1]
@@ -223,21 +198,17 @@ changes: """,
             return [first_that_fits(width, *choices, [(f"{last}: ", palette.muted), *short])]
         half = lane_width(width)
         lanes, shared = [], set(state.pinned.texts) & set(state.chain.texts)
-        for name, chain, tally in (
-            ("A pinned ", state.pinned, stream.pinned_tally),
-            ("B live ", state.chain, stream.tally),
-        ):
+        sides = ("A pinned ", state.pinned, stream.pinned_tally), ("B live ", state.chain, stream.tally)
+        for name, chain, tally in sides:
             summary = self._summaries(tally)[0] if tally else []
-            own = chain.texts
-            differing = safe(" · ".join([stage for stage in own if stage not in shared] or own))
+            differing = safe(" · ".join([text for text in chain.texts if text not in shared] or chain.texts))
             if half:
                 settings = clipped(differing, half - len(name))
                 lanes.append([[(name, palette.key), (settings, palette.text)], summary])
             else:
                 settings = clipped(differing, width - 3 - width_of(summary[:1]))
-                lanes.append(
-                    [self.justified([(name[:2], palette.key), (settings, palette.text)], summary[:1], width)]
-                )
+                left = [(name[:2], palette.key), (settings, palette.text)]
+                lanes.append([self.justified(left, summary[:1], width)])
         return beside(lanes[0], lanes[1], half, palette) if half else lanes[0] + lanes[1]
 
     def _summaries(self, tally: Sequence[Sentence]) -> list[Line]:
@@ -245,10 +216,8 @@ changes: """,
         palette = self.palette
         new = f"{sum(bool(sentence.novel) for sentence in tally) / len(tally):.0%} new", palette.good
         distinct = f" · {len({sentence.text for sentence in tally})} distinct", palette.muted
-        length = (
-            f" · {sum(len(sentence.tokens) for sentence in tally) / len(tally):.1f} tokens long",
-            palette.muted,
-        )
+        mean = sum(len(sentence.tokens) for sentence in tally) / len(tally)
+        length = f" · {mean:.1f} tokens long", palette.muted
         if tally[0].novel is None:
             new, distinct = ("", palette.good), (distinct[0][3:], palette.muted)
         return [[new, distinct], [new, distinct, length]]

@@ -51,47 +51,30 @@ sentences can loop, which counts as new.
             session.sweep.clear()
 
     def titles(self, width: int) -> tuple[str, Line]:
-        return f"Sweep · {self.session.state.chain.method}", [
-            (
-                f"▲ T = {temperature_text(self.session.state.chain.temperature)} · esc close",
-                self.palette.muted,
-            )
-        ]
+        chain = self.session.state.chain
+        hint = f"▲ T = {temperature_text(chain.temperature)} · esc close"
+        return f"Sweep · {chain.method}", [(hint, self.palette.muted)]
 
     def paint(self, width: int, height: int) -> list[Line]:
-        sweep = self.session.sweep
+        sweep, chain, palette = self.session.sweep, self.session.state.chain, self.palette
+        if self.session.stream.model is None:
+            return self.centred("There is no model to sample from.", width, height)
         if not (sweep.is_current and (points := sweep.result) and len(points) > 1):
-            waiting = (
-                "Sampling sentences at each temperature…"
-                if self.session.stream.model
-                else "There is no model to sample from."
-            )
-            return self.centred(
-                safe(sweep.problem) if sweep.is_current and sweep.problem else waiting, width, height
-            )
-        palette = self.palette
+            problem = safe(sweep.problem) if sweep.is_current else ""
+            return self.centred(problem or "Sampling sentences at each temperature…", width, height)
         styles = dict(zip(_FORMATS, (palette.good, palette.secondary, palette.primary), strict=True))
         if np.isnan(points[0].new):
             del styles["new"]
         room = (width + _GAP) // len(styles) - _GAP
         temperatures = np.array([point.temperature for point in points])
-        here = np.clip([self.session.state.chain.temperature], temperatures[0], temperatures[-1])
+        here = np.clip([chain.temperature], temperatures[0], temperatures[-1])
         lines: list[Line] = [[] for _ in range(height)]
         for index, (name, style) in enumerate(styles.items()):
             curve = Curve(temperatures, np.array([vars(point)[name] for point in points]), style, "")
             top, written = 1 if name == "new" else max(float(curve.values.max()), 0.01), _FORMATS[name]
             value = " " + written(float(curve.at(here)[0])), palette.strong
             heading = first_that_fits(room, [(name, style), value], [(name[:6] + ".", style), value])
-            plot = Plot(
-                [curve],
-                sweep_range(self.session.state.chain),
-                Height(top, written(top)),
-                room,
-                height - 1,
-                palette,
-            )
-            for line, part in zip(
-                lines, [heading, *plot.lines(self.session.state.chain.temperature)], strict=False
-            ):
+            plot = Plot([curve], sweep_range(chain), Height(top, written(top)), room, height - 1, palette)
+            for line, part in zip(lines, [heading, *plot.lines(chain.temperature)], strict=False):
                 line += [(" " * (index * (room + _GAP) - width_of(line)), palette.text), *part]
         return lines

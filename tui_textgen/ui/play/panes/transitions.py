@@ -123,8 +123,5 @@ class TransitionGrid(Grid):
         kept, single = self._kept, len(rows) == 1
         if single not in kept or kept[single][0] != rows:
             states = self.transitions.rows.ids[rows.start : rows.stop]
-            kept[single] = (
-                rows,
-                stages_of_states(self.model, states, self.chain, self.seed),
-            )
+            kept[single] = (rows, stages_of_states(self.model, states, self.chain, self.seed))
         return kept[single][1]

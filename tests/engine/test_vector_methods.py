@@ -56,9 +56,8 @@ def test_every_method_solves_the_toy_world(options):
 @pytest.mark.parametrize("options", METHODS, ids=name)
 def test_every_method_works_on_two_lines(options):
     vectors = tt.embed(tt.parse("owls hunt mice\nbats hunt moths"), seed=1, **options)
-    assert (
-        np.abs(vectors.matrix).max() > 0.1 or options["algorithm"] == "glove"
-    )  # its biases fit so few counts
+    # GloVe's biases alone fit so few counts.
+    assert np.abs(vectors.matrix).max() > 0.1 or options["algorithm"] == "glove"
     assert len(vectors.losses) == 1 or vectors.losses[-1] < 0.8 * vectors.losses[0]
 
 
@@ -182,7 +181,7 @@ def test_next_word_vectors_approach_the_counts(objective):
 
 
 @pytest.mark.parametrize("options", WORD2VEC, ids=name)
-def test_a_lesson_improves_the_prediction_and_leaves_the_run_alone(options):
+def test_a_shown_update_improves_the_prediction_and_leaves_the_run_alone(options):
     trainer = trained(tt.read("kingdom"), epochs=3, subsample=1e-3, **options)
     before, place, roles, gain = trainer.matrix(), -1, Counter(), 0
     for _ in range(15):
@@ -214,6 +213,6 @@ def test_limits_are_stated():
 
 
 def test_threads_with_their_own_copies_of_the_trees_top_learn_the_same(monkeypatch):
-    monkeypatch.setattr("tui_textgen.engine.vectors.word2vec._BUSY_ROWS", 16)
+    monkeypatch.setattr("tui_textgen.engine.vectors.word2vec._HOT_NODES", 16)
     vectors = tt.embed(tt.read("kingdom"), threads=2, objective="hierarchical")
     assert vectors.similar("king - man + woman")[0].word == "queen"

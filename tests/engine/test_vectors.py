@@ -67,8 +67,8 @@ def test_divergence_is_reported():
 
 @given(st.lists(st.integers(1, 1000), min_size=1, max_size=20))
 def test_the_alias_table_gives_counts_to_the_three_quarters(counts):
-    own, alias = lexicon.alias_table(lexicon.noise_probabilities(np.array(counts)))
-    shares = (own + np.bincount(alias, 1 - own, len(counts))) / len(counts)
+    keep_chance, alias = lexicon.alias_table(lexicon.noise_probabilities(np.array(counts)))
+    shares = (keep_chance + np.bincount(alias, 1 - keep_chance, len(counts))) / len(counts)
     assert shares == pytest.approx([count**0.75 / sum(c**0.75 for c in counts) for count in counts])
 
 

@@ -1,4 +1,4 @@
-"""Tiny networks and pictures, all made here, so that few tests need a download."""
+"""Tiny networks and images, all made here, so that few tests need a download."""
 
 import random
 
@@ -106,7 +106,7 @@ def translator(tmp_path_factory):
     from tui_textgen.engine.settings import ReadOptions, Seq2SeqOptions
 
     trainer = translator_trainer(["phrasebook"], (), ReadOptions(), Seq2SeqOptions(minutes=1000, seed=1))
-    trainer.dataset.most_epochs = 8
+    trainer.dataset.max_epochs = 8
     for _ in trainer.train():
         pass
     save_network(trainer.best, folder := tmp_path_factory.mktemp("models") / "translator")

@@ -41,6 +41,6 @@ def test_a_translator_s_details_even_with_a_matching_digest(translator):
 
 
 @pytest.mark.parametrize("name", ["p.jpg", "p.png", "p.webp"])
-def test_pictures(name):
+def test_images(name):
     drawn("red", "left", random.Random(0)).save(name)
     fuzz(Path(name), damaged_bytes, thumbnail)

@@ -34,11 +34,11 @@ def reference(folder):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_every_draw_has_transformers_probability(causal, kind):
-    assert_draws_equal_transformers(causal(kind))
+def test_every_sample_has_transformers_probability(causal, kind):
+    assert_samples_equal_transformers(causal(kind))
 
 
-def assert_draws_equal_transformers(folder):
+def assert_samples_equal_transformers(folder):
     """The reference reads each whole text afresh, with no cache."""
     model, (tokenizer, logp) = tt.load_model(f"hf:{folder}"), reference(folder)
     opening = tokenizer.encode("The lamp")
@@ -49,8 +49,8 @@ def assert_draws_equal_transformers(folder):
             live = live.step(Chain.of(top_k=3))
         assert live.sentence().tokens == sentence.tokens
         assert live.sentence().logprob == pytest.approx(sentence.logprob, abs=1e-4)
-        drawn = model.tokenizer.detokenizer.theirs[[step.taken.token for step in live.steps]].tolist()
-        expected = [logp(opening + drawn[:step])[-1, token] for step, token in enumerate(drawn)]
+        sampled = model.tokenizer.detokenizer.theirs[[step.taken.token for step in live.steps]].tolist()
+        expected = [logp(opening + sampled[:step])[-1, token] for step, token in enumerate(sampled)]
         assert [step.taken.before for step in live.steps] == pytest.approx(expected, abs=1e-4)
 
 
@@ -193,7 +193,7 @@ def test_a_damaged_sentencepiece_file_is_named(sentencepiece_model):
 
 
 @pytest.mark.parametrize("kind", ["qwen3_5", "llama4"])
-def test_the_text_half_of_a_model_that_also_sees(causal, kind):
+def test_the_text_half_of_a_multimodal_model(causal, kind):
     text = {"vocab_size": 400, "hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 4}
     text |= {"num_attention_heads": 2, "num_key_value_heads": 1, "head_dim": 32, "initializer_range": 0.2}
     text |= {"intermediate_size_mlp": 32, "num_local_experts": 2, "eos_token_id": 0, "bos_token_id": 0}
@@ -206,7 +206,7 @@ def test_the_text_half_of_a_model_that_also_sees(causal, kind):
     shutil.copytree(causal(), "m")
     transformers.AutoModelForImageTextToText.from_config(config).save_pretrained("m")
     assert "ForConditionalGeneration" in Path("m/config.json").read_text()
-    assert_draws_equal_transformers("m")
+    assert_samples_equal_transformers("m")
 
 
 @pytest.mark.parametrize("fault", ["windows", "arm", "missing", "wrong"])
@@ -222,7 +222,7 @@ def test_the_private_calls_are_not_relied_on(causal, monkeypatch, fault):
     monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", product)
     if fault in ("windows", "arm"):
         monkeypatch.setattr(platform, "machine", lambda: {"windows": "AMD64", "arm": "aarch64"}[fault])
-    assert_draws_equal_transformers(causal())
+    assert_samples_equal_transformers(causal())
     assert len(calls) <= (fault in ("missing", "wrong"))
 
 
@@ -432,9 +432,9 @@ def hub(monkeypatch, tmp_path, causal):
 
 
 def test_a_download_shows_progress_and_happens_once(hub):
-    fetched, stages = hub.fetched, []
-    tt.load_model("hf:test/tiny", lambda *report: stages.append(report))
-    assert any(stage.startswith("Downloading") and done == 1 for stage, done in stages)
+    fetched, reports = hub.fetched, []
+    tt.load_model("hf:test/tiny", lambda *report: reports.append(report))
+    assert any(label.startswith("Downloading") and done == 1 for label, done in reports)
     assert "model.safetensors" in fetched and "pytorch_model.bin" not in fetched
     fetched.clear()
     tt.load_model("hf:test/tiny")

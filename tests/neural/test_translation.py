@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import tui_textgen as tt
 from tui_textgen.engine.neural.seq2seq import search
 from tui_textgen.engine.neural.seq2seq.loss import cross_entropy_backward
-from tui_textgen.engine.neural.seq2seq.model import after_start
+from tui_textgen.engine.neural.seq2seq.model import decoder_inputs
 from tui_textgen.engine.neural.seq2seq.network import Network, Shape
 from tui_textgen.engine.neural.seq2seq.trainer import Seq2SeqTrainer, corpus_bleu
 from tui_textgen.engine.neural.seq2seq.translation_dataset import TranslationDataset
@@ -46,14 +46,14 @@ def test_each_architecture_learns_three_sentences_and_survives_saving(write, arc
 
 def test_adjectives_change_sides_and_attention_follows(translator):
     (output,) = tt.attend(tt.load_translator(translator), SENTENCE)
-    looks_at = dict(
+    aligned = dict(
         zip(output.tokens, np.array(output.source.labels)[output.attention.argmax(1)], strict=True)
     )
     assert output.text == FRENCH and np.allclose(output.attention.sum(1), 1)
-    assert [looks_at[word] for word in ("chat", "noir", "voiture", "rouge")] == ["cat", "black", "car", "red"]
+    assert [aligned[word] for word in ("chat", "noir", "voiture", "rouge")] == ["cat", "black", "car", "red"]
 
 
-def test_unknown_words_are_carried_to_their_places(translator):
+def test_unknown_words_are_copied_to_their_positions(translator):
     (text,) = tt.translate(tt.load_translator(translator), "The Zorblax sees a red Quux.")
     assert text.split()[1::3] == ["Zorblax", "Quux"] and text.endswith("Quux rouge.")
 
@@ -73,10 +73,10 @@ def test_any_text_gives_one_line_and_no_marker(translator, texts):
 @torch.inference_mode()
 def test_a_wide_beam_finds_what_brute_force_finds(architecture):
     net, sources = network(architecture), torch.tensor([[3, 4, 1], [5, 2, 1], [7, 7, 1]])
-    found = search.beam_search(net, search.Task(sources, torch.zeros(3), 3), 50)
+    found = search.beam_search(net, search.SourceBatch(sources, torch.zeros(3), 3), 50)
 
     def mean_logp(source, sentence):
-        tokens = after_start([np.array(sentence)])
+        tokens = decoder_inputs([np.array(sentence)])
         outputs = net(source[None], tokens, torch.arange(1))[0]
         steps = (
             search.next_logits(net, outputs[:, i], tokens[:, : i + 1], torch.zeros(1)).log_softmax(1)
@@ -92,18 +92,18 @@ def test_a_wide_beam_finds_what_brute_force_finds(architecture):
 
 
 def test_the_written_out_gradient_is_torch_s():
-    net, wanted = network(targets=7), torch.randint(7, (700,))
+    net, targets = network(targets=7), torch.randint(7, (700,))
     sources, tokens = torch.randint(9, (100, 4)), torch.randint(7, (100, 7))
 
     def outputs():
         net.zero_grad()
         return net(sources, tokens, torch.arange(100))[0].flatten(0, 1)
 
-    loss = cross_entropy_backward(net.decoder, outputs(), wanted)
+    loss = cross_entropy_backward(net.decoder, outputs(), targets)
     ours = [weight.grad.clone() for weight in net.parameters()]
     scores = net.decoder.scores(outputs())
-    torch.nn.functional.cross_entropy(scores, wanted, label_smoothing=0.1, reduction="sum").backward()
-    assert loss == pytest.approx(torch.nn.functional.cross_entropy(scores, wanted).item(), rel=1e-5)
+    torch.nn.functional.cross_entropy(scores, targets, label_smoothing=0.1, reduction="sum").backward()
+    assert loss == pytest.approx(torch.nn.functional.cross_entropy(scores, targets).item(), rel=1e-5)
     for mine, weight in zip(ours, net.parameters(), strict=True):
         torch.testing.assert_close(mine, weight.grad, atol=1e-3, rtol=1e-3)
 
@@ -127,13 +127,21 @@ def test_held_out_pairs_share_no_source_with_training():
         Pairs(sources, [f"t{n} u" for n in range(600)]), None, ReadOptions(), "attention"
     )
     assert dataset.size == 570 and [len(own) for own in dataset.validation.references] == [3] * 10
-    learnt = set(dataset.model.source.words)
-    assert not any(source.labels[0].lower() in learnt for source in dataset.validation.sources)
+    vocabulary = set(dataset.model.source.words)
+    assert not any(source.labels[0].lower() in vocabulary for source in dataset.validation.sources)
 
 
 def test_validation_pairs_are_taken_out_of_training():
     pairs, valid = Pairs(["a b", "c d", "e f"], ["A B", "C D", "E F"]), Pairs(["C d."], ["x y"])
     assert TranslationDataset(pairs, valid, ReadOptions(), "plain").size == 2
+
+
+def test_pairs_that_are_too_long_are_counted_or_leave_nothing():
+    long = "word " * 201
+    dataset = TranslationDataset(Pairs(["a b", "c"], ["A B", long]), None, ReadOptions(), "plain")
+    assert (dataset.size, dataset.notices) == (1, ["Passed over 1 pair of more than 200 tokens."])
+    with pytest.raises(tt.TextgenError, match="No pair is left"):
+        TranslationDataset(Pairs([long], ["A"]), None, ReadOptions(), "plain")
 
 
 def test_bleu_by_hand():
@@ -184,10 +192,9 @@ def test_an_interrupted_run_keeps_its_model(cli, write, monkeypatch, steps):
     assert len(cli("translate", "m", "I see a cat.").lines) == 1
 
 
-def test_an_interrupt_keeps_what_was_learnt_since_the_last_exam(cli, write, monkeypatch):
-    monkeypatch.setattr(
-        "tui_textgen.engine.neural.seq2seq.trainer._VALIDATION_SHARE", 0
-    )  # only the first is held
+def test_an_interrupt_keeps_the_training_since_the_last_validation(cli, write, monkeypatch):
+    # Only the first validation is run.
+    monkeypatch.setattr("tui_textgen.engine.neural.seq2seq.trainer._VALIDATION_SHARE", 0)
     interrupt_after(monkeypatch, 200)
     cli("train-translator", write("p.tsv", TINY), "-o", "m", "--seed", "1")
     assert cli("translate", "m", "You have a cat.").lines == ["Tu as un chat."]

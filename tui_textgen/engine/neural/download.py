@@ -1,4 +1,4 @@
-"""A model's files from the hub, by way of its cache."""
+"""Downloading a model's files from the Hugging Face hub into its cache."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,11 +10,11 @@ from huggingface_hub import errors
 from tqdm.auto import tqdm
 
 from tui_textgen.engine.errors import TextgenError, reason
-from tui_textgen.engine.neural.process import contained
+from tui_textgen.engine.neural.process import restricted_transformers
 from tui_textgen.engine.progress import Progress
 
 
-@contained()
+@restricted_transformers()
 def download(
     name: str, patterns: list[str], needed: Sequence[str], progress: Progress, commit: str | None = None
 ) -> Path:
@@ -35,13 +35,9 @@ def download(
                 progress(f"Downloading {self.total / 1e6:,.0f} MB", min(1, self.n / self.total))
 
     def fetch(**options: Any) -> Path:
-        options |= {"revision": commit or revision or None, "tqdm_class": Bar}
         nested = None if any("/" in pattern for pattern in patterns) else "*/*"
-        return Path(
-            huggingface_hub.snapshot_download(
-                repository, allow_patterns=patterns, ignore_patterns=nested, **options
-            )
-        )
+        options |= {"revision": commit or revision or None, "allow_patterns": patterns, "tqdm_class": Bar}
+        return Path(huggingface_hub.snapshot_download(repository, ignore_patterns=nested, **options))
 
     def has_needed(folder: Path) -> bool:
         return all((folder / file).is_file() for file in needed)
@@ -66,10 +62,10 @@ def download(
     except Exception as error:  # the hub's client raises its own, its transport's and the system's
         if cached and has_needed(cached):
             return cached
-        raise TextgenError(_failure(name, error)) from error
+        raise TextgenError(_error_message(name, error)) from error
 
 
-def _failure(name: str, error: Exception) -> str:
+def _error_message(name: str, error: Exception) -> str:
     if isinstance(error, errors.RevisionNotFoundError):
         return f"There is no revision {name}. After the @, name a branch, a tag or a commit."
     response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)

@@ -1,4 +1,4 @@
-"""Settings of the whole process that are changed for a while, and then put back."""
+"""Process-wide settings that are changed while transformers runs, and then restored."""
 
 import logging
 import os
@@ -14,12 +14,12 @@ _users = 0
 
 
 @contextmanager
-def contained() -> Iterator[None]:
-    """Meanwhile, transformers prints nothing and fetches no kernel. The last thread to leave undoes that."""
+def restricted_transformers() -> Iterator[None]:
+    """Inside, transformers prints nothing and fetches no kernel. The last thread to leave undoes that."""
     global _users
     with _lock:
         if not _users:
-            _contain()
+            _restrict()
         _users += 1
     try:
         yield
@@ -30,7 +30,7 @@ def contained() -> Iterator[None]:
                 _undo.close()
 
 
-def _contain() -> None:
+def _restrict() -> None:
     for logger in map(logging.getLogger, ("transformers", "huggingface_hub")):
         _undo.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL)

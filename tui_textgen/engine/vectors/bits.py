@@ -1,4 +1,4 @@
-"""Random numbers inside a kernel: SplitMix64, with the state passed along by hand."""
+"""What the numba kernels share: their decorators, and the SplitMix64 random number generator."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +11,7 @@ inlined = njit(inline="always")
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compiled to let other threads run and to allocate nothing. It is cached on disk, where it can be."""
+    """The function, compiled to release the GIL and allocate nothing, and cached on disk if possible."""
     compiled = njit(nogil=True, error_model="numpy", _nrt=False)(function)
     with suppress(RuntimeError):  # no folder can be written
         compiled.enable_caching()

@@ -1,4 +1,4 @@
-"""Counting which words stand near which, or in which document, and weighting the counts by PPMI."""
+"""Word-word and word-document co-occurrence counts, and their weighting by PPMI."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +17,7 @@ _BATCH = 1 << 18  # occurrences
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sparse:
-    """Row i's entries are `starts[i]:starts[i + 1]`, in no order."""
+    """A matrix in CSR form. Row i's entries are `starts[i]:starts[i + 1]`, in no order."""
 
     starts: Ints
     columns: Ints
@@ -43,39 +43,32 @@ class Sparse:
 
 
 @kernel
-def _group_by_word(text: Ints, free: Ints, places: Ints) -> None:
-    for place, word in enumerate(text):
+def _group_by_word(text: Ints, next_slot: Ints, positions: Ints) -> None:
+    for position, word in enumerate(text):
         if word != BOUNDARY:
-            places[free[word]] = place
-            free[word] += 1
+            positions[next_slot[word]] = position
+            next_slot[word] += 1
 
 
 @kernel
 def _count_rows(
-    text: Ints,
-    places: Ints,
-    starts: Ints,
-    worth: Floats,
-    row: Floats,
-    columns: Ints,
-    values: Floats,
-    lengths: Ints,
+    text: Ints, positions: Ints, starts: Ints, weights: Floats, row: Floats, out: tuple[Ints, Floats, Ints]
 ) -> None:
     """Add up each word's windows in one dense row, then keep just the entries that were touched."""
+    columns, values, lengths = out
     end = 0
     for word in range(len(starts) - 1):
         first = end
-        for place in places[starts[word] : starts[word + 1]]:
+        for position in positions[starts[word] : starts[word + 1]]:
             for direction in (-1, 1):
-                for distance in range(1, len(worth)):
-                    other = text[
-                        place + direction * distance
-                    ]  # the text ends in a BOUNDARY, which -1 finds too
+                for distance in range(1, len(weights)):
+                    # The text ends in a BOUNDARY, so the index -1 finds one too.
+                    other = text[position + direction * distance]
                     if other == BOUNDARY:
                         break
                     columns[end] = other
                     end += row[other] == 0
-                    row[other] += worth[distance]
+                    row[other] += weights[distance]
         for entry in range(first, end):
             values[entry], row[columns[entry]] = row[columns[entry]], 0
         lengths[word] = end - first
@@ -84,30 +77,19 @@ def _count_rows(
 def cooccurrence(lexicon: Lexicon, window: int, by_distance: bool, progress: Progress) -> Sparse:
     """Words × words. With `by_distance`, a pair d words apart counts 1/d, as in GloVe."""
     text, size, starts = lexicon.text, len(lexicon.words), offsets_of(lexicon.counts)
-    worth = 1 / np.arange(window + 1).clip(1) if by_distance else np.ones(window + 1)
-    places = np.empty(starts[-1], np.int32)
+    weights = 1 / np.arange(window + 1).clip(1) if by_distance else np.ones(window + 1)
+    positions = np.empty(starts[-1], np.int32)
 
     def count(words: slice) -> tuple[Ints, Floats, Ints]:
-        room = int(np.minimum(2 * window * lexicon.counts[words], size).sum()) + 1
-        columns, values, lengths = (
-            np.empty(room, np.int32),
-            np.empty(room, np.float32),
-            np.empty(words.stop - words.start, np.int64),
-        )
-        _count_rows(
-            text,
-            places,
-            starts[words.start : words.stop + 1],
-            worth,
-            np.zeros(size),
-            columns,
-            values,
-            lengths,
-        )
+        capacity = int(np.minimum(2 * window * lexicon.counts[words], size).sum()) + 1
+        columns, values = np.empty(capacity, np.int32), np.empty(capacity, np.float32)
+        word_starts = starts[words.start : words.stop + 1]
+        lengths = np.empty(len(word_starts) - 1, np.int64)
+        _count_rows(text, positions, word_starts, weights, np.zeros(size), (columns, values, lengths))
         return columns[: lengths.sum()].copy(), values[: lengths.sum()].copy(), lengths
 
     with compiling(progress):
-        _group_by_word(text, starts[:-1].copy(), places)
+        _group_by_word(text, starts[:-1].copy(), positions)
         count(slice(0, 0))
     jobs, parts = batches(lexicon.counts, _BATCH), []
     for index, part in enumerate(parallel_map(count, jobs)):
@@ -115,18 +97,16 @@ def cooccurrence(lexicon: Lexicon, window: int, by_distance: bool, progress: Pro
         parts.append(part)
     columns, values, lengths = map(list, zip(*parts, strict=True))
     parts.clear()
-    return Sparse(
-        offsets_of(joined(lengths, np.int64)), joined(columns, np.int32), joined(values, np.float32), size
-    )
+    row_starts = offsets_of(joined(lengths, np.int64))
+    return Sparse(row_starts, joined(columns, np.int32), joined(values, np.float32), size)
 
 
 def by_document(lexicon: Lexicon) -> Sparse:
     """Words × the items of the corpus."""
     ends = lexicon.text == BOUNDARY
     documents = int(ends.sum())
-    keys, counts = np.unique(
-        (lexicon.text.astype(np.int64) * documents + np.cumsum(ends))[~ends], return_counts=True
-    )
+    cells = lexicon.text.astype(np.int64) * documents + np.cumsum(ends)
+    keys, counts = np.unique(cells[~ends], return_counts=True)
     words, columns = np.divmod(keys, documents)
     starts = offsets_of(np.bincount(words, minlength=len(lexicon.words)))
     return Sparse(starts, columns.astype(np.int32), counts.astype(np.float32), documents)
@@ -135,10 +115,8 @@ def by_document(lexicon: Lexicon) -> Sparse:
 def ppmi(counts: Sparse) -> Sparse:
     """max(0, log(P(row, column) / (P(row) · P(column))))"""
     rows, size = counts.row_of, len(counts.starts) - 1
-    row_totals, column_totals = (
-        np.bincount(rows, counts.values, size),
-        np.bincount(counts.columns, counts.values, counts.width),
-    )
+    row_totals = np.bincount(rows, counts.values, size)
+    column_totals = np.bincount(counts.columns, counts.values, counts.width)
     values = np.log(counts.values * (row_totals.sum() / row_totals[rows]) / column_totals[counts.columns])
     positive = values > 1e-9
     starts = offsets_of(np.bincount(rows[positive], minlength=size))

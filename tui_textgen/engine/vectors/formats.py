@@ -15,8 +15,9 @@ from tui_textgen.engine.vectors.visual import VisualProjection
 from tui_textgen.engine.vectors.word2vec_reader import LARGEST, LONGEST_WORD, read_rows
 
 _FORMAT = archive.Format("word vectors", version=1)
-_SIGHT = ("centre", "projection", "trust")
 _SUFFIXES = (".npz", ".txt", ".vec", ".bin")
+
+_Contents = tuple[list[str], Floats, tuple[float, ...], VisualProjection | None]  # the fields of `Vectors`
 
 
 def check_suffix(path: Path) -> None:
@@ -35,13 +36,8 @@ def check_words(path: Path, words: list[str]) -> None:
             )
 
 
-def write(
-    path: Path,
-    words: list[str],
-    matrix: Floats,
-    losses: tuple[float, ...],
-    visual_projection: VisualProjection | None,
-) -> None:
+def write(path: Path, contents: _Contents) -> None:
+    words, matrix, losses, visual = contents
     check_words(path, words)
     if not _is_usable(matrix):
         raise TextgenError("Vectors cannot be saved if there are none, or numbers are huge or not finite.")
@@ -49,9 +45,9 @@ def write(
     if suffix == ".npz":
         details: dict[str, object] = {"words": words, "losses": losses}
         arrays = {"matrix": np.ascontiguousarray(matrix)}  # by rows, so that the first can be read alone
-        if visual_projection:
-            details["image_model"] = visual_projection.image_model
-            arrays |= {name: getattr(visual_projection, name) for name in _SIGHT}
+        if visual:
+            details["image_model"] = visual.image_model
+            arrays |= {"centre": visual.centre, "projection": visual.projection, "trust": visual.confidence}
         archive.write(path, _FORMAT, details, arrays)
         return
     numbers = " %.9g" * matrix.shape[1]  # nine digits give a float32 back exactly
@@ -63,37 +59,33 @@ def write(
             check_model_size(path, file.tell())
 
 
-def read(
-    path: Path, limit: int | None, progress: Progress
-) -> tuple[list[str], Floats, tuple[float, ...], VisualProjection | None]:
+def read(path: Path, limit: int | None, progress: Progress) -> _Contents:
     """Our .npz, word2vec's text or binary, or GloVe's text. `limit` is how many words to read at most."""
     if path.suffix.lower() == ".npz":
-        words, matrix, losses, visual_projection = _read_archive(path, limit)
+        words, matrix, losses, visual = _read_archive(path, limit)
     else:
-        words, matrix, losses, visual_projection = *read_rows(str(path), limit, progress), (), None
+        words, matrix, losses, visual = *read_rows(str(path), limit, progress), (), None
     if not _is_usable(matrix):
         raise TextgenError(f"{path} holds no vectors, or numbers that are huge or not finite.")
-    return list(map(printable, words)), matrix, losses, visual_projection
+    return list(map(printable, words)), matrix, losses, visual
 
 
 def _is_usable(numbers: Floats) -> bool:
     return bool(numbers.size and numbers.min() > -LARGEST and numbers.max() < LARGEST)
 
 
-def _read_archive(
-    path: Path, limit: int | None
-) -> tuple[list[str], Floats, tuple[float, ...], VisualProjection | None]:
+def _read_archive(path: Path, limit: int | None) -> _Contents:
     with archive.read(path, _FORMAT) as (details, arrays):
         words, matrix = details["words"][:limit], archive.first_rows(arrays, "matrix", limit)
         matrix = matrix.astype(np.float32, copy=False)
         archive.expect(matrix.ndim == 2 and len(matrix) == len(words))
         archive.expect(isinstance(words, list) and all(isinstance(word, str) for word in words))
-        visual_projection = None
+        visual = None
         if "image_model" in details:
-            centre, projection, trust = (arrays[name].astype(np.float32) for name in _SIGHT)
+            centre, projection = (arrays[name].astype(np.float32) for name in ("centre", "projection"))
+            confidence = arrays["trust"].astype(np.float32)[:limit]
             archive.expect(projection.shape == (matrix.shape[1], *centre.shape) and centre.ndim == 1)
-            trust = trust[:limit]
-            archive.expect(trust.shape == (len(words),) and np.all((trust >= 0) & (trust <= 1)))
+            archive.expect(confidence.shape == (len(words),) and np.all(confidence == confidence.clip(0, 1)))
             archive.expect(_is_usable(centre) and _is_usable(projection))
-            visual_projection = VisualProjection(str(details["image_model"]), centre, projection, trust)
-        return words, matrix, tuple(map(float, details["losses"])), visual_projection
+            visual = VisualProjection(str(details["image_model"]), centre, projection, confidence)
+        return words, matrix, tuple(map(float, details["losses"])), visual

@@ -16,33 +16,22 @@ from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import EmbeddingOptions
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.training import TrainingReport
+from tui_textgen.engine.vectors import simd
 from tui_textgen.engine.vectors.bits import below, inlined, kernel, random
 from tui_textgen.engine.vectors.cooccurrence import cooccurrence
-from tui_textgen.engine.vectors.simd import (
-    Matrix,
-    Shape,
-    add_scaled,
-    aligned_zeros,
-    dot,
-    load,
-    prefetch,
-    shape_for,
-    store,
-)
+from tui_textgen.engine.vectors.simd import Matrix, Shape, add_scaled, dot, load, prefetch, store
 from tui_textgen.engine.vectors.trainer import VectorTrainer, compiling
 
 X_MAX = 10
 # Beside each vector: its bias, and AdaGrad's sums of squared gradients for the bias and for the vector.
 BIAS, BIAS_SQUARES, VECTOR_SQUARES = range(3)
-_AHEAD = 6  # pairs whose rows are on their way from memory
+_AHEAD = 6  # how many pairs ahead to prefetch
 _SPAN = 1 << 19
 
 
 @inlined
-def _adagrad(
-    extras: Floats, word: int, error: np.float32, squares: np.float32, rate: np.float32
-) -> np.float32:
-    """Moves the bias, and returns the factor for the vector's move: one step size serves a whole vector."""
+def _adagrad(extras: Floats, word: int, error: float, squares: float, rate: float) -> np.float32:
+    """Updates the bias, and returns the factor for the vector's update. A vector has one step size."""
     extras[word, BIAS] -= error / math.sqrt(extras[word, BIAS_SQUARES])
     extras[word, BIAS_SQUARES] += error * error
     factor = -rate * error / math.sqrt(extras[word, VECTOR_SQUARES])
@@ -52,9 +41,9 @@ def _adagrad(
 
 @kernel
 def train_pairs(
-    pairs: np.ndarray, numbers: Floats, vectors: Matrix, extras: Floats, shape: Shape, dim: int, rate: float
+    pairs: np.ndarray, floats: Floats, vectors: Matrix, extras: Floats, shape: Shape, dim: int, rate: float
 ) -> float:
-    """A pair is two row numbers, then log x and f(x); `numbers` is the same memory as floats."""
+    """A pair is two row numbers, then log x and f(x); `floats` is the same memory as floats."""
     loss, per_dim = 0.0, np.float32(1 / dim)
     for index in range(len(pairs)):
         if index + _AHEAD < len(pairs):
@@ -62,19 +51,13 @@ def train_pairs(
             prefetch(vectors, pairs[index + _AHEAD, 1], shape)
         word, other = pairs[index, 0], pairs[index, 1]
         u, v = load(vectors, word, shape), load(vectors, other, shape)
-        difference = dot(u, v) + extras[word, BIAS] + extras[other, BIAS] - numbers[index, 2]
-        error = numbers[index, 3] * difference
+        difference = dot(u, v) + extras[word, BIAS] + extras[other, BIAS] - floats[index, 2]
+        error = floats[index, 3] * difference
         loss += 0.5 * error * difference
-        store(
-            vectors,
-            word,
-            add_scaled(u, _adagrad(extras, word, error, dot(v, v) * per_dim, np.float32(rate)), v),
-        )
-        store(
-            vectors,
-            other,
-            add_scaled(v, _adagrad(extras, other, error, dot(u, u) * per_dim, np.float32(rate)), u),
-        )
+        u_factor = _adagrad(extras, word, error, dot(v, v) * per_dim, np.float32(rate))
+        store(vectors, word, add_scaled(u, u_factor, v))
+        v_factor = _adagrad(extras, other, error, dot(u, u) * per_dim, np.float32(rate))
+        store(vectors, other, add_scaled(v, v_factor, u))
     return loss
 
 
@@ -91,7 +74,7 @@ class Glove(VectorTrainer):
     def __init__(self, corpus: Corpus, options: EmbeddingOptions, spare_cores: int = 0) -> None:
         super().__init__(corpus, options, spare_cores)
         rows, dim = 2 * len(self.lexicon.words), self.plan.dim  # every word's u, then every word's v
-        self._vectors = aligned_zeros(rows, shape_for(dim))
+        self._vectors = simd.aligned_zeros(rows, simd.shape_for(dim))
         self._vectors[:, :dim] = (self.random.random((rows, dim), np.float32) - 0.5) / dim
         self._extras = np.tile(np.array([0, 1, 1, 0], np.float32), (rows, 1))
 
@@ -101,31 +84,21 @@ class Glove(VectorTrainer):
 
     def train(self, progress: Progress = silent) -> Iterator[TrainingReport]:
         def work(span: np.ndarray, *_: float) -> tuple[float, int]:
-            return train_pairs(
-                span,
-                span.view(np.float32),
-                self._vectors,
-                self._extras,
-                shape_for(plan.dim),
-                plan.dim,
-                plan.learning_rate,
-            ), len(span)
+            floats, rate = span.view(np.float32), plan.learning_rate
+            return train_pairs(span, floats, self._vectors, self._extras, shape, plan.dim, rate), len(span)
 
-        plan, began = self.plan, time.perf_counter()
+        plan, shape, began = self.plan, simd.shape_for(self.plan.dim), time.perf_counter()
         counts = cooccurrence(self.lexicon, plan.window, True, progress)
         pairs = np.empty((len(counts.values), 4), np.int32)
         pairs[:, 0], pairs[:, 1] = counts.row_of, counts.columns + len(self.lexicon.words)
-        numbers = pairs.view(np.float32)
-        numbers[:, 2], numbers[:, 3] = (
-            np.log(counts.values),
-            np.minimum(counts.values / min(X_MAX, counts.values.max()), 1) ** 0.75,
-        )
+        floats = pairs.view(np.float32)
+        floats[:, 2] = np.log(counts.values)
+        floats[:, 3] = np.minimum(counts.values / min(X_MAX, counts.values.max()), 1) ** 0.75
         del counts
         progress("Shuffling", 1)
         with compiling(progress):
-            _shuffle(
-                pairs.view(np.complex128).ravel(), int(self.random.integers(2**63))
-            )  # a pair as one value
+            # Viewed as a complex number, a pair moves as one value.
+            _shuffle(pairs.view(np.complex128).ravel(), int(self.random.integers(2**63)))
             work(pairs[:0])
         self.seconds += time.perf_counter() - began
         yield from self._epochs(pairs, _SPAN, [work] * plan.threads)

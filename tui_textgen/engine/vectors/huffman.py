@@ -32,17 +32,17 @@ def huffman_paths(counts: Ints) -> Paths:
         weights.append(total)
 
     parent_of, sign_of = np.array(parents), np.array(signs, np.float32)
-    climbs, words, at = [], np.arange(size), np.arange(size)
-    while len(words := words[parent_of[at] >= 0]):
-        at = at[parent_of[at] >= 0]
-        climbs.append((words, parent_of[at], sign_of[at]))
-        at = parent_of[at]
+    levels, words, current = [], np.arange(size), np.arange(size)
+    while len(words := words[parent_of[current] >= 0]):
+        current = current[parent_of[current] >= 0]
+        levels.append((words, parent_of[current], sign_of[current]))
+        current = parent_of[current]
     lengths = np.zeros(size, np.int64)
-    for words, _, _ in climbs:
+    for words, _, _ in levels:
         lengths[words] += 1
     starts = offsets_of(lengths)
     nodes, turns = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
-    for height, (words, inner, turn) in enumerate(climbs, 1):
-        # The root is node 0, so that the busiest rows lie together.
+    for height, (words, inner, turn) in enumerate(levels, 1):
+        # The root is node 0, so that the most used rows lie together.
         nodes[starts[words + 1] - height], turns[starts[words + 1] - height] = 2 * size - 2 - inner, turn
     return Paths(starts, nodes, turns)

@@ -1,6 +1,6 @@
 """word2vec's inner loop, for every variant.
 
-At each word, a block of input rows u is asked to predict it, through a block of target rows v:
+Each word is predicted from a block of input rows u, through a block of target rows v:
 
     inputs    skip-gram: each word of the window, in turn      CBOW: their mean
     targets   negative sampling: the word (+), and noise (−)   loss = −Σ log σ(± u·v)
@@ -24,8 +24,8 @@ from tui_textgen.engine.vectors.simd import Matrix, Shape, add_scaled, dot, load
 NEGATIVE, HIERARCHICAL, SOFTMAX = range(3)
 
 # σ(−x) and −log σ(x), tabulated: looking them up costs far less than exp and log.
-_STEPS, _REACH = 2048, 8.0
-_x = (np.arange(_STEPS) + 0.5) * (2 * _REACH / _STEPS) - _REACH
+_TABLE_SIZE, _MAX_SCORE = 2048, 8.0
+_x = (np.arange(_TABLE_SIZE) + 0.5) * (2 * _MAX_SCORE / _TABLE_SIZE) - _MAX_SCORE
 _ERROR_AND_LOSS = np.stack([1 / (1 + np.exp(_x)), np.log1p(np.exp(-_x))], axis=1).astype(np.float32)
 
 
@@ -36,6 +36,8 @@ class Weights(NamedTuple):
 
 
 class Rules(NamedTuple):
+    """How inputs and targets are chosen."""
+
     cbow: bool
     objective: int
     before: int  # the window
@@ -49,17 +51,17 @@ class Rules(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """One thread's."""
+    """One thread's working arrays."""
 
     kept: Ints
     inputs: Ints
-    targets: Ints  # (2, most): this step's and the next's
-    signs: Floats  # likewise; +1 for a right answer
+    targets: Ints  # two buffers: for this step, and for the next
+    signs: Floats  # likewise; +1 for a positive target
     gradients: Floats
     changes: Matrix
     mean: Ints  # the number of this thread's row for the mean
-    busy: int  # nodes this near a Huffman tree's root are in so many paths that threads would queue…
-    own: int  # …so this thread works on copies, this much further on
+    hot_nodes: int  # nodes this near a Huffman tree's root are in so many paths that threads would contend…
+    copy_offset: int  # …so this thread works on copies, this many rows further on
 
 
 @inlined
@@ -91,44 +93,34 @@ def _sigmoid_gradients(scores: Floats, signs: Floats, count: int, rate: np.float
     """Turns each u·v into its g, and returns the loss."""
     loss = np.float32(0)
     for j in range(count):
-        place = (signs[j] * scores[j] + np.float32(_REACH)) * np.float32(_STEPS / (2 * _REACH))
-        step = np.uint32(min(np.float32(_STEPS - 1), max(np.float32(0), place)))
-        scores[j] = signs[j] * rate * _ERROR_AND_LOSS[step, 0]
-        loss += _ERROR_AND_LOSS[step, 1]
+        scaled = (signs[j] * scores[j] + np.float32(_MAX_SCORE)) * np.float32(_TABLE_SIZE / (2 * _MAX_SCORE))
+        index = np.uint32(min(np.float32(_TABLE_SIZE - 1), max(np.float32(0), scaled)))
+        scores[j] = signs[j] * rate * _ERROR_AND_LOSS[index, 0]
+        loss += _ERROR_AND_LOSS[index, 1]
     return loss
 
 
 @inlined
 def _softmax_gradients(scores: Floats, signs: Floats, count: int, rate: np.float32) -> np.float32:
-    best, right, total = scores[0], np.float32(0), np.float32(0)
+    best, positive, total = scores[0], np.float32(0), np.float32(0)
     for j in range(count):
-        best, right = max(best, scores[j]), scores[j] if signs[j] > 0 else right
+        best, positive = max(best, scores[j]), scores[j] if signs[j] > 0 else positive
     for j in range(count):
         scores[j] = math.exp(scores[j] - best)
         total += scores[j]
     for j in range(count):
         scores[j] = rate * ((signs[j] > 0) - scores[j] / total)
-    return np.float32(math.log(total) + best - right)
+    return np.float32(math.log(total) + best - positive)
 
 
 @inlined
 def _step(
-    weights: Weights,
-    rules: Rules,
-    scratch: Scratch,
-    n_words: int,
-    side: int,
-    n_targets: int,
-    rate: np.float32,
+    weights: Weights, rules: Rules, scratch: Scratch, n_words: int, buf: int, n_targets: int, rate: np.float32
 ) -> np.float32:
-    """The first `n_words` of `scratch.inputs` against `scratch.targets[side]`."""
+    """Trains the first `n_words` of `scratch.inputs` on `scratch.targets[buf]`, and returns the loss."""
     u, v, shape = weights
-    words, targets, signs, gradients = (
-        scratch.inputs,
-        scratch.targets[side],
-        scratch.signs[side],
-        scratch.gradients,
-    )
+    words, gradients = scratch.inputs, scratch.gradients
+    targets, signs = scratch.targets[buf], scratch.signs[buf]
     inputs, n_inputs = words, n_words
     if rules.cbow:
         row = zeros(shape)
@@ -167,7 +159,7 @@ def _step(
 def one_step(
     weights: Weights, rules: Rules, scratch: Scratch, word: int, n_words: int, rate: float, seed: int
 ) -> int:
-    """For looking at a single update. Leaves its targets in `scratch.targets[0]`, and returns how many."""
+    """Makes a single update. Leaves its targets in `scratch.targets[0]`, and returns how many."""
     _, n_targets = _choose_targets(word, rules, scratch.targets[0], scratch.signs[0], np.uint64(seed))
     _step(weights, rules, scratch, n_words, 0, n_targets, np.float32(rate))
     return n_targets  # type: ignore[no-any-return]
@@ -175,15 +167,10 @@ def one_step(
 
 @kernel
 def train_span(
-    words: Ints,
-    weights: Weights,
-    rules: Rules,
-    scratch: Scratch,
-    first_rate: float,
-    last_rate: float,
-    seed: int,
+    words: Ints, weights: Weights, rules: Rules, scratch: Scratch, rates: tuple[float, float], seed: int
 ) -> tuple[float, int]:
     """Train on a run of word ids. Returns the summed loss and the number of predictions."""
+    first_rate, last_rate = rates
     state, kept, length = np.uint64(seed), scratch.kept, 0
     for word in words:
         state, bits = random(state)
@@ -193,18 +180,15 @@ def train_span(
     loss, predictions, item_start, n_next = 0.0, 0, 0, 0
     for centre in range(-1, length):
         # Targets are chosen a step early, so that their rows arrive while this step computes.
-        side, n_targets = centre & 1, n_next
+        buf, n_targets = centre & 1, n_next
         if centre + 1 < length and kept[centre + 1] != BOUNDARY:
-            following = scratch.targets[1 - side]
-            state, n_next = _choose_targets(
-                kept[centre + 1], rules, following, scratch.signs[1 - side], state
-            )
-            for j in range(
-                max(0, n_next - rules.negative - 1), n_next
-            ):  # a path's first nodes are in the cache
+            following, signs = scratch.targets[1 - buf], scratch.signs[1 - buf]
+            state, n_next = _choose_targets(kept[centre + 1], rules, following, signs, state)
+            # A path's first nodes are in the cache already.
+            for j in range(max(0, n_next - rules.negative - 1), n_next):
                 prefetch(weights.targets, following[j], weights.shape)
             for j in range(n_next):
-                following[j] += scratch.own * (following[j] < scratch.busy)
+                following[j] += scratch.copy_offset * (following[j] < scratch.hot_nodes)
         if centre + rules.after + 1 < length:
             prefetch(weights.rows, kept[centre + rules.after + 1], weights.shape)
         if centre < 0 or kept[centre] == BOUNDARY:
@@ -212,17 +196,15 @@ def train_span(
             continue
 
         state, bits = random(state)
-        reach = 1 + below(bits, rules.before)  # near words count for more
-        n_words = 0
-        for place in range(
-            max(item_start, centre - reach), min(length, centre + min(reach, rules.after) + 1)
-        ):
-            if kept[place] == BOUNDARY:
+        radius = 1 + below(bits, rules.before)  # near words count for more
+        n_words, end = 0, min(length, centre + min(radius, rules.after) + 1)
+        for position in range(max(item_start, centre - radius), end):
+            if kept[position] == BOUNDARY:
                 break
-            scratch.inputs[n_words] = kept[place]
-            n_words += place != centre
+            scratch.inputs[n_words] = kept[position]
+            n_words += position != centre
         if n_words:
             rate = np.float32(first_rate + (last_rate - first_rate) * centre / length)
-            loss += _step(weights, rules, scratch, n_words, side, n_targets, rate)
+            loss += _step(weights, rules, scratch, n_words, buf, n_targets, rate)
             predictions += 1 if rules.cbow else n_words
     return loss, predictions

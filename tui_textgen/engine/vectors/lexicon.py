@@ -13,12 +13,12 @@ from tui_textgen.engine.threads import available_cores
 
 BOUNDARY = -1  # between two items: no window crosses it
 _DROPPED = -2
-_TRAINING_WORDS = 3_000_000  # a small corpus is read again and again, until about this many have been seen
+_TRAINING_WORDS = 3_000_000  # a small corpus is repeated, up to about this many words
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`Training` with every choice made."""
+    """`EmbeddingOptions`, with the defaults filled in for one corpus."""
 
     dim: int
     window: int
@@ -37,21 +37,14 @@ class Lexicon:
     text: Ints  # the corpus as indices into `words`, with BOUNDARY after each item
 
 
-def build_lexicon(corpus: Corpus, training: EmbeddingOptions) -> Lexicon:
-    vocabulary, min_count = corpus.vocabulary, training.min_count
+def build_lexicon(corpus: Corpus, options: EmbeddingOptions) -> Lexicon:
+    vocabulary, min_count = corpus.vocabulary, options.min_count
     counts = np.where(vocabulary.is_word, vocabulary.counts, 0)
-    if (
-        training.next_word and counts.any()
-    ):  # whole sentences are to be written, so every token needs a vector
-        ends = np.flatnonzero(corpus.ids == EOS) + 1
-        return Lexicon(
-            vocabulary.words,
-            np.arange(len(vocabulary)),
-            vocabulary.counts,
-            np.insert(corpus.ids, ends, BOUNDARY),
-        )
     if not counts.any():
         raise TextgenError("The corpus has no words to learn vectors for.")
+    if options.next_word:  # whole sentences are to be generated, so every token needs a vector
+        text = np.insert(corpus.ids, np.flatnonzero(corpus.ids == EOS) + 1, BOUNDARY)
+        return Lexicon(vocabulary.words, np.arange(len(vocabulary)), vocabulary.counts, text)
     if min_count is None:
         min_count = 5 if counts.sum() >= 100_000 else 2 if counts.sum() >= 10_000 else 1
         min_count = min(min_count, int(counts.max()))
@@ -65,32 +58,31 @@ def build_lexicon(corpus: Corpus, training: EmbeddingOptions) -> Lexicon:
     index[chosen], index[EOS] = np.arange(len(chosen)), BOUNDARY
     text = index[corpus.ids]
     text = text[text != _DROPPED]
-    if training.algorithm != "lsa" and not np.any((text[1:] != BOUNDARY) & (text[:-1] != BOUNDARY)):
+    if options.algorithm != "lsa" and not np.any((text[1:] != BOUNDARY) & (text[:-1] != BOUNDARY)):
         raise TextgenError("No sentence has two words to learn from. Vectors need words with neighbours.")
     return Lexicon([vocabulary.words[token] for token in chosen.tolist()], chosen, counts[chosen], text)
 
 
-def plan_training(training: EmbeddingOptions, lexicon: Lexicon, spare_cores: int) -> Plan:
+def plan_training(options: EmbeddingOptions, lexicon: Lexicon, spare_cores: int) -> Plan:
     size = int(lexicon.counts.sum())
     # In a small vocabulary every word is frequent, and the usual threshold would drop most of the text.
     subsample = max(1e-3, min(1.0, 2 / len(lexicon.words)))
     # Threads that share a few rows only get in each other's way, and their order cannot be seeded.
-    one_thread = training.seed is not None or size < 100_000
-    epochs = min(
-        1000 if size < 100 else 200, max(15 if training.algorithm == "glove" else 5, _TRAINING_WORDS // size)
-    )
-    if training.objective == "softmax":  # each of its steps costs as much as the vocabulary is large
+    one_thread = options.seed is not None or size < 100_000
+    min_epochs, max_epochs = 15 if options.algorithm == "glove" else 5, 1000 if size < 100 else 200
+    epochs = min(max_epochs, max(min_epochs, _TRAINING_WORDS // size))
+    if options.objective == "softmax":  # each of its steps costs as much as the vocabulary is large
         epochs = max(5, min(epochs, 40 * _TRAINING_WORDS // (size * len(lexicon.words)) // 3))
-    if training.subsample is not None:
-        subsample = training.subsample
+    if options.subsample is not None:
+        subsample = options.subsample
     return Plan(
-        dim=training.dim or (100 if size >= 100_000 else 32 if size >= 1000 else 16),
-        window=training.window,
-        epochs=1 if training.algorithm in ("svd", "lsa") else training.epochs or epochs,
-        negative=training.negative,
-        subsample=0 if training.next_word else subsample,
-        learning_rate=training.learning_rate or (0.025 if training.algorithm == "skipgram" else 0.05),
-        threads=training.threads or (1 if one_thread else max(1, available_cores() - spare_cores)),
+        dim=options.dim or (100 if size >= 100_000 else 32 if size >= 1000 else 16),
+        window=options.window,
+        epochs=1 if options.algorithm in ("svd", "lsa") else options.epochs or epochs,
+        negative=options.negative,
+        subsample=0 if options.next_word else subsample,
+        learning_rate=options.learning_rate or (0.025 if options.algorithm == "skipgram" else 0.05),
+        threads=options.threads or (1 if one_thread else max(1, available_cores() - spare_cores)),
     )
 
 
@@ -110,15 +102,15 @@ def noise_probabilities(counts: Ints) -> Floats:
 
 
 def alias_table(probabilities: Floats) -> tuple[Floats, Ints]:
-    """Walker's method: pick a slot i evenly, keep it with chance `own[i]`, else take `alias[i]`."""
-    own = (probabilities * len(probabilities)).tolist()
-    alias = list(range(len(own)))
-    short = [slot for slot, share in enumerate(own) if share < 1]
-    tall = [slot for slot, share in enumerate(own) if share >= 1]
-    while short and tall:
-        slot, donor = short.pop(), tall[-1]
+    """Walker's method: pick a slot i uniformly, keep it with `keep_chance[i]`, or else take `alias[i]`."""
+    keep_chance = (probabilities * len(probabilities)).tolist()
+    alias = list(range(len(keep_chance)))
+    small = [slot for slot, share in enumerate(keep_chance) if share < 1]
+    large = [slot for slot, share in enumerate(keep_chance) if share >= 1]
+    while small and large:
+        slot, donor = small.pop(), large[-1]
         alias[slot] = donor
-        own[donor] -= 1 - own[slot]
-        if own[donor] < 1:
-            short.append(tall.pop())
-    return np.minimum(own, 1), np.array(alias)
+        keep_chance[donor] -= 1 - keep_chance[slot]
+        if keep_chance[donor] < 1:
+            small.append(large.pop())
+    return np.minimum(keep_chance, 1), np.array(alias)

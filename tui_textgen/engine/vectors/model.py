@@ -1,7 +1,7 @@
 """word2vec's vectors as a language model: P(j | k) = softmax over j of v′ⱼ · vₖ.
 
 After negative sampling, the log noise probability of j is added. After hierarchical softmax, the turns of j's
-path are multiplied. Trained on a window, it gives a nearby word; to write, it needs the next word.
+path are multiplied. Trained on a window, it predicts a nearby word; generating needs the next word.
 """
 
 from collections.abc import Sequence
@@ -35,10 +35,8 @@ class VectorModel(LanguageModel):
         self.corpus, self.tokenizer = trainer.corpus, trainer.corpus.tokenizer
         self._next_word, self.tokens = trainer.options.next_word, lexicon.tokens
         self._objective, self._paths, self._counts = trainer.options.objective, trainer.paths, lexicon.counts
-        self._inputs, self._targets = (
-            trainer.matrix(),
-            trainer.weights.targets[: len(lexicon.words), : trainer.plan.dim].copy(),
-        )
+        self._inputs = trainer.matrix()
+        self._targets = trainer.weights.targets[: len(lexicon.words), : trainer.plan.dim].copy()
         self._word_of_state = np.full(self.state_count, -1)
         self._word_of_state[1 + lexicon.tokens] = np.arange(len(lexicon.tokens))
 
@@ -91,6 +89,6 @@ class VectorModel(LanguageModel):
             scores += np.log(noise_probabilities(self._counts))
         elif self._objective == "hierarchical" and len(self._paths.nodes):
             turns = -np.logaddexp(0, np.hstack([-scores, scores]))  # log σ(score), then log σ(−score)
-            places = self._paths.nodes + (self._paths.signs < 0) * scores.shape[1]
-            scores = np.add.reduceat(turns.take(places, axis=1), self._paths.starts[:-1], axis=1)
+            columns = self._paths.nodes + (self._paths.signs < 0) * scores.shape[1]
+            scores = np.add.reduceat(turns.take(columns, axis=1), self._paths.starts[:-1], axis=1)
         return scores

@@ -1,4 +1,4 @@
-"""Word vectors on a plane: their two principal components, turned to match the frame before."""
+"""Word vectors on a plane: their two principal components, rotated to match the previous frame."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from tui_textgen.engine.arrays import Floats, Ints
 
 CLUSTERS = 7
-_FITTED, _MAPPED = 1000, 5000  # the commonest words
+_FITTED, _PROJECTED = 1000, 5000  # how many of the commonest words the axes are fitted to, and are projected
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +28,7 @@ def _unit(vectors: Floats) -> Floats:
 
 
 def project(matrix: Floats, previous: Projection2D | None = None) -> Projection2D:
-    units = _unit(matrix[:_MAPPED])
+    units = _unit(matrix[:_PROJECTED])
     centre = units[:_FITTED].mean(axis=0)
     units -= centre
     # einsum, as BLAS would wake a pool of threads that then spin beside the interface.
@@ -38,8 +38,8 @@ def project(matrix: Floats, previous: Projection2D | None = None) -> Projection2
     if previous is not None:  # components come with any sign, and swap when they are close
         left, _, right = np.linalg.svd(points[:_FITTED].T @ previous.points[:_FITTED])
         axes, points = axes @ left @ right, points @ left @ right
-    reach = np.maximum(np.abs(points[:_FITTED]).max(axis=0), 1e-9)
-    return Projection2D(centre, axes / reach, points / reach, _clusters(units, previous))
+    extent = np.maximum(np.abs(points[:_FITTED]).max(axis=0), 1e-9)
+    return Projection2D(centre, axes / extent, points / extent, _clusters(units, previous))
 
 
 def _clusters(units: Floats, previous: Projection2D | None) -> Ints:
@@ -48,8 +48,8 @@ def _clusters(units: Floats, previous: Projection2D | None) -> Ints:
     for _ in range(2 if previous else 8):
         members = (clusters[:_FITTED] == np.arange(CLUSTERS)[:, None]).astype(units.dtype)
         centres = _unit(np.einsum("kw,wd->kd", members, units[:_FITTED]))
-        nearness = np.einsum("wd,kd->wk", units, centres)
-        clusters = nearness.argmax(axis=1)
+        cosines = np.einsum("wd,kd->wk", units, centres)
+        clusters = cosines.argmax(axis=1)
         for empty in np.setdiff1d(np.arange(CLUSTERS), clusters[:_FITTED])[:1]:
-            clusters[nearness[:_FITTED].max(axis=1).argmin()] = empty
+            clusters[cosines[:_FITTED].max(axis=1).argmin()] = empty
     return clusters

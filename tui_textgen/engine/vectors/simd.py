@@ -51,12 +51,11 @@ class _RowModel(models.PrimitiveModel):
 
 
 def _addresses(context: Any, builder: Any, signature: Any, arguments: Any, row: Row) -> list[Any]:
-    """Of each cache line of row `arguments[1]` in the matrix `arguments[0]`."""
+    """The address of each cache line of row `arguments[1]` in the matrix `arguments[0]`."""
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     index = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    first = builder.gep(
-        builder.bitcast(data, _LINE.as_pointer()), [builder.mul(index, index.type(row.lines))]
-    )
+    lines = builder.bitcast(data, _LINE.as_pointer())
+    first = builder.gep(lines, [builder.mul(index, index.type(row.lines))])
     return [builder.gep(first, [_INT32(line)]) for line in range(row.lines)]
 
 
@@ -114,9 +113,9 @@ def add_scaled(typing: Any, row: Any, scale: Any, other: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         factor = context.cast(builder, arguments[1], scale, types.float32)
-        spread = _lanes(builder, builder.insert_element(_LINE(None), factor, _INT32(0)), [0] * LANES)
+        broadcast = _lanes(builder, builder.insert_element(_LINE(None), factor, _INT32(0)), [0] * LANES)
         lines = [
-            builder.fadd(own, builder.fmul(spread, added, flags=_FAST), flags=_FAST)
+            builder.fadd(own, builder.fmul(broadcast, added, flags=_FAST), flags=_FAST)
             for own, added in _pairs(builder, arguments[0], arguments[2])
         ]
         return cgutils.pack_array(builder, lines)

@@ -1,4 +1,4 @@
-"""What every way of learning vectors has in common."""
+"""The base class of the word vector trainers, with their multi-threaded epoch loop."""
 
 import time
 from abc import abstractmethod
@@ -20,9 +20,9 @@ from tui_textgen.engine.vectors.lexicon import build_lexicon, plan_training
 from tui_textgen.engine.vectors.vectors import Vectors
 from tui_textgen.engine.vectors.visual import VisualProjection
 
-_FEWEST_SLICES = 60  # in a run, for a loss curve worth drawing
+_MIN_SLICES = 60  # in a run, for a loss curve worth plotting
 
-# Trains on a span, between two shares of the whole run, with a seed. Gives the summed loss and its terms.
+# Takes a span, the shares of the run done at its two ends, and a seed. Returns the summed loss and its count.
 Worker = Callable[[Any, float, float, int], tuple[float, int]]
 
 
@@ -38,31 +38,26 @@ class VectorTrainer(Trainer[Vectors]):
 
     @abstractmethod
     def matrix(self, rows: slice = slice(None)) -> Floats | None:
-        """A copy of what has been learnt so far, if anything has."""
+        """A copy of the vectors so far, or None if there are none yet."""
 
     def snapshot(self) -> Vectors | None:
         if (matrix := self.matrix()) is None:
             return None
-        return Vectors(
-            self.lexicon.words, matrix, tuple(self.losses), self.visual_projection(), self.singular_values
-        )
+        words, losses = self.lexicon.words, tuple(self.losses)
+        return Vectors(words, matrix, losses, self.visual_projection(), self.singular_values)
 
     def visual_projection(self) -> VisualProjection | None:
         return None
 
     def _report(self, done: float, steps: int, epoch: int, loss: float | None) -> TrainingReport:
         words = done * self.plan.epochs * int(self.lexicon.counts.sum())
-        return TrainingReport(
-            done, steps, epoch, self.plan.epochs, loss, self.seconds * (1 / done - 1), words / self.seconds
-        )
+        seconds_left = self.seconds * (1 / done - 1)
+        return TrainingReport(done, steps, epoch, self.plan.epochs, loss, seconds_left, words / self.seconds)
 
     def _epochs(self, data: np.ndarray, span: int, workers: Sequence[Worker]) -> Iterator[TrainingReport]:
         """Each thread works through its own part of the data, a span for each slice."""
-        slices = max(
-            -(-len(data) // (span * len(workers))),
-            min(_FEWEST_SLICES // self.plan.epochs, len(data) // 5000),
-            1,
-        )
+        for_curve = min(_MIN_SLICES // self.plan.epochs, len(data) // 5000)
+        slices = max(1, for_curve, -(-len(data) // (span * len(workers))))
         spans, total = np.array_split(data, slices * len(workers)), slices * self.plan.epochs
         epoch_loss, epoch_terms = 0.0, 0
         with ThreadPoolExecutor(len(workers), "vectors") as pool:
@@ -74,9 +69,9 @@ class VectorTrainer(Trainer[Vectors]):
                 results = [worker(own, *shares, seed), *(other.result() for other in others)]
                 loss, terms = sum(loss for loss, _ in results), sum(terms for _, terms in results)
                 epoch_loss, epoch_terms = epoch_loss + loss, epoch_terms + terms
-                # The commonest words meet all others, so trouble reaches them first.
-                sample = self.matrix(slice(50))
-                if sample is None or not (np.isfinite(loss) and np.all(np.abs(sample) < 1e6)):
+                # The commonest words are updated most, so they diverge first.
+                commonest = self.matrix(slice(50))
+                if commonest is None or not (np.isfinite(loss) and np.all(np.abs(commonest) < 1e6)):
                     raise TextgenError("Training diverged. Lower --learning-rate.")
                 if (step + 1) % slices == 0 and epoch_terms:
                     self.losses.append(epoch_loss / epoch_terms)
@@ -88,7 +83,7 @@ class VectorTrainer(Trainer[Vectors]):
 
 
 def compiling(progress: Progress) -> AbstractContextManager[object]:
-    """While inside, `progress` hears if numba has to compile."""
+    """A context in which numba's compiling is reported to `progress`."""
 
     class Listener(event.Listener):
         def on_start(self, _: object) -> None:

@@ -1,4 +1,4 @@
-"""One word2vec update, laid open. It runs the real kernel, on a copy of the weights."""
+"""One word2vec update, in detail for display. It runs the real kernel, on a copy of the weights."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,14 @@ import numpy as np
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import Progress
-from tui_textgen.engine.vectors.kernel import one_step
+from tui_textgen.engine.vectors.kernel import Weights, one_step
 from tui_textgen.engine.vectors.lexicon import BOUNDARY, keep_probabilities
 from tui_textgen.engine.vectors.simd import aligned_zeros
 from tui_textgen.engine.vectors.trainer import compiling
 from tui_textgen.engine.vectors.word2vec import Word2Vec
 
 _CONTEXT_SHOWN = 40  # words on each side
-_MOST_TARGETS = 24
+_MAX_TARGETS = 24
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Update:
 
 
 def next_update(trainer: Word2Vec, after: int, seed: int, progress: Progress) -> Update:
-    """At the first word past `after` that survives subsampling and has a window."""
+    """The update at the first word past `after` that survives subsampling and has a window."""
     text, rules = trainer.lexicon.text, trainer.rules
     keep = keep_probabilities(trainer.lexicon.counts, trainer.plan.subsample)
     for centre in (np.arange(after + 1, after + 2001) % len(text)).tolist():
@@ -44,14 +44,12 @@ def next_update(trainer: Word2Vec, after: int, seed: int, progress: Progress) ->
             start -= 1
         while end < centre + _CONTEXT_SHOWN and text[end] != BOUNDARY:
             end += 1
-        # Seeded by place, so that a dropped word stays dropped as the centre moves along.
+        # Seeded by position, so that a dropped word stays dropped as the centre moves along.
         kept = [p for p in range(start, end) if np.random.default_rng([seed, p]).random() < keep[text[p]]]
         if centre in kept:
-            at, reach = (
-                kept.index(centre),
-                1 + int(np.random.default_rng([seed, centre, 1]).integers(rules.before)),
-            )
-            if window := kept[max(0, at - reach) : at] + kept[at + 1 : at + 1 + min(reach, rules.after)]:
+            at = kept.index(centre)
+            radius = 1 + int(np.random.default_rng([seed, centre, 1]).integers(rules.before))
+            if window := kept[max(0, at - radius) : at] + kept[at + 1 : at + 1 + min(radius, rules.after)]:
                 roles = dict.fromkeys(kept, "outside") | dict.fromkeys(window, "window") | {centre: "centre"}
                 words = [(trainer.lexicon.words[text[p]], roles.get(p, "dropped")) for p in range(start, end)]
                 targets = _targets(trainer, int(text[centre]), text[window].tolist(), seed + centre, progress)
@@ -61,19 +59,16 @@ def next_update(trainer: Word2Vec, after: int, seed: int, progress: Progress) ->
 
 def _targets(trainer: Word2Vec, word: int, window: list[int], seed: int, progress: Progress) -> list[Target]:
     old, scratch, objective = trainer.weights, trainer.scratch(), trainer.options.objective
-    new = old._replace(
-        rows=aligned_zeros(len(old.rows), old.shape), targets=aligned_zeros(len(old.targets), old.shape)
-    )
+    u, v = (aligned_zeros(len(matrix), old.shape) for matrix in (old.rows, old.targets))
+    new = Weights(u, v, old.shape)
     new.rows[:], new.targets[:], scratch.inputs[: len(window)] = old.rows, old.targets, window
-    start = new.rows[window], new.targets.copy()
+    start, rate = (new.rows[window], new.targets.copy()), trainer.plan.learning_rate
     with compiling(progress):
-        count = one_step(
-            new, trainer.rules, scratch, word, len(window), trainer.plan.learning_rate, seed % 2**63
-        )
+        count = one_step(new, trainer.rules, scratch, word, len(window), rate, seed % 2**63)
     rows, signs = scratch.targets[0, :count], scratch.signs[0, :count]
 
     def probabilities(inputs: Floats, targets: Floats) -> list[float]:
-        """The mean over the window's words; on a path, of the right turn."""
+        """Each target's probability (on a path, the correct turn's), averaged over the window's words."""
         scores = (inputs.mean(axis=0, keepdims=True) if trainer.rules.cbow else inputs) @ targets[rows].T
         if objective == "softmax":
             logs = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
@@ -87,9 +82,8 @@ def _targets(trainer: Word2Vec, word: int, window: list[int], seed: int, progres
     else:
         names = [trainer.lexicon.words[row] for row in rows]
     wanted = ((signs > 0) | (objective == "hierarchical")).tolist()
-    targets = list(
-        map(Target, names, wanted, probabilities(*start), probabilities(new.rows[window], new.targets))
-    )
+    before, after = probabilities(*start), probabilities(new.rows[window], new.targets)
+    targets = list(map(Target, names, wanted, before, after))
     if objective == "softmax":
         targets.sort(key=lambda target: (not target.wanted, -target.before))
-    return targets[:_MOST_TARGETS]
+    return targets[:_MAX_TARGETS]

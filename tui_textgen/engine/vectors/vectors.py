@@ -1,4 +1,4 @@
-"""Trained word vectors, and asking them for neighbours."""
+"""Trained word vectors, and nearest-neighbour queries on them."""
 
 import os
 import re
@@ -31,7 +31,7 @@ class Vectors:
     words: list[str]
     matrix: Floats  # (words, dim)
     losses: tuple[float, ...] = ()  # each epoch's mean
-    visual_projection: VisualProjection | None = None  # if they were trained with pictures
+    visual_projection: VisualProjection | None = None  # if they were trained with images
     singular_values: Floats | None = None  # straight after SVD or LSA; no file keeps them
 
     def __len__(self) -> int:
@@ -55,30 +55,26 @@ class Vectors:
     def image_model(self) -> str:
         """The name of the network whose features they were trained with."""
         if self.visual_projection is None:
-            raise TextgenError(
-                "These vectors have seen no images. Train them with --images, and save them as .npz."
-            )
+            raise TextgenError("These vectors have no image data. Train with --images, and save as .npz.")
         return self.visual_projection.image_model
 
     def similar(self, query: str, top: int = 10) -> list[Neighbour]:
         """The words nearest by cosine to a word, or to a sum such as `king - man + woman`."""
-        terms = [(sign, self.row_of(word)) for sign, word in self.terms(query)]
-        rows = [row for _, row in terms]
-        target = np.array([sign for sign, _ in terms], np.float32) @ (
-            self.matrix[rows] / self.norms[rows, None]
-        )
+        terms = self.terms(query)
+        signs, rows = [sign for sign, _ in terms], [self.row_of(word) for _, word in terms]
+        target = np.array(signs, np.float32) @ (self.matrix[rows] / self.norms[rows, None])
         # einsum, as BLAS would wake a pool of threads that then spin beside the interface.
         cosines = np.einsum("ij,j", self.matrix, target) / (self.norms * (np.linalg.norm(target) or 1))
         cosines[rows] = -np.inf
         return self._nearest(cosines, top)
 
     def labels(self, features: Floats, top: int = 10) -> list[Neighbour]:
-        """The words nearest to a picture, from its features."""
+        """The words nearest to an image, from its features."""
         assert self.visual_projection
         return self._nearest(self.visual_projection.similarities(self.matrix, features), top)
 
     def is_image(self, query: str) -> bool:
-        """Whether a query is the name of a picture, and not a word."""
+        """Whether a query is the name of an image, and not a word."""
         return query.lower().endswith(IMAGE_SUFFIXES) and (query not in self or user_path(query).is_file())
 
     def _nearest(self, cosines: Floats, top: int) -> list[Neighbour]:
@@ -90,7 +86,7 @@ class Vectors:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As .npz, or in word2vec's text (.txt, .vec) or binary (.bin) format."""
-        formats.write(user_path(path), self.words, self.matrix, self.losses, self.visual_projection)
+        formats.write(user_path(path), (self.words, self.matrix, self.losses, self.visual_projection))
 
     def terms(self, query: str) -> list[tuple[int, str]]:
         """Each word of a query, with its sign."""

@@ -19,11 +19,11 @@ from tui_textgen.engine.vectors.simd import aligned_zeros, shape_for
 from tui_textgen.engine.vectors.trainer import VectorTrainer, Worker, compiling
 from tui_textgen.engine.vectors.visual import Grounding, VisualProjection, VisualTerm
 
-SOFTMAX_WORDS = 2000
+_MAX_SOFTMAX_WORDS = 2000
 _FINAL_RATE_SHARE = 0.004
 _SLICE_WORK = 600_000_000  # multiplications a thread does between two reports: some tens of milliseconds
 _ROWS_APART = 2  # between two threads' rows, so that the processor does not fetch them together
-_BUSY_ROWS = 256
+_HOT_NODES = 256
 
 
 class Word2Vec(VectorTrainer):
@@ -32,56 +32,49 @@ class Word2Vec(VectorTrainer):
     def __init__(self, corpus: Corpus, options: EmbeddingOptions, spare_cores: int = 0) -> None:
         super().__init__(corpus, options, spare_cores)
         plan, counts, size = self.plan, self.lexicon.counts, len(self.lexicon.words)
-        if options.objective == "softmax" and size > SOFTMAX_WORDS:
+        if options.objective == "softmax" and size > _MAX_SOFTMAX_WORDS:
             raise TextgenError(
-                f"The full softmax is for at most {SOFTMAX_WORDS:,} words, and here are {size:,}. "
+                f"The full softmax is for at most {_MAX_SOFTMAX_WORDS:,} words, and there are {size:,}. "
                 "Raise --min-count, or choose another --objective."
             )
-        shape = shape_for(plan.dim)
-        self._busy = (
-            _BUSY_ROWS
-            if plan.threads > 1 and options.objective == "hierarchical" and size > 8 * _BUSY_ROWS
-            else 0
-        )
-        self._own = [
-            size + _ROWS_APART + (self._busy + 2 * _ROWS_APART) * thread for thread in range(plan.threads + 1)
-        ]
-        self.weights = Weights(
-            aligned_zeros(self._own[-1], shape), aligned_zeros(self._own[-1], shape), shape
-        )
-        self.weights.rows[:size, : plan.dim] = (
-            2 * self.random.random((size, plan.dim), np.float32) - 1
-        ) / plan.dim
+        hierarchical, negative = options.objective == "hierarchical", options.objective == "negative"
+        self._hot_nodes = _HOT_NODES if hierarchical and plan.threads > 1 and size > 8 * _HOT_NODES else 0
+        # After the words' rows, each thread has its copies of the hot nodes and a row for CBOW's mean.
+        first, stride = size + _ROWS_APART, self._hot_nodes + 2 * _ROWS_APART
+        self._thread_rows = range(first, first + stride * plan.threads, stride)
+        rows, shape = self._thread_rows.stop, shape_for(plan.dim)
+        self.weights = Weights(aligned_zeros(rows, shape), aligned_zeros(rows, shape), shape)
+        uniform = self.random.random((size, plan.dim), np.float32)
+        self.weights.rows[:size, : plan.dim] = (2 * uniform - 1) / plan.dim
 
-        own, alias = alias_table(
-            noise_probabilities(counts if options.objective == "negative" else counts[:1])
-        )
-        self.paths = huffman_paths(counts if options.objective == "hierarchical" else counts[:1])
+        keep_chance, alias = alias_table(noise_probabilities(counts if negative else counts[:1]))
+        self.paths = huffman_paths(counts if hierarchical else counts[:1])
         self.rules = Rules(
             options.algorithm == "cbow",
             OBJECTIVES.index(options.objective),
             *((1, 0) if options.next_word else (plan.window, plan.window)),
             plan.negative,
             _threshold(np.append(keep_probabilities(counts, plan.subsample), 1)),
-            np.stack([_threshold(own), alias.astype(np.uint32)], axis=1),
-            *vars(self.paths).values(),
+            np.stack([_threshold(keep_chance), alias.astype(np.uint32)], axis=1),
+            self.paths.starts,
+            self.paths.nodes,
+            self.paths.signs,
         )
-        self._most_targets = {
+        self._max_targets = {
             "negative": plan.negative + 1,
             "hierarchical": max(1, int(np.diff(self.paths.starts).max())),
             "softmax": size,
         }[options.objective]
         inputs = 1.5 if self.rules.cbow else self.rules.before
-        self._span = max(
-            500, int(_SLICE_WORK / (inputs * self._most_targets * (self.weights.rows.shape[1] + 64)))
-        )
+        work_per_word = inputs * self._max_targets * (self.weights.rows.shape[1] + 64)
+        self._span = max(500, int(_SLICE_WORK / work_per_word))
 
     def ground(self, grounding: Grounding) -> None:
-        """Make this multi-modal."""
+        """Adds the visual term, which makes this multi-modal skip-gram."""
         counts, plan = self.lexicon.counts, self.plan
         uses = counts * keep_probabilities(counts, plan.subsample) * plan.epochs
         self.visual = VisualTerm(grounding, self.lexicon.words, uses, plan.dim, self.random)
-        grounded = f"{len(self.visual.rows):,} of {counted(len(counts), 'word')} have pictures."
+        grounded = f"{len(self.visual.rows):,} of {counted(len(counts), 'word')} have images."
         self.notices = *grounding.notices, grounded
 
     def visual_projection(self) -> VisualProjection | None:
@@ -94,8 +87,8 @@ class Word2Vec(VectorTrainer):
         workers = [self._worker(thread) for thread in range(self.plan.threads)]
         with compiling(progress):
             workers[0](self.lexicon.text[:0], 0, 0, 0)
-        shared = self.weights.targets[: self._busy]
-        copies = [self.weights.targets[own : own + self._busy] for own in self._own[:-1]]
+        shared = self.weights.targets[: self._hot_nodes]
+        copies = [self.weights.targets[first : first + self._hot_nodes] for first in self._thread_rows]
         done = 0.0
         for report in self._epochs(self.lexicon.text, self._span, workers):
             if self.visual:
@@ -103,13 +96,13 @@ class Word2Vec(VectorTrainer):
                 self.visual.step(matrix, report.done - done, self._rate(done), 1 - done)
                 done = report.done
                 self.seconds += time.perf_counter() - began
-            shared[:] = sum(copies[1:], copies[0]) / len(copies)  # the threads' copies meet at their mean
+            shared[:] = sum(copies[1:], copies[0]) / len(copies)  # average the threads' copies
             for copy in copies:
                 copy[:] = shared
             yield report
 
     def scratch(self, thread: int = 0) -> Scratch:
-        inputs, targets = 2 * self.rules.before + 1, self._most_targets
+        inputs, targets = 2 * self.rules.before + 1, self._max_targets
         return Scratch(
             np.empty(self._span + 1, np.int32),
             _unshared((inputs,), np.int32),
@@ -117,9 +110,9 @@ class Word2Vec(VectorTrainer):
             _unshared((2, targets), np.float32),
             _unshared((inputs, targets), np.float32),
             aligned_zeros(inputs, self.weights.shape),
-            np.array([self._own[thread] + self._busy], np.int32),
-            self._busy,
-            self._own[thread],
+            np.array([self._thread_rows[thread] + self._hot_nodes], np.int32),
+            self._hot_nodes,
+            self._thread_rows[thread],
         )
 
     def _rate(self, done: float) -> float:
@@ -127,9 +120,8 @@ class Word2Vec(VectorTrainer):
 
     def _worker(self, thread: int) -> Worker:
         scratch = self.scratch(thread)
-
         return lambda span, start, end, seed: train_span(
-            span, self.weights, self.rules, scratch, self._rate(start), self._rate(end), seed
+            span, self.weights, self.rules, scratch, (self._rate(start), self._rate(end)), seed
         )
 
 

@@ -33,9 +33,7 @@ def read_rows(source: str, limit: int | None, progress: Progress) -> tuple[list[
             words += new
             numbers += rows
     if not words:
-        raise TextgenError(
-            f"{source} is not a file of word vectors: it has no row of a word and its numbers."
-        )
+        raise TextgenError(f"{source} is not a file of word vectors: no row has a word and its numbers.")
     return words, np.frombuffer(numbers, "<f4").reshape(len(words), -1)
 
 
@@ -93,9 +91,8 @@ def _text_blocks(stream: Stream, limit: int | None) -> Iterator[_Block]:
             yield _text_block(stream, fields, dim, recognised=count is not None or done > 0)
             done += len(fields.lines)
         if count is not None and done > count:
-            raise _damaged(
-                stream, f"it declares {count:,} words, and has more from line {fields.lines[count - done]:,}"
-            )
+            surplus = fields.lines[count - done]
+            raise _damaged(stream, f"it declares {count:,} words, and has more from line {surplus:,}")
         if done == limit:
             return
     if count is not None and done < count:
@@ -103,7 +100,7 @@ def _text_blocks(stream: Stream, limit: int | None) -> Iterator[_Block]:
 
 
 def _text_block(stream: Stream, fields: Fields, dim: int, recognised: bool) -> _Block:
-    def refusal(row: int, problem: str) -> TextgenError:
+    def row_error(row: int, problem: str) -> TextgenError:
         kind = "is truncated or damaged" if recognised or row else "is not a file of word vectors"
         return TextgenError(f"{stream.name} {kind}: line {fields.lines[row]:,} {problem}. Mend or remove it.")
 
@@ -112,16 +109,15 @@ def _text_block(stream: Stream, fields: Fields, dim: int, recognised: bool) -> _
     firsts = fields.firsts + extra
     indents = fields.starts[fields.firsts] - fields.begins
     if (short := (extra < 0) | ((extra == 0) & (indents < 2))).any():
-        raise refusal(int(short.argmax()), f"is not a word and {dim:,} numbers")
+        raise row_error(int(short.argmax()), f"is not a word and {dim:,} numbers")
     matrix = fields.numbers((firsts[:, None] + np.arange(dim)).ravel()).reshape(-1, dim)
-    if not np.all(sound := np.abs(matrix) < LARGEST):
-        row, column = np.argwhere(~sound)[0]
-        raise refusal(
-            row, f"has “{fields.excerpt(firsts[row] + column)}”, which is no number, huge or not finite"
-        )
+    if not np.all(valid := np.abs(matrix) < LARGEST):
+        row, column = np.argwhere(~valid)[0]
+        excerpt = fields.excerpt(firsts[row] + column)
+        raise row_error(row, f"has “{excerpt}”, which is no number, huge or not finite")
     spans = zip(fields.begins.tolist(), fields.starts[firsts].tolist(), strict=True)
     words = [fields.data[begin:end].strip(b" ").decode() or " " for begin, end in spans]
     for row in np.flatnonzero(extra > 1).tolist():
         if re.search(r" -?\d+\.\d+(e[-+]?\d+)?$", words[row]):
-            raise refusal(row, f"has more than {dim:,} numbers")
+            raise row_error(row, f"has more than {dim:,} numbers")
     return words, matrix.astype("<f4").tobytes()

@@ -1,1 +1,1 @@
-"""Causal language models from Hugging Face, behind the sampler's protocol."""
+"""Causal language models from Hugging Face, as a `LanguageModel`."""

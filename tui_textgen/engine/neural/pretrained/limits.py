@@ -1,25 +1,22 @@
-"""The lengths of text at which a network changes or stops. Architectures name them differently."""
+"""A network's limits on the length of a text. Architectures name them differently."""
 
 from typing import Any
 
-_WINDOWS = ("max_position_embeddings", "max_seq_len", "max_target_positions")
+_WINDOW_KEYS = ("max_position_embeddings", "max_seq_len", "max_target_positions")
 
 
 def context_window(network: Any) -> int | None:
     """How many tokens it can read, if there is a limit."""
     config = network.config.get_text_config()
-    window: int | None = next(filter(None, (getattr(config, name, None) for name in _WINDOWS)), None)
+    window: int | None = next(filter(None, (getattr(config, name, None) for name in _WINDOW_KEYS)), None)
     for name, table in network.named_modules():  # RoBERTa's kind counts positions from its padding token on
-        if (
-            window
-            and name.endswith(".position_embeddings")
-            and getattr(table, "padding_idx", None) is not None
-        ):
+        is_offset = name.endswith(".position_embeddings") and getattr(table, "padding_idx", None) is not None
+        if window and is_offset:
             return int(window - table.padding_idx - 1)
     return window
 
 
-def rope_switch(config: Any) -> int | None:
+def longrope_threshold(config: Any) -> int | None:
     """The length past which LongRoPE encodes every position anew, the earlier ones too."""
     rope = getattr(config, "rope_parameters", None) or {}
     for each in (rope, *rope.values()):  # each kind of layer may have its own

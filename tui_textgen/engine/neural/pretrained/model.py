@@ -1,4 +1,4 @@
-"""A causal language model from Hugging Face, as the sampler sees any model."""
+"""Loading a causal language model from Hugging Face, and giving its predictions as rows."""
 
 import math
 import threading
@@ -13,7 +13,7 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_N
 
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.neural.hub import SAFELY, Checkpoint, explained
+from tui_textgen.engine.neural.hub import SAFE_OPTIONS, Checkpoint, wrapped_errors
 from tui_textgen.engine.neural.pretrained.limits import context_window
 from tui_textgen.engine.neural.pretrained.packing import pack_linear_layers
 from tui_textgen.engine.neural.pretrained.prefixes import Prefixes
@@ -29,12 +29,12 @@ from tui_textgen.engine.text.items import items_of
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
-_WIDEST_BATCH, _CACHED_TOKENS = 32, 4096
-_KEPT_ROWS = 256  # more than a screen shows
+_MAX_BATCH, _CACHED_TOKENS = 32, 4096
+_CACHED_ROWS = 256  # more than a screen shows
 
 
 class PretrainedModel(LanguageModel):
-    """A state is a node in the tree of texts begun. Rows are kept, so a new temperature costs no new pass."""
+    """A state is a node of a prefix tree. Rows are cached, so a new temperature costs no forward pass."""
 
     tokenizer: SubwordTokenizer
     is_slow, cuts_own_items = True, False
@@ -42,26 +42,24 @@ class PretrainedModel(LanguageModel):
 
     def __init__(self, name: str, network: Any, tokenizer: Any) -> None:
         config = network.config.get_text_config()
-        settings = getattr(network, "generation_config", config)
+        settings, size = getattr(network, "generation_config", config), min(config.vocab_size, len(tokenizer))
 
-        def known(*named: Any) -> list[int]:
+        def valid_ids(*named: Any) -> list[int]:
             found = [int(token) for each in named if each is not None for token in np.atleast_1d(each)]
-            return [
-                token for token in dict.fromkeys(found) if 0 <= token < min(config.vocab_size, len(tokenizer))
-            ]
+            return [token for token in dict.fromkeys(found) if 0 <= token < size]
 
-        ends = known(settings.eos_token_id, tokenizer.eos_token_id, tokenizer.sep_token_id)
+        ends = valid_ids(settings.eos_token_id, tokenizer.eos_token_id, tokenizer.sep_token_id)
         if not ends:
             raise TextgenError(f"{name} has no token that ends a text. Choose another model.")
-        start = next(iter(known(settings.bos_token_id)), None)
+        start = next(iter(valid_ids(settings.bos_token_id)), None)
         subwords = Subwords(tokenizer, config.vocab_size, start, ends)
         self.name, self.parameters = name, int(network.num_parameters())
         self.tokenizer = SubwordTokenizer.of(subwords, context_window(network))
         pack_linear_layers(network)
         self._prefixes = Prefixes()
         self.runner = Runner(name, network, subwords, self._prefixes)
-        self._kept: dict[int, tuple[Floats, Floats]] = {}
-        self._keeping = threading.Lock()  # never held while the network runs, so the interface never waits
+        self._row_cache: dict[int, tuple[Floats, Floats]] = {}
+        self._lock = threading.Lock()  # never held while the network runs, so the interface never waits
 
     def __repr__(self) -> str:
         return f"<PretrainedModel {self.name}>"
@@ -76,10 +74,10 @@ class PretrainedModel(LanguageModel):
         return self._prefixes.path(state) or [SOS]
 
     def max_batch(self, tokens: int) -> int:
-        return max(1, min(_WIDEST_BATCH, _CACHED_TOKENS // tokens))
+        return max(1, min(_MAX_BATCH, _CACHED_TOKENS // tokens))
 
     def is_ready(self, state: int) -> bool:
-        return state in self._kept
+        return state in self._row_cache
 
     def rows(self, states: Ints) -> Rows:
         logp, ends = map(np.concatenate, zip(*map(self._row, states.tolist()), strict=True))
@@ -87,13 +85,12 @@ class PretrainedModel(LanguageModel):
 
     def batch_rows(self, states: Ints) -> Callable[[slice], Rows]:
         distinct, which = np.unique(states, return_inverse=True)
-        logp, ends = self._predicted(distinct.tolist())
+        logp, ends = self._predict(distinct.tolist())
         return lambda part: self._rows(logp[which[part]], ends[which[part]], int(states[0]))
 
     def score(self, text: Rope, reading: ReadOptions, progress: Progress = silent) -> Score:
-        return score_items(
-            self.tokenizer, self.runner, self.log_probabilities, items_of(text, reading), progress
-        )
+        items = items_of(text, reading)
+        return score_items(self.tokenizer, self.runner, self.log_probabilities, items, progress)
 
     def log_probabilities(self, logits: Tensor) -> Floats:
         """In our ids: (rows, vocabulary). [EoS] has the probability of all the tokens that end a text."""
@@ -106,52 +103,51 @@ class PretrainedModel(LanguageModel):
             raise TextgenError(f"{self.name} gives scores that are not numbers. Its weights may be damaged.")
         return logp
 
-    def _predicted(self, states: list[int]) -> tuple[Floats, Floats]:
+    def _predict(self, states: list[int]) -> tuple[Floats, Floats]:
         """The log-probabilities, and the logits of the tokens that end a text."""
         logits = self.runner.logits(states)
         return self.log_probabilities(logits), logits[:, self.tokenizer.detokenizer.ends].double().numpy()
 
     def _rows(self, logp: Floats, ends: Floats, state: int) -> Rows:
-        """For rows after the same prompt as `state`."""
+        """`_predict`'s result as rows, for states after the same prompt as `state`."""
         subwords, ending = self.tokenizer.detokenizer, np.logaddexp.reduce(ends, axis=1)
-        opening, tokens = (
-            tuple(subwords.ours[ids].tolist()) for ids in (self.runner.opening(state), subwords.ends)
-        )
+        opening = tuple(subwords.ours[self.runner.opening(state)].tolist())
+        tokens = tuple(subwords.ours[subwords.ends].tolist())
         return Rows.dense(logp, logits=Logits(ending - logp[:, EOS], opening, tokens, ends - ending[:, None]))
 
     def _row(self, state: int) -> tuple[Floats, Floats]:
-        row = self._kept.get(state) or self._predicted([state])
-        with self._keeping:
-            self._kept.pop(state, None)
-            self._kept[state] = row
-            if len(self._kept) > _KEPT_ROWS:
-                del self._kept[next(iter(self._kept))]
+        row = self._row_cache.get(state) or self._predict([state])
+        with self._lock:
+            self._row_cache.pop(state, None)
+            self._row_cache[state] = row
+            if len(self._row_cache) > _CACHED_ROWS:
+                del self._row_cache[next(iter(self._row_cache))]
         return row
 
 
 def load_pretrained(name: str, progress: Progress = silent) -> PretrainedModel:
     checkpoint = Checkpoint(name, progress)
     config = checkpoint.config
-    kind = config.model_type
+    model_type = config.model_type
     # AutoModelForCausalLM would also open BERT, or half of BART, and give nonsense.
     masked = any(built.endswith("MaskedLM") for built in config.architectures or ())
-    if kind not in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES or config.is_encoder_decoder or masked:
+    if model_type not in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES or config.is_encoder_decoder or masked:
         raise TextgenError(
-            f"{name} is a {(config.architectures or [kind])[0]}, not a causal language model, so it cannot "
-            "go on from a prompt. Try hf:distilbert/distilgpt2."
+            f"{name} is a {(config.architectures or [model_type])[0]}, not a causal language model, "
+            "so it cannot continue a prompt. Try hf:distilbert/distilgpt2."
         )
-    tokenizer = _tokenizer(checkpoint)
+    tokenizer = _load_tokenizer(checkpoint)
     network = checkpoint.load(transformers.AutoModelForCausalLM)
     progress("Loading the model", 0.7)
-    with explained(name):
+    with wrapped_errors(name):
         return PretrainedModel(name, network, tokenizer)
 
 
-def _tokenizer(checkpoint: Checkpoint) -> Any:
+def _load_tokenizer(checkpoint: Checkpoint) -> Any:
     name = checkpoint.name
-    with explained(name, "read the tokenizer of"):
+    with wrapped_errors(name, "read the tokenizer of"):
         try:
-            tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder, **SAFELY)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder, **SAFE_OPTIONS)
         except (ImportError, ValueError) as error:
             if "tiktoken" not in str(error):  # which transformers tries when SentencePiece has failed
                 raise

@@ -1,8 +1,8 @@
 """Linear layers whose weights are laid out once for oneDNN.
 
-Writing a token is little but multiplying each weight by a few numbers, and this does it several times faster
+Generating a token is mostly multiplying each weight by a few numbers, and this does it several times faster
 than torch's general product. Its sums also come out the same in any batch, so a seed's sentences do not
-depend on how many are drawn together.
+depend on how many are sampled together.
 """
 
 import platform
@@ -60,8 +60,7 @@ def _can_pack() -> bool:
         layer, inputs = nn.Linear(48, 80), torch.rand(3, 48)
         try:
             packed = PackedLinear(layer)
-            return torch.allclose(packed(inputs), layer(inputs), atol=1e-4) and packed.weight.equal(
-                layer.weight
-            )
+            agrees = torch.allclose(packed(inputs), layer(inputs), atol=1e-4)
+            return agrees and packed.weight.equal(layer.weight)
         except (AttributeError, RuntimeError, TypeError):
             return False

@@ -1,4 +1,4 @@
-"""A number for every text that has been begun: a tree whose roots are prompts."""
+"""A prefix tree that numbers every token sequence generated so far. Its roots are prompts."""
 
 import threading
 from array import array
@@ -9,17 +9,17 @@ NO_PARENT = -1
 class Prefixes:
     def __init__(self) -> None:
         self.parents, self.tokens, self.depths = array("q"), array("q"), array("q")
-        self._numbers: dict[int | tuple[int, ...], int] = {}
+        self._nodes: dict[int | tuple[int, ...], int] = {}
         self._prompts: dict[int, tuple[int, ...]] = {}
         self._lock = threading.Lock()
 
     def root(self, prompt: tuple[int, ...]) -> int:
-        state = self._numbered(prompt, NO_PARENT, 0)
+        state = self._node(prompt, NO_PARENT, 0)
         self._prompts.setdefault(state, prompt)
         return state
 
     def child(self, state: int, token: int) -> int:
-        return self._numbered(state << 24 | token, state, token)
+        return self._node(state << 24 | token, state, token)
 
     def ancestor(self, state: int, depth: int) -> int:
         while self.depths[state] > depth:
@@ -34,11 +34,11 @@ class Prefixes:
             state = self.parents[state]
         return [*self._prompts[state], *reversed(later)]
 
-    def _numbered(self, key: int | tuple[int, ...], parent: int, token: int) -> int:
+    def _node(self, key: int | tuple[int, ...], parent: int, token: int) -> int:
         with self._lock:
-            if key not in self._numbers:
-                self._numbers[key] = len(self.parents)
+            if key not in self._nodes:
+                self._nodes[key] = len(self.parents)
                 self.parents.append(parent)
                 self.tokens.append(token)
                 self.depths.append(0 if parent == NO_PARENT else self.depths[parent] + 1)
-            return self._numbers[key]
+            return self._nodes[key]

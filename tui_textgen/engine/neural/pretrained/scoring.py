@@ -1,4 +1,4 @@
-"""How surprised a pretrained model is by a text."""
+"""Scoring a text with a pretrained model: the log-probability of each token."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from tui_textgen.engine.sampling.score import Score, SentenceScore
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
-_TOKENS_AT_ONCE = 128
+_BATCH_TOKENS = 128
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +32,7 @@ def score_items(
     tokenizer: SubwordTokenizer,
     runner: Runner,
     log_probabilities: Callable[[torch.Tensor], Floats],
-    given_texts: Iterable[str],
+    all_texts: Iterable[str],
     progress: Progress,
 ) -> Score:
     """Each item is read on its own, as a prompt is, and scored up to its end token.
@@ -41,29 +41,29 @@ def score_items(
     """
     subwords = tokenizer.detokenizer
     opening = subwords.ours[subwords.opening].tolist()
-    fitted = [(item, tokenizer.fitting(item, f"“{item[:30]}…”", len(opening))) for item in given_texts]
-    texts, items = [item for item, ids in fitted if ids], [[*opening, *ids] for _, ids in fitted if ids]
+    encoded = [(item, tokenizer.encode_checked(item, f"“{item[:30]}…”", len(opening))) for item in all_texts]
+    texts, items = [item for item, ids in encoded if ids], [[*opening, *ids] for _, ids in encoded if ids]
     if not items:
         raise TextgenError("The text to score is empty.")
     given, lengths = max(1, len(opening)), np.array([len(item) for item in items])
     ids = np.concatenate([[SOS, *item[given:], EOS] for item in items])
-    wanted = np.where(np.isin(ids, subwords.ours[subwords.ends]), EOS, ids)
+    targets = np.where(np.isin(ids, subwords.ours[subwords.ends]), EOS, ids)
     counts = lengths - given + 1
     starts, order, logp = offsets_of(counts + 1)[:-1], np.argsort(lengths), np.zeros(len(ids))
     done = 0
-    # What follows a token cannot change its score, unless it takes the text past LongRoPE's switch.
-    for side in np.split(order, [(lengths <= (runner.switch or 0)).sum()]):
-        for batch in batches(lengths[side], _TOKENS_AT_ONCE) if len(side) else ():
+    # What follows a token cannot change its score, unless it takes the text past LongRoPE's threshold.
+    for side in np.split(order, [(lengths <= (runner.rope_threshold or 0)).sum()]):
+        for batch in batches(lengths[side], _BATCH_TOKENS) if len(side) else ():
             progress("Scoring", done / counts.sum())
             chosen = side[batch]
-            real = np.arange(lengths[chosen].max()) < lengths[chosen, None]
-            padded = np.zeros(real.shape, np.int64)
-            padded[real] = subwords.theirs[np.concatenate([items[index] for index in chosen])]
-            real[:, : given - 1] = False
-            rows = log_probabilities(runner.logits_along(torch.from_numpy(padded))[torch.from_numpy(real)])
-            places = spans(starts[chosen] + 1, counts[chosen])
-            logp[places] = rows[np.arange(len(places)), wanted[places]]
-            done += len(places)
+            mask = np.arange(lengths[chosen].max()) < lengths[chosen, None]
+            padded = np.zeros(mask.shape, np.int64)
+            padded[mask] = subwords.theirs[np.concatenate([items[index] for index in chosen])]
+            mask[:, : given - 1] = False
+            rows = log_probabilities(runner.logits_along(torch.from_numpy(padded))[torch.from_numpy(mask)])
+            positions = spans(starts[chosen] + 1, counts[chosen])
+            logp[positions] = rows[np.arange(len(positions)), targets[positions]]
+            done += len(positions)
     vocabulary = replace(tokenizer.vocabulary, counts=np.bincount(ids, minlength=len(tokenizer.vocabulary)))
     context = spans(np.full(len(items), -(len(opening) > 0)), counts + 1).clip(0)
     test = Corpus(ids, replace(tokenizer, vocabulary=vocabulary), ())

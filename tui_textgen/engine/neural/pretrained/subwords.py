@@ -18,8 +18,9 @@ from tui_textgen.engine.text.tokenizer import Tokenizer
 from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNKNOWN, Vocabulary
 
 _LAYOUT = Layout("sentences", "spaces", None)
-_BROKEN = "\ufffd"  # what part of a character decodes to
-_LONGEST_TOKEN = 100  # characters; a text longer than a window of these need not be tokenised to be refused
+_REPLACEMENT = "\ufffd"  # what part of a character decodes to
+_MAX_TOKEN_LENGTH = 100  # characters; a text longer than a window of these is refused without tokenising
+_TRAILING_SPACE = "The model writes each word's space itself, so end the prompt without one."
 
 
 class Subwords(Detokenizer):
@@ -39,8 +40,8 @@ class Subwords(Detokenizer):
         # GPT-2 reads a prompt as it is; Llama and others put a token before it.
         marked, bare = (self._encode("a", special) for special in (True, False))
         self.opening: list[int] = marked[: marked.index(bare[0])] if bare else []
-        spare = tokenizer.bos_token_id if tokenizer.bos_token_id in range(size) else ends[0]
-        self.start = (self.opening or [spare]) if start is None else [start]
+        fallback = tokenizer.bos_token_id if tokenizer.bos_token_id in range(size) else ends[0]
+        self.start = (self.opening or [fallback]) if start is None else [start]
         self.theirs[SOS] = self.start[-1]
 
     def encode(self, text: str) -> list[int]:
@@ -50,7 +51,7 @@ class Subwords(Detokenizer):
         return tokens
 
     def write(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt = NO_PROMPT) -> list[str]:
-        """A model that goes on from a prompt may well write line ends, and they stay."""
+        """Each item's text. Line ends that the model generated are kept."""
         spans = pairwise(offsets.tolist())
         return ["".join(self._pieces(ids[start:end], prompt, finished=True)) for start, end in spans]
 
@@ -59,13 +60,13 @@ class Subwords(Detokenizer):
         return [piece for start, end in spans for piece in (*self._pieces(ids[start:end], prompt), "\n")]
 
     def _pieces(self, ids: Ints, prompt: Prompt, finished: bool = False) -> list[str]:
-        """A character that takes several tokens comes whole, with the last of them."""
+        """The text that each token adds. A character of several tokens comes with the last of them."""
         tokens, typed = self.theirs[ids].tolist(), len(prompt.ids)
         pieces = [prompt.text, *[""] * (typed - 1)][:typed]
         context, written = 0, typed  # decoding must never start in the middle of a character
         for end in range(typed + 1, len(tokens) + 1):
             before, text = self._decode(tokens[context:written]), self._decode(tokens[context:end])
-            whole = not text.endswith(_BROKEN) or (finished and end == len(tokens))
+            whole = not text.endswith(_REPLACEMENT) or (finished and end == len(tokens))
             # A stray byte can spoil the whole characters before it, which are written already.
             added = text[len(before) :] if text.startswith(before) else self._decode(tokens[written:end])
             pieces.append(added if whole else "")
@@ -82,7 +83,7 @@ class Subwords(Detokenizer):
         return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
 
     def _spellings(self, tokens: list[int]) -> list[str]:
-        """Each with its leading space, which some tokenizers drop. Part of a character is shown as bytes."""
+        """Each token's text, with the leading space that some tokenizers drop. Partial UTF-8 is escaped."""
         anchor = self._encode("a", False)[:1]
         skipped, pairs = len(self._decode(anchor)), [[*anchor, token] for token in tokens]
         if backend := getattr(self._tokenizer, "backend_tokenizer", None):
@@ -98,7 +99,7 @@ class Subwords(Detokenizer):
             return bytes(map(byte_of.__getitem__, name)).decode("utf-8", "backslashreplace")
 
         return [
-            text[skipped:] if text[skipped:] and _BROKEN not in text else as_bytes(token)
+            text[skipped:] if text[skipped:] and _REPLACEMENT not in text else as_bytes(token)
             for token, text in zip(tokens, texts, strict=True)
         ]
 
@@ -116,35 +117,27 @@ class SubwordTokenizer(Tokenizer):
         """Subwords bring their own spaces, and may be part of a letter."""
         if list(tokens) == [SOS]:
             return MARKERS[SOS]
-        return self.detokenizer.write(np.array(tokens), np.array([0, len(tokens)]), np.zeros(1, bool))[
-            0
-        ].strip()
+        (text,) = self.detokenizer.write(np.array(tokens), np.array([0, len(tokens)]), np.zeros(1, bool))
+        return text.strip()
 
     def token_of(self, word: str) -> int:
-        """`dog` is the word, with its space, if there is such a token."""
+        """The id of a typed word: `dog` means the token with a leading space, if there is one."""
         exact, word = self.detokenizer.exact, word.replace("␣", " ").replace("↵", "\n")
         return exact.get(word if word[:1].isspace() else f" {word}", exact.get(word, UNKNOWN))
 
     def prompt(self, text: str) -> Prompt:
         """The text exactly as it is: to these models, every space counts."""
-        ids = self.fitting(text, "The prompt", len(self.detokenizer.opening))
+        ids = self.encode_checked(text, "The prompt", len(self.detokenizer.opening))
         read = len(ids) + len(self.detokenizer.opening if ids else self.detokenizer.start)
-        return Prompt(
-            text,
-            tuple(self.vocabulary.words[token] for token in ids),
-            ids,
-            ids,
-            notice="The model writes each word's space itself, so end the prompt without one."
-            if text.endswith(" ")
-            else None,
-            room=self.window and self.window - read + 1,
-        )
+        tokens = tuple(self.vocabulary.words[token] for token in ids)
+        notice = _TRAILING_SPACE if text.endswith(" ") else None
+        return Prompt(text, tokens, ids, ids, notice=notice, room=self.window and self.window - read + 1)
 
-    def fitting(self, text: str, name: str, reserved: int) -> tuple[int, ...]:
+    def encode_checked(self, text: str, name: str, reserved: int) -> tuple[int, ...]:
         """The text's tokens, if the model can read them all after `reserved` others."""
-        hopeless = self.window and len(text) > self.window * _LONGEST_TOKEN
-        ids = () if hopeless else tuple(self.detokenizer.encode(text))
-        if self.window and (hopeless or len(ids) + reserved > self.window):
+        far_too_long = self.window and len(text) > self.window * _MAX_TOKEN_LENGTH
+        ids = () if far_too_long else tuple(self.detokenizer.encode(text))
+        if self.window and (far_too_long or len(ids) + reserved > self.window):
             raise TextgenError(
                 f"{name} has {f'{len(ids):,}' if ids else 'too many'} tokens, and the model's context window "
                 f"holds {self.window:,}. Shorten it."
@@ -153,7 +146,5 @@ class SubwordTokenizer(Tokenizer):
 
     def phrase(self, text: str) -> tuple[int, ...]:
         if text:
-            raise TextgenError(
-                "A pretrained model cannot be held to a word. Lead it with --prompt or --bias."
-            )
+            raise TextgenError("A pretrained model cannot be held to a word. Use --prompt or --bias.")
         return ()

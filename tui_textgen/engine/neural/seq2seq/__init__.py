@@ -1,1 +1,1 @@
-"""One decoder that writes about a source: a sentence to translate, or a picture to caption."""
+"""Encoder-decoder networks, whose source is a sentence to translate or an image to caption."""

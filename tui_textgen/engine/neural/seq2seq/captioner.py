@@ -1,4 +1,4 @@
-"""The translator's decoder, with a picture in place of the sentence."""
+"""An image captioner: the translator's decoder, with an image's regions in place of a sentence's words."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,16 +19,15 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False, repr=False)
 class Captioner(Seq2Seq):
     image_model: str  # the name of the network whose features it reads
-    most_tokens: int
+    max_tokens: int
 
     def __repr__(self) -> str:
         return f"<Captioner of {len(self.target):,} words, on {self.image_model}>"
 
     @cached_property
     def image_encoder(self) -> "ImageEncoder":
-        from tui_textgen.engine.neural.images import (
-            ImageEncoder,
-        )  # a translator need not wait for transformers
+        # Imported here, so that a translator need not wait for transformers.
+        from tui_textgen.engine.neural.images import ImageEncoder
 
         return ImageEncoder(self.image_model)
 
@@ -36,9 +35,7 @@ class Captioner(Seq2Seq):
         return self.decode([self.source(*self.image_encoder.encode([user_path(source)]))], decoding)
 
     def source(self, features: Floats) -> Source:
-        """From (regions, features)."""
+        """The source for an image's (regions, features)."""
         if features.shape[1] != self.network.shape.sources:
-            raise TextgenError(
-                f"{self.image_model} is no longer the network that this captioner learnt from."
-            )
-        return Source(torch.from_numpy(features), self.most_tokens)
+            raise TextgenError(f"{self.image_model} has changed since this captioner was trained.")
+        return Source(torch.from_numpy(features), self.max_tokens)

@@ -17,14 +17,12 @@ def train_into(
     show: Callable[[TrainingReport], None],
     stopped: Callable[[str], None],
 ) -> None:
-    """A model that is already in the folder is replaced only by a run that finishes; until then, one beside
-    it is used. `stopped` hears where the model is, if the user interrupts.
+    """Trains, and saves each best model. If the user interrupts, `stopped` is told where the model is.
+
+    A model that is already in the folder is replaced only by a run that finishes.
     """
-    interim = (
-        free_name(folder.resolve().with_name(f"{folder.resolve().name}-unfinished"))
-        if holds_model(folder)
-        else folder
-    )
+    beside = folder.resolve().parent / f"{folder.resolve().name}-unfinished"
+    interim = free_name(beside) if holds_model(folder) else folder
     saved = None
     try:
         for report in trainer.train():

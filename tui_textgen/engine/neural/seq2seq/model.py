@@ -1,4 +1,4 @@
-"""What a translator and a captioner have in common: a network, and the words that it writes in."""
+"""What a translator and a captioner have in common: a network, and its target vocabulary."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -11,7 +11,7 @@ from torch import Tensor
 
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.neural.seq2seq.network import Network
-from tui_textgen.engine.neural.seq2seq.search import Task, beam_search, next_logits, rows_of, sample
+from tui_textgen.engine.neural.seq2seq.search import SourceBatch, beam_search, next_logits, rows_of, sample
 from tui_textgen.engine.neural.seq2seq.words import Words
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.decoding import DecodingOptions
@@ -20,17 +20,18 @@ from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.settings import BEAM
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
-_ROWS_AT_ONCE = 320
+MAX_TOKENS = 200  # in a sentence
+_BATCH_ROWS = 320
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Source:
-    """A sentence or a picture, as the network takes it."""
+    """A sentence or an image, as the network takes it."""
 
     data: Tensor  # (words,) ids, or (regions, features)
-    most_tokens: int
+    max_tokens: int
     labels: Sequence[str] = ()  # the words as they were typed
-    unknown: tuple[int, ...] = ()  # the places of those that the network does not know
+    unknown: tuple[int, ...] = ()  # the positions of those outside the vocabulary
     text: str = ""
 
 
@@ -63,58 +64,52 @@ class Seq2Seq(ABC):
 
     @abstractmethod
     def outputs_for(self, source: str, decoding: DecodingOptions) -> list[Output]:
-        """For each sentence of a text, or for the image at a path."""
+        """The output for each sentence of a text, or for the image at a path."""
 
     @torch.inference_mode()
     def decode(
-        self,
-        sources: Sequence[Source],
-        decoding: DecodingOptions,
-        first: int = 0,
-        progress: Progress = silent,
+        self, sources: Sequence[Source], options: DecodingOptions, first: int = 0, progress: Progress = silent
     ) -> list[Output]:
-        """The draws for each source are keyed by its number, counted from `first`."""
-        width, seed = 1 if decoding.chain else decoding.beam or BEAM, seed_or_fresh(decoding.seed)
+        """An output for each source. Sampling is keyed by the source's number, counted from `first`."""
+        width, seed = 1 if options.chain else options.beam or BEAM, seed_or_fresh(options.seed)
         outputs: dict[int, Output] = {}
-        for places in _of_one_length(sources, _ROWS_AT_ONCE // width):
-            progress("Writing", len(outputs) / len(sources))
-            batch = [sources[place] for place in places]
-            task = Task(
-                torch.stack([source.data for source in batch]),
-                torch.tensor([len(source.unknown) for source in batch]),
-                batch[0].most_tokens,
-            )
-            if decoding.chain:
-                keys = seed_keys(seed, first + np.array(places))
-                found = sample(self.network, task, decoding.chain, self.target.token_of, keys)
+        for indices in _batches_by_length(sources, _BATCH_ROWS // width):
+            progress("Decoding", len(outputs) / len(sources))
+            batch = [sources[index] for index in indices]
+            unknown_counts = torch.tensor([len(source.unknown) for source in batch])
+            data = torch.stack([source.data for source in batch])
+            inputs = SourceBatch(data, unknown_counts, batch[0].max_tokens)
+            if options.chain:
+                keys = seed_keys(seed, first + np.array(indices))
+                found = sample(self.network, inputs, options.chain, self.target.token_of, keys)
             else:
-                found = beam_search(self.network, task, width)
-            weights = self.network(task.sources, after_start(found), torch.arange(len(batch)))[1]
-            for index, (place, ids) in enumerate(zip(places, found, strict=True)):
-                attention = None if weights is None else weights[index, : len(ids)].float().numpy()
-                outputs[place] = self._output(sources[place], ids, attention)
-        return [outputs[place] for place in range(len(sources))]
+                found = beam_search(self.network, inputs, width)
+            weights = self.network(data, decoder_inputs(found), torch.arange(len(batch)))[1]
+            for row, (index, ids) in enumerate(zip(indices, found, strict=True)):
+                attention = None if weights is None else weights[row, : len(ids)].float().numpy()
+                outputs[index] = self._output(sources[index], ids, attention)
+        return [outputs[index] for index in range(len(sources))]
 
     @torch.inference_mode()
     def rows_along(self, output: Output) -> list[Rows]:
         """The network's distribution at each step of an output."""
-        data, tokens = output.source.data[None], after_start([output.ids])
+        data, tokens = output.source.data[None], decoder_inputs([output.ids])
         outputs = self.network(data, tokens, torch.arange(1))[0]
-        unknowns = torch.tensor([len(output.source.unknown)])
+        unknown_counts = torch.tensor([len(output.source.unknown)])
         return [
-            rows_of(next_logits(self.network, outputs[:, step], tokens[:, : step + 1], unknowns))
+            rows_of(next_logits(self.network, outputs[:, step], tokens[:, : step + 1], unknown_counts))
             for step in range(len(output.ids))
         ]
 
     def _output(self, source: Source, ids: Ints, attention: Floats | None) -> Output:
-        written = ids[ids != EOS]
-        carried = _carried(source, written == self.target.unknown, attention)
-        pieces = self.target.pieces(written, len(written) < len(ids), carried)
-        tokens = [carried.get(step, self.target.words[token]) for step, token in enumerate(ids.tolist())]
+        generated = ids[ids != EOS]
+        copied = _copy_unknowns(source, generated == self.target.unknown, attention)
+        pieces = self.target.pieces(generated, len(generated) < len(ids), copied)
+        tokens = [copied.get(step, self.target.words[token]) for step, token in enumerate(ids.tolist())]
         return Output(source, ids, tokens, pieces, attention)
 
 
-def after_start(sentences: Sequence[Ints]) -> Tensor:
+def decoder_inputs(sentences: Sequence[Ints]) -> Tensor:
     """The decoder's inputs for these targets: [SoS], then each token but the last, padded with [EoS]."""
     tokens = np.full((len(sentences), max(map(len, sentences))), EOS)
     tokens[:, 0] = SOS
@@ -123,28 +118,28 @@ def after_start(sentences: Sequence[Ints]) -> Tensor:
     return torch.from_numpy(tokens)
 
 
-def _of_one_length(sources: Sequence[Source], size: int) -> list[list[int]]:
-    """Batches that need no padding."""
+def _batches_by_length(sources: Sequence[Source], size: int) -> list[list[int]]:
+    """Batches of indices whose sources are of one length, and so need no padding."""
     groups = defaultdict(list)
-    for place, source in enumerate(sources):
-        groups[len(source.data)].append(place)
+    for index, source in enumerate(sources):
+        groups[len(source.data)].append(index)
     return [group[start : start + size] for group in groups.values() for start in range(0, len(group), size)]
 
 
-def _carried(source: Source, is_gap: np.ndarray, attention: Floats | None) -> dict[int, str]:
-    """Which step each unknown source word is written at: the one that looked at it most.
+def _copy_unknowns(source: Source, is_unknown: np.ndarray, attention: Floats | None) -> dict[int, str]:
+    """The unknown source words, by the step that each is copied to: the one that attended to it most.
 
-    The gaps that the decoder left are filled first. A word with no gap takes the place of its guess.
+    Steps that gave the unknown token are filled first. Any other word replaces the decoder's guess.
     """
-    if not source.unknown or not len(is_gap):
+    if not source.unknown or not len(is_unknown):
         return {}
     if attention is None:  # go by position
-        steps, words = ((np.arange(count) + 0.5) / count for count in (len(is_gap), len(source.labels)))
+        steps, words = ((np.arange(count) + 0.5) / count for count in (len(is_unknown), len(source.labels)))
         attention = 1 - np.abs(steps[:, None] - words)
-    claims = attention[: len(is_gap), source.unknown] + 2.0 * is_gap[:, None]
-    carried = {}
-    for _ in range(min(claims.shape)):
-        step, word = np.unravel_index(claims.argmax(), claims.shape)
-        carried[int(step)] = source.labels[source.unknown[word]]
-        claims[step], claims[:, word] = -1, -1
-    return carried
+    scores = attention[: len(is_unknown), source.unknown] + 2.0 * is_unknown[:, None]
+    copied = {}
+    for _ in range(min(scores.shape)):
+        step, word = np.unravel_index(scores.argmax(), scores.shape)
+        copied[int(step)] = source.labels[source.unknown[word]]
+        scores[step], scores[:, word] = -1, -1
+    return copied

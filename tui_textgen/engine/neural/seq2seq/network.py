@@ -21,8 +21,8 @@ from tui_textgen.engine.settings import Architecture
 @dataclass(frozen=True)
 class Shape:
     architecture: Architecture
-    pictures: bool
-    sources: int  # source words, or the features of one region of a picture
+    pictures: bool  # whether the sources are images. Saved models hold these fields by name
+    sources: int  # source words, or the features of one region of an image
     targets: int
     embedding: int
     hidden: int
@@ -38,18 +38,18 @@ class Shape:
 
 
 class Memory(NamedTuple):
-    """What the encoder leaves for the decoder."""
+    """The encoder's output."""
 
     states: Tensor  # (B, S, H): one for each word or region
     summary: Tensor  # (B, H)
     cell: Tensor  # (B, H)
 
-    def chosen(self, rows: Tensor) -> "Memory":
+    def select(self, rows: Tensor) -> "Memory":
         return Memory(*(part.index_select(0, rows) for part in self))
 
 
 class Dropout(nn.Dropout):
-    """One mask for a whole sequence: drawing a new one at each position would cost as much as the LSTM."""
+    """One mask for a whole sequence: sampling a new one at each position would cost as much as the LSTM."""
 
     def forward(self, input: Tensor) -> Tensor:
         if not self.training:
@@ -75,11 +75,10 @@ class SentenceEncoder(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape, self.drop = shape, Dropout(shape.dropout)
-        both_ways, size = shape.architecture != "plain", shape.hidden
+        bidirectional, size = shape.architecture != "plain", shape.hidden
         self.embed = _embedding(shape.sources, shape.embedding)
-        self.lstm = nn.LSTM(
-            shape.embedding, size // (1 + both_ways), batch_first=True, bidirectional=both_ways
-        )
+        per_direction = size // 2 if bidirectional else size
+        self.lstm = nn.LSTM(shape.embedding, per_direction, batch_first=True, bidirectional=bidirectional)
         self.upper = nn.ModuleList(nn.LSTM(size, size, batch_first=True) for _ in range(shape.upper_layers))
         if shape.attends:
             self.word, self.norm = nn.Linear(shape.embedding, size), nn.LayerNorm(size)
@@ -90,13 +89,13 @@ class SentenceEncoder(nn.Module):
         for layer in self.upper:
             states = states + layer(self.drop(states))[0]
         if self.shape.attends:
-            # With the word itself in each state, attention learns to look at it, and not at a neighbour.
+            # With the word itself in each state, attention learns to pick it, and not a neighbour.
             states = self.drop(self.norm(states + 0.5 * self.word(words)))
         return Memory(states, torch.cat(tuple(last), 1), torch.cat(tuple(cell), 1))
 
 
 class RegionEncoder(nn.Module):
-    """A picture's regions, as a frozen CNN saw them, take the place of a sentence's words."""
+    """Encodes an image's regions, from a frozen network's features, as if they were a sentence's words."""
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -105,9 +104,8 @@ class RegionEncoder(nn.Module):
         self.start = nn.Linear(shape.hidden, 2 * shape.hidden)
 
     def forward(self, features: Tensor) -> Memory:
-        features = self.drop_features(
-            features.to(torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32)
-        )
+        dtype = torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32
+        features = self.drop_features(features.to(dtype))
         states = self.drop(self.norm(functional.gelu(self.region(features))))
         summary, cell = self.start(states.mean(1)).chunk(2, 1)
         return Memory(states, summary.tanh(), cell)
@@ -134,28 +132,28 @@ class Decoder(nn.Module):
         return torch.stack([first, *(torch.zeros_like(first) for _ in self.upper)])
 
     def forward(self, tokens: Tensor, memory: Memory, state: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
-        """What predicts each next token (B, T, E), where it looked (B, T, S), and the state after the last.
+        """The output for each token (B, T, E), its attention weights (B, T, S), and the final state.
 
         There may be several rows of tokens for each source, one after another, as in a beam.
         """
         words = self.drop(self.embed(tokens) * self.shape.embedding**0.5)
-        written, after = self.lstm(words, tuple(state[0, :, None]))
+        hidden_states, after = self.lstm(words, tuple(state[0, :, None]))
         states, weights = [torch.cat(after)], None
-        by_source = written.reshape(len(memory.states), -1, self.shape.hidden)
+        by_source = hidden_states.reshape(len(memory.states), -1, self.shape.hidden)
         if self.shape.attends:
             context, weights = attention(self.query(by_source), memory.states, memory.states)
             weights = weights.view(*tokens.shape, -1)
         else:
             context = memory.summary[:, None].expand_as(by_source)
-        mixed = self.mix(torch.cat([self.drop(written), context.reshape(written.shape)], 2))
-        for layer, own in zip(self.upper, state[1:], strict=True):
-            added, after = layer(self.drop(mixed), tuple(own[:, None]))
+        mixed = self.mix(torch.cat([self.drop(hidden_states), context.reshape(hidden_states.shape)], 2))
+        for layer, before in zip(self.upper, state[1:], strict=True):
+            added, after = layer(self.drop(mixed), tuple(before[:, None]))
             mixed = mixed + added
             states.append(torch.cat(after))
         return self.norm(self.out(self.drop(functional.gelu(mixed)))), weights, torch.stack(states)
 
     def scores(self, outputs: Tensor, table: Tensor | None = None) -> Tensor:
-        """The embeddings serve for the way out too. `table` is a copy of them in another precision."""
+        """The logits. Output weights are tied to the embeddings; `table` is a copy in another precision."""
         return functional.linear(outputs, self.embed.weight if table is None else table, self.bias)
 
 
@@ -167,7 +165,7 @@ class Network(nn.Module):
         self.decoder = Decoder(shape)
 
     def forward(self, sources: Tensor, tokens: Tensor, source_of: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The decoder's outputs and attention along known sentences; `source_of` says whose each is."""
-        memory = self.encoder(sources).chosen(source_of)
+        """The decoder's outputs and attention for given tokens; `source_of` gives each one's source."""
+        memory = self.encoder(sources).select(source_of)
         outputs, weights, _ = self.decoder(tokens, memory, self.decoder.start(memory))
         return outputs, weights

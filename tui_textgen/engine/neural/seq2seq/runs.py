@@ -1,4 +1,4 @@
-"""From the user's files to a trainer that is ready to start."""
+"""Building a trainer from the user's files."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -43,17 +43,17 @@ def captioner_trainer(
     from tui_textgen.engine.neural.images import ImageEncoder
     from tui_textgen.engine.neural.seq2seq.caption_dataset import CaptionDataset
 
-    known = read_captions(images, captions, reading.encoding)
+    examples = read_captions(images, captions, reading.encoding)
     validation = read_captions(images, valid, reading.encoding) if valid else None
     image_encoder = ImageEncoder.for_training(image_model or IMAGE_MODEL, progress)
     with _seeded(options) as seed:
-        dataset = CaptionDataset(known, validation, image_encoder, reading, options.architecture, progress)
+        dataset = CaptionDataset(examples, validation, image_encoder, reading, options.architecture, progress)
         return Seq2SeqTrainer(dataset, options.minutes, seed)
 
 
 @contextmanager
 def _seeded(options: Seq2SeqOptions) -> Iterator[int]:
-    """The first weights come from torch's own generator, which is then put back as the caller had it."""
+    """Seeds torch's own generator, which gives the initial weights, and restores it afterwards."""
     seed = seed_or_fresh(options.seed)
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed % 2**63)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -29,12 +29,12 @@ from tui_textgen.engine.text.vocabulary import EOS, UNK, Vocabulary
 
 WEIGHTS = "model.safetensors"
 _VERSION = 1
-_FLAGS = ("hugs_left", "hugs_right", "stop_after")
+_FLAGS = ("is_word", "hugs_left", "hugs_right", "stop_after")
 _DAMAGE = (safetensors.SafetensorError, LookupError, ValueError, TypeError, AttributeError, RuntimeError)
 
 
 def holds_model(folder: Path) -> bool:
-    """Also fails now, before the long work, if a model could not be saved there."""
+    """Whether a folder has a model. Raises if none could be saved there, so call it before training."""
     if not os.path.lexists(folder):
         check_output(folder)
         return False
@@ -48,14 +48,13 @@ def holds_model(folder: Path) -> bool:
 
 def save_network(model: Seq2Seq, name: str | os.PathLike[str]) -> None:
     holds_model(folder := user_path(name))
-    details = {
-        "kind": type(model).__name__.lower(),
-        "version": _VERSION,
-        "shape": asdict(model.network.shape),
-    }
-    for field in fields(model)[1:]:
-        value = vars(model)[field.name]
-        details[field.name] = _described(value) if isinstance(value, Words) else value
+    kind = "captioner" if model.reads_images else "translator"
+    details: dict[str, Any] = {"kind": kind, "version": _VERSION, "shape": asdict(model.network.shape)}
+    details["target"] = _words_to_json(model.target)
+    if isinstance(model, Translator):
+        details |= {"source": _words_to_json(model.source), "stretch": model.length_ratio}
+    elif isinstance(model, Captioner):
+        details |= {"image_model": model.image_model, "most_tokens": model.max_tokens}
     weights = safetensors.torch.save(model.network.state_dict(), {"details": _digest(details)})
     try:
         folder.mkdir(exist_ok=True)
@@ -79,21 +78,19 @@ def load_network(name: str | os.PathLike[str]) -> Translator | Captioner:
         details = json.loads((folder / NETWORK_DETAILS).read_bytes())
         if details["version"] > _VERSION:
             raise TextgenError(f"{folder} was saved by a newer textgen-tui. Upgrade to open it.")
-        network, target = _network(folder, details), _words(details["target"])
+        network, target = _load_weights(folder, details), _words_from_json(details["target"])
         shape = network.shape
         expect(len(target) == shape.targets and shape.pictures == (details["kind"] == "captioner"))
         if shape.pictures:
             expect(isinstance(details["image_model"], str) and 0 < details["most_tokens"] < 1000)
             return Captioner(network, target, details["image_model"], int(details["most_tokens"]))
-        source = _words(details["source"])
+        source = _words_from_json(details["source"])
         expect(len(source) == shape.sources and 0 < details["stretch"] <= 200)
         return Translator(network, target, source, details["stretch"])
     except TextgenError:
         raise
     except _DAMAGE as error:
-        raise TextgenError(
-            f"The model in {folder} is truncated or damaged. Copy or train it again."
-        ) from error
+        raise TextgenError(f"The model in {folder} is truncated or damaged. Copy or retrain it.") from error
     except OSError as error:
         raise TextgenError(f"Cannot read the model in {folder}: {reason(error)}.") from error
 
@@ -115,49 +112,43 @@ def _digest(details: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(details, sort_keys=True).encode()).hexdigest()
 
 
-def _network(folder: Path, details: dict[str, Any]) -> Network:
+def _load_weights(folder: Path, details: dict[str, Any]) -> Network:
     with safetensors.safe_open(folder / WEIGHTS, "pt") as file:
         expect(file.metadata()["details"] == _digest(details))
         weights = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
-    expect(
-        all(weight.dtype == torch.float32 and bool(weight.isfinite().all()) for weight in weights.values())
-    )
+    expect(all(each.dtype == torch.float32 and bool(each.isfinite().all()) for each in weights.values()))
     shape = Shape(**details["shape"])
     # So that the sizes that the file claims cost no more memory than the file itself.
     claimed = (shape.sources + shape.targets) * min(shape.embedding, shape.hidden) + shape.hidden**2
     expect(shape.architecture in ARCHITECTURES and min(shape.sources, shape.embedding, shape.hidden) > 0)
-    expect(
-        max(claimed, shape.embedding * shape.targets) <= sum(weight.numel() for weight in weights.values())
-    )
-    with torch.random.fork_rng([]):  # its first weights are random
+    expect(max(claimed, shape.embedding * shape.targets) <= sum(each.numel() for each in weights.values()))
+    with torch.random.fork_rng([]):  # its initial weights are random
         network = Network(shape)
     network.load_state_dict(weights)
     return network.eval().requires_grad_(False)
 
 
-def _described(words: Words) -> dict[str, Any]:
+def _words_to_json(words: Words) -> dict[str, Any]:
     rules, reading = words.detokenizer.rules, words.reading
-    flags = {"is_word": words.detokenizer.vocabulary.is_word, **{name: vars(rules)[name] for name in _FLAGS}}
+    flags = words.detokenizer.vocabulary.is_word, rules.hugs_left, rules.hugs_right, rules.stop_after
     return {
         "words": words.words,
         "reading": {"tokens": reading.tokens, "lower": reading.lower, "language": reading.language},
         "quotes": rules.quotes,
         "marks": rules.marks.tolist(),
-        **{name: table.astype(int).tolist() for name, table in flags.items()},
+        **{name: table.astype(int).tolist() for name, table in zip(_FLAGS, flags, strict=True)},
     }
 
 
-def _words(details: dict[str, Any]) -> Words:
+def _words_from_json(details: dict[str, Any]) -> Words:
     words, quotes = details["words"], dict(details["quotes"])
-    spelt = "".join([*words, *quotes.values()])
-    expect(printable(spelt) == spelt and "\n" not in spelt and all(words) and all(quotes.values()))
-    expect(
-        len(words) > EOS + 2 and words[-1] == UNK and all(0 <= mark <= NO_MARK for mark in details["marks"])
-    )
+    text = "".join([*words, *quotes.values()])
+    expect(printable(text) == text and "\n" not in text and all(words) and all(quotes.values()))
+    expect(len(words) > EOS + 2 and words[-1] == UNK)
+    expect(all(0 <= mark <= NO_MARK for mark in details["marks"]))
     marks = np.array(details["marks"], np.uint8).reshape(len(words) + 1)
-    left, right, stops = (np.array(details[name], bool).reshape(len(words) + 1) for name in _FLAGS)
-    vocabulary = Vocabulary(
-        words, np.zeros(len(words), int), np.array(details["is_word"], bool).reshape(len(words))
-    )
+    is_word, left, right, stops = (np.array(details[name], bool) for name in _FLAGS)
+    expect(is_word.shape == (len(words),) and left.shape == right.shape == stops.shape == marks.shape)
+    vocabulary = Vocabulary(words, np.zeros(len(words), int), is_word)
     rules = DetokenizerRules(quotes, marks, left, right, stops, np.zeros(0, np.int64))
     return Words(Detokenizer(vocabulary, rules), ReadOptions("lines", **details["reading"]))

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from tui_textgen.engine.arrays import Ints, Keys
-from tui_textgen.engine.neural.seq2seq.loss import SMOOTHING
+from tui_textgen.engine.neural.seq2seq.loss import LABEL_SMOOTHING
 from tui_textgen.engine.neural.seq2seq.network import Network
 from tui_textgen.engine.sampling.categorical import sample_rows
 from tui_textgen.engine.sampling.chain import Chain
@@ -20,61 +20,60 @@ from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
-    """Sources of one length."""
+class SourceBatch:
+    """Sources of one length, to decode together."""
 
     sources: Tensor
-    unknowns: Tensor  # how many words of each the network does not know
-    most_tokens: int
+    unknown_counts: Tensor  # how many words of each are outside the vocabulary
+    max_tokens: int
 
 
-def next_logits(network: Network, outputs: Tensor, so_far: Tensor, unknowns: Tensor) -> Tensor:
-    """A sentence is never empty, and has the unknown word only while there is one left to carry over."""
+def next_logits(network: Network, outputs: Tensor, history: Tensor, unknown_counts: Tensor) -> Tensor:
+    """The logits, masked: no sentence is empty, or has more unknown words than its source has to copy."""
     scores, unknown = network.decoder.scores(outputs).float(), network.shape.targets - 1
     scores[:, SOS] = -math.inf
-    scores[:, EOS].masked_fill_((so_far == SOS).all(1), -math.inf)
-    scores[:, unknown].masked_fill_((so_far == unknown).sum(1) >= unknowns, -math.inf)
+    scores[:, EOS].masked_fill_((history == SOS).all(1), -math.inf)
+    scores[:, unknown].masked_fill_((history == unknown).sum(1) >= unknown_counts, -math.inf)
     return scores
 
 
 class _Hypotheses:
-    """`width` sentences under way for each source that is not done."""
+    """`width` partial sentences for each source that is not done."""
 
-    def __init__(self, network: Network, task: Task, width: int) -> None:
+    def __init__(self, network: Network, batch: SourceBatch, width: int) -> None:
         self._network, self._width = network, width
-        self._memory = network.encoder(task.sources)
+        self._memory = network.encoder(batch.sources)
         self._state = network.decoder.start(self._memory).repeat_interleave(width, 2)
-        self._unknowns = task.unknowns.repeat_interleave(width)
-        self.sources = torch.arange(len(task.sources))
-        self.tokens = torch.full((len(task.sources) * width, 1), SOS)
-        self.results: list[Ints] = [np.zeros(0, np.int64)] * len(task.sources)
+        self._unknown_counts = batch.unknown_counts.repeat_interleave(width)
+        self.sources = torch.arange(len(batch.sources))
+        self.tokens = torch.full((len(batch.sources) * width, 1), SOS)
+        self.results: list[Ints] = [np.zeros(0, np.int64)] * len(batch.sources)
 
     def predict(self) -> Tensor:
         outputs, _, self._state = self._network.decoder(self.tokens[:, -1:], self._memory, self._state)
-        return next_logits(self._network, outputs[:, 0], self.tokens, self._unknowns)
+        return next_logits(self._network, outputs[:, 0], self.tokens, self._unknown_counts)
 
     def extend(self, parents: Tensor, tokens: Tensor, last_step: bool) -> Tensor:
-        """Returns which sources go on. One is done when all its sentences are; its first is its result."""
+        """Adds a token to each, and returns which sources are active. A finished one keeps its best."""
         self.tokens = torch.column_stack([self.tokens[parents], tokens])
-        going = (tokens.view(-1, self._width) != EOS).any(1) & (not last_step)
-        for source, row in zip(
-            self.sources[~going].tolist(), self.tokens[:: self._width][~going], strict=True
-        ):
+        active = (tokens.view(-1, self._width) != EOS).any(1) & (not last_step)
+        best = self.tokens[:: self._width]
+        for source, row in zip(self.sources[~active].tolist(), best[~active], strict=True):
             self.results[source] = row[1 : 2 + int((row[1:] != EOS).sum())].numpy()
-        rows = going.repeat_interleave(self._width)
+        rows = active.repeat_interleave(self._width)
         self._state = self._state[:, :, parents[rows]]
-        if not going.all():
-            self.sources, self._memory = self.sources[going], self._memory.chosen(going.nonzero()[:, 0])
-            self.tokens, self._unknowns = self.tokens[rows], self._unknowns[rows]
-        return going
+        if not active.all():
+            self.sources, self._memory = self.sources[active], self._memory.select(active.nonzero()[:, 0])
+            self.tokens, self._unknown_counts = self.tokens[rows], self._unknown_counts[rows]
+        return active
 
 
-def beam_search(network: Network, task: Task, width: int) -> list[Ints]:
+def beam_search(network: Network, batch: SourceBatch, width: int) -> list[Ints]:
     """Keeps the `width` sentences of the best mean log-probability. A whole one ends in [EoS]."""
-    beam = _Hypotheses(network, task, width)
-    totals = torch.full((len(task.sources), width), -math.inf)
+    beam = _Hypotheses(network, batch, width)
+    totals = torch.full((len(batch.sources), width), -math.inf)
     totals[:, 0] = 0
-    for step in range(task.most_tokens):
+    for step in range(batch.max_tokens):
         logp, tokens = beam.predict().log_softmax(1).topk(min(width, network.shape.targets))
         # A finished sentence stays in the beam as it is, and so competes with longer ones.
         ended = beam.tokens[:, -1] == EOS
@@ -85,31 +84,31 @@ def beam_search(network: Network, task: Task, width: int) -> list[Ints]:
         totals, chosen = (part.view(len(totals), -1).gather(1, best) for part in (logp, tokens))
         parents = best // logp.shape[1] + width * torch.arange(len(totals))[:, None]
         chosen[totals == -math.inf] = EOS
-        totals = totals[beam.extend(parents.ravel(), chosen.ravel(), step + 1 == task.most_tokens)]
+        totals = totals[beam.extend(parents.ravel(), chosen.ravel(), step + 1 == batch.max_tokens)]
         if not len(totals):
             break
     return beam.results
 
 
-def sample(network: Network, task: Task, chain: Chain, token_of: TokenOf, keys: Keys) -> list[Ints]:
-    """One sample at each step, through the chain. `keys` holds each source's randomness."""
-    sampled = _Hypotheses(network, task, 1)
-    for step in range(task.most_tokens):
-        own, places = subkeys(keys[sampled.sources.numpy()], step), np.arange(len(sampled.sources))
+def sample(network: Network, batch: SourceBatch, chain: Chain, token_of: TokenOf, keys: Keys) -> list[Ints]:
+    """Sentences sampled a token at a time, through the chain. `keys` holds each source's randomness."""
+    sampled = _Hypotheses(network, batch, 1)
+    for step in range(batch.max_tokens):
+        step_keys, indices = subkeys(keys[sampled.sources.numpy()], step), np.arange(len(sampled.sources))
         rows = rows_of(sampled.predict())
-        after = chain.run(rows, StepContext(token_of, own, sampled.tokens[:, 1:].numpy()))[-1][1]
-        tokens = torch.from_numpy(sample_rows(after, places, own)[1])
-        if not sampled.extend(torch.from_numpy(places), tokens, step + 1 == task.most_tokens).any():
+        after = chain.run(rows, StepContext(token_of, step_keys, sampled.tokens[:, 1:].numpy()))[-1][1]
+        tokens = torch.from_numpy(sample_rows(after, indices, step_keys)[1])
+        if not sampled.extend(torch.from_numpy(indices), tokens, step + 1 == batch.max_tokens).any():
             break
     return sampled.results
 
 
 def rows_of(logits: Tensor) -> Rows:
-    """For sampling. What `next_logits` rules out stays out, under thermal too.
+    """The rows to sample from. What `next_logits` rules out stays out, under thermal too.
 
-    Training taught the network to spread a tenth of its probability over all words. Left in, that would make
+    Label smoothing makes the network spread a tenth of its probability over all words. That would make
     every tenth word a random one, so whatever is near that floor is faded out.
     """
-    logp, floor = logits.log_softmax(1), math.log(3 * SMOOTHING / max(logits.shape[1], 30))
+    logp, floor = logits.log_softmax(1), math.log(3 * LABEL_SMOOTHING / max(logits.shape[1], 30))
     faded = logp + functional.logsigmoid(4 * (logp - floor))
     return Rows.dense(faded.numpy(), zeros_stay=True, logits=Logits(logits.logsumexp(1).numpy()))

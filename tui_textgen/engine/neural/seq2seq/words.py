@@ -1,7 +1,6 @@
-"""The words that a network knows: the markers, a corpus's commonest tokens, and last the unknown word."""
+"""A network's vocabulary: the markers, a corpus's commonest tokens, and last the unknown word."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -14,33 +13,27 @@ from tui_textgen.engine.text.detokenizer_rules import DetokenizerRules
 from tui_textgen.engine.text.prompt import NO_PROMPT
 from tui_textgen.engine.text.vocabulary import EOS, MARKERS, UNK, UNKNOWN, Vocabulary
 
-_MOST_WORDS = 16_000  # every target word costs time at every step
+_MAX_WORDS = 16_000  # every target word costs time at every step
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Words:
     detokenizer: Detokenizer
-    reading: ReadOptions  # which reads more text as this was
+    reading: ReadOptions  # how the training text was read, and so how new text is
 
     @classmethod
     def of(cls, corpus: Corpus, counts: Ints, min_count: int) -> "Words":
-        """`counts` are those of the part that is learnt from."""
+        """`counts` are those of the training examples."""
         vocabulary, rules = corpus.vocabulary, corpus.tokenizer.detokenizer.rules
         common = np.argsort(-counts, kind="stable")[: int((counts >= min_count).sum())]
-        kept = np.concatenate(
-            [range(EOS + 1), common[(common > EOS) & (common != corpus.tokenizer.unknown)][:_MOST_WORDS]]
-        )
+        common = common[(common > EOS) & (common != corpus.tokenizer.unknown)]
+        kept = np.concatenate([range(EOS + 1), common[:_MAX_WORDS]])
         words = [*vocabulary.word_array[kept], UNK]
         own = Vocabulary(words, np.append(counts[kept], 0), np.append(vocabulary.is_word[kept], True))
         tables = rules.marks, rules.hugs_left, rules.hugs_right, rules.stop_after
         marks, left, right, stops = (table[np.append(kept, [UNKNOWN, UNKNOWN])] for table in tables)
-        reading = replace(corpus.tokenizer.reading, split="lines")
-        return cls(
-            Detokenizer(
-                own, DetokenizerRules(rules.quotes, marks, left, right, stops, np.zeros(0, np.int64))
-            ),
-            reading,
-        )
+        own_rules = DetokenizerRules(rules.quotes, marks, left, right, stops, np.zeros(0, np.int64))
+        return cls(Detokenizer(own, own_rules), replace(corpus.tokenizer.reading, split="lines"))
 
     def __len__(self) -> int:
         return len(self.words)
@@ -53,11 +46,6 @@ class Words:
     def unknown(self) -> int:
         return len(self) - 1
 
-    @cached_property
-    def spelt_reading(self) -> ReadOptions:
-        """The same tokens, in the case that they were typed in."""
-        return replace(self.reading, lower=False)
-
     def token_of(self, word: str) -> int:
         """The id of a word or a marker as the user types it, or UNKNOWN."""
         token = self.detokenizer.vocabulary.id_of(clean(word.lower() if self.reading.lower else word))
@@ -65,18 +53,16 @@ class Words:
 
     def items(self, corpus: Corpus) -> list[Ints]:
         """Each of a corpus's items in these ids, with its markers."""
-        words = corpus.vocabulary.words
-        ids = np.array(
-            self.detokenizer.vocabulary.ids_of([w.lower() for w in words] if self.reading.lower else words)
-        )
+        words = [word.lower() if self.reading.lower else word for word in corpus.vocabulary.words]
+        ids = np.array(self.detokenizer.vocabulary.ids_of(words))
         ids[ids == UNKNOWN], ids[: EOS + 1] = self.unknown, range(EOS + 1)
         return np.split(ids[corpus.ids], corpus.offsets[1:-1])[: len(corpus)]
 
-    def pieces(self, tokens: Ints, ended: bool, carried: dict[int, str]) -> list[str]:
-        """The text that each token adds, then the ending. `carried` has words to take some tokens' places."""
+    def pieces(self, tokens: Ints, ended: bool, copied: dict[int, str]) -> list[str]:
+        """The text that each token adds, then the ending. `copied` has words that replace some tokens."""
         tokens = tokens.copy()
-        tokens[list(carried)] = self.unknown
+        tokens[list(copied)] = self.unknown
         pieces = self.detokenizer.pieces(tokens, np.array([0, len(tokens)]), np.array([ended]), NO_PROMPT)
-        for place, word in carried.items():
-            pieces[place] = pieces[place].replace(UNK, word)
+        for step, word in copied.items():
+            pieces[step] = pieces[step].replace(UNK, word)
         return [*pieces[:-1], pieces[-1].rstrip("\n")]

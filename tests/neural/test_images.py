@@ -23,7 +23,7 @@ def fresh(colour, side="left", name=None):
     return name
 
 
-def test_every_kind_of_picture_looks_the_same():
+def test_every_kind_of_image_decodes_alike():
     upright = Image.open(fresh("red"))
     exif = Image.Exif()
     exif[0x0112] = 6
@@ -65,7 +65,7 @@ _VIT |= {"patch_size": 32, "initializer_range": 0.2}
 _TOWERS = {"text_config": _VIT | {"vocab_size": 9}, "vision_config": _VIT}
 _EFFICIENT = {"width_coefficient": 0.1, "depth_coefficient": 0.1, "hidden_dim": 128, "initializer_range": 0.4}
 _MOBILE = {"hidden_sizes": [8] * 3, "neck_hidden_sizes": [8] * 7, "initializer_range": 0.2}
-NETWORKS = {  # the config, the processor, and the side of its pictures
+NETWORKS = {  # the config, the processor, and the side of its images
     "mobilevit": (_MOBILE, "MobileViT", 256),
     "efficientnet": (_EFFICIENT, "EfficientNet", 224),
     "vit": (_VIT | {"image_size": 384}, "ViT", 384),
@@ -82,7 +82,7 @@ def saved_network(kind):
     size = {"shortest_edge": side} if name in ("MobileViT", "CLIP") else {"height": side, "width": side}
     processor = getattr(transformers, f"{name}ImageProcessorPil")(size=size)
     for layer in network.modules():
-        if isinstance(layer, torch.nn.BatchNorm2d):  # so that a picture does not fade out on its way through
+        if isinstance(layer, torch.nn.BatchNorm2d):  # so that an image does not fade out on its way through
             layer.reset_parameters()
             layer.momentum = 1
     if kind in ("mobilevit", "efficientnet"):
@@ -126,12 +126,11 @@ def test_a_name_saved_with_the_standard_preprocessing_keeps_it(exact):
         image_std=transformers.image_utils.IMAGENET_DEFAULT_STD,
         resample=Image.Resampling.BICUBIC,
     )
-    recipe = json.loads(Path("net/preprocessor_config.json").read_text())
-    kept = {key: value for key, value in recipe.items() if key not in ("image_mean", "image_std")}
+    config = json.loads(Path("net/preprocessor_config.json").read_text())
+    kept = {key: value for key, value in config.items() if key not in ("image_mean", "image_std")}
     Path("net/preprocessor_config.json").write_text(json.dumps(kept))
-    ImageEncoder.for_training("net").encode(
-        [Path("square.png")]
-    )  # and these features are not taken from the cache
+    # The features that this caches must not be reused below.
+    ImageEncoder.for_training("net").encode([Path("square.png")])
     expected = regions(network, processor(Image.open("square.png"), return_tensors="pt").pixel_values)
     assert np.allclose(ImageEncoder("net").encode([Path("square.png")])[0], expected, rtol=2e-3, atol=2e-3)
 
@@ -142,7 +141,7 @@ def test_a_name_saved_with_the_standard_preprocessing_keeps_it(exact):
         ({"architecture": "resnet18", "pretrained_cfg": {}}, "timm"),
         ({"model_type": "detr", "backbone": "test/other"}, "backbone from elsewhere"),
         ({"model_type": "yolos"}, "grid of regions"),
-        ({"model_type": "gpt2"}, "not a network for pictures"),
+        ({"model_type": "gpt2"}, "not a network for images"),
         ({"model_type": "vit"}, "no preprocessor_config.json"),
     ],
 )
@@ -153,7 +152,7 @@ def test_a_network_that_is_of_no_use_is_refused_with_the_reason(config, reason):
         ImageEncoder.for_training("net")
 
 
-def test_a_captioner_learns_from_the_picture_and_looks_at_the_ball(captioner):
+def test_a_captioner_learns_from_the_image_and_attends_to_the_ball(captioner):
     model, shares = tt.load_captioner(captioner), []
     for colour in COLOURS:
         for side in SIDES:
@@ -165,7 +164,7 @@ def test_a_captioner_learns_from_the_picture_and_looks_at_the_ball(captioner):
 
 
 def test_the_caption_command(cli, captioner, write):
-    write("broken.jpg", b"not a picture")
+    write("broken.jpg", b"not an image")
     result = cli("caption", captioner, f"./{fresh('red')}", "broken.jpg", fresh("blue"))
     assert result.lines == ["./red-left.png\tA red ball.", "blue-left.png\tA blue ball."]
     assert result.status == 1 and "broken.jpg is not a whole" in result.err
@@ -175,31 +174,21 @@ def test_the_caption_command(cli, captioner, write):
     )
 
 
-def test_bad_pictures_and_captions_are_named_and_training_goes_on(cli, album, cnn, write):
+def test_bad_images_and_captions_are_named_and_training_goes_on(cli, album, cnn, write):
     shutil.copytree(album, "photos")
     write("photos/3.png", (album / "3.png").read_bytes()[:100])
     write("photos/uncaptioned.png", b"never opened")
     Path("photos/5.png").unlink()
-    arguments = (
-        "photos",
-        "photos/captions.txt",
-        "-o",
-        "m",
-        "--image-model",
-        cnn,
-        "--minutes",
-        "0.005",
-        "--json",
-    )
-    result = cli("train-captioner", *arguments)
-    assert "2 captions with no picture: 5.png" in result.err and "1 unreadable picture: 3.png" in result.err
+    options = "-o", "m", "--image-model", cnn, "--minutes", "0.005", "--json"
+    result = cli("train-captioner", "photos", "photos/captions.txt", *options)
+    assert "2 captions with no image: 5.png" in result.err and "1 unreadable image: 3.png" in result.err
     assert (
         result.json[0]["examples"] == 2 * (70 - result.json[0]["held_out"])
         and result.json[0]["held_out"] == 3
     )
 
 
-def test_which_words_a_picture_grounds():
+def test_which_words_an_image_grounds():
     captions = Captions({"a": ["A dog, a dog runs.", "The Dog sits.", "The cat."], "b": ["Two cats!"]})
     assert words_shown(captions) == {"a": ["dog", "the"], "b": ["two", "cats"]}
 
@@ -222,31 +211,31 @@ def test_the_margin_loss_and_its_gradients_are_torch_s():
 
 
 @pytest.fixture
-def shelves():
-    """Text pairs each colour with a synonym that has no pictures, and says nothing of their looks."""
+def labelled_images():
+    """Text pairs each colour with a synonym that has no images, and says nothing of their appearance."""
     rng, lines = random.Random(0), []
     for colour, synonym in zip(COLOURS, ("crimson", "emerald", "azure", "golden"), strict=True):
         Path("photos", colour).mkdir(parents=True)
         for number in range(4):
             drawn(colour, SIDES[number % 2], rng).save(f"photos/{colour}/{number}.jpg")
         for word in (colour, synonym) * 100:
-            company = [f"{colour[0]}{rng.randrange(12)}" for _ in range(4)]
-            lines.append(" ".join([*company[:2], word, *company[2:]]))
+            context = [f"{colour[0]}{rng.randrange(12)}" for _ in range(4)]
+            lines.append(" ".join([*context[:2], word, *context[2:]]))
     rng.shuffle(lines)
     Path("text.txt").write_text("\n".join(lines))
 
 
-def test_a_visual_vector_is_the_mean_of_its_pictures(shelves, cnn):
+def test_a_visual_vector_is_the_mean_of_its_images(labelled_images, cnn):
     grounding = ground(EmbeddingOptions(images="photos", image_model=cnn))
     own = np.mean(ImageEncoder(str(cnn)).encode(sorted(Path("photos/red").iterdir())), (0, 1), dtype=float)
     assert np.allclose(grounding.visual["red"] + grounding.centre, own, atol=1e-4)
 
 
-def test_vectors_label_new_pictures_even_with_words_that_had_none(cli, shelves, cnn):
+def test_vectors_label_new_images_even_with_words_that_had_none(cli, labelled_images, cnn):
     result = cli(
         "embed", "text.txt", "--images", "photos", "--image-model", cnn, "-o", "v.npz", "--seed", "1"
     )
-    assert "4 of 56 words have pictures" in result.err
+    assert "4 of 56 words have images" in result.err
     synonyms = ("crimson", "emerald", "azure", "golden")
     for colour, synonym in zip(COLOURS, synonyms, strict=True):
         ranked = [

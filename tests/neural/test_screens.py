@@ -139,7 +139,7 @@ async def test_typing_a_sentence_and_turning_the_temperature(translator):
 
 
 @pytest.mark.parametrize("no_color", [False, True])
-async def test_a_picture_is_lit_where_the_word_looked(captioner, monkeypatch, no_color):
+async def test_an_image_is_brightest_where_the_word_looked(captioner, monkeypatch, no_color):
     if no_color:
         monkeypatch.setenv("NO_COLOR", "1")
     for colour, side in (("red", "left"), ("yellow", "right")):
@@ -172,11 +172,11 @@ async def test_a_picture_is_lit_where_the_word_looked(captioner, monkeypatch, no
         await ui.sees("Cannot read missing.png")
 
 
-async def test_the_query_box_labels_a_picture(album, cnn):
+async def test_the_query_box_labels_an_image(album, cnn):
     corpus = tt.parse(
         "\n".join(f"a {colour} ball of {colour[0]}1" for colour in ("red", "green", "blue", "yellow"))
     )
-    with pytest.warns(UserWarning, match="have pictures"):
+    with pytest.warns(UserWarning, match="have images"):
         vectors = tt.embed(corpus, images=album, captions=album / "captions.txt", image_model=cnn, seed=1)
     vectors.save("v.npz")
     drawn("green", "left", random.Random(5)).save("new.png")

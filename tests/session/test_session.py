@@ -69,7 +69,7 @@ def test_only_the_last_of_several_edits_becomes_the_model():
         assert sizes == [4] and session.snapshot.model.context == 2
 
 
-def test_the_stream_and_its_pinned_twin_are_what_generate_gives():
+def test_the_stream_and_its_pinned_counterpart_are_what_generate_gives():
     model = tt.NgramModel(tt.read("cookbook"))
     with headless("cookbook") as session:
         session.toggle_pin()

@@ -16,7 +16,7 @@ def readout(ui):
     return re.search(r"seen \d of \d +(\S+ → \S+)", ui.text())[1]
 
 
-def lit_rows(ui):
+def highlighted_rows(ui):
     """The labels of the heatmap's rows that have the colour of the stream's last step."""
     green = Color.parse(DARK.success).rich_color.triplet
     edges = [
@@ -109,7 +109,7 @@ async def test_the_stream_is_what_generate_gives(write):
         await ui.press(".", ".")
         await ui.sees(" ".join(expected[0].split()[:2]) + "▌")
         await ui.press(".")
-        await ui.until(lambda: lit_rows(ui) == [expected[0].split()[1]])
+        await ui.until(lambda: highlighted_rows(ui) == [expected[0].split()[1]])
         await ui.press(*"." * 7)
         await ui.sees("copied", "new", "last 2 at T = 1.00: 50% new · 2 distinct")
         await ui.press("c")

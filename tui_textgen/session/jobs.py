@@ -12,6 +12,7 @@ Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
 # Has a function called on the session's own thread. It is safe to use from any thread.
 Post = Callable[[Callable[[], None]], object]
+_Deliver = Callable[["Job", Callable[[], object]], object]
 
 _REPORT_EVERY = 0.1
 _LONGEST_WAIT = 0.05
@@ -24,15 +25,15 @@ class _CancelledError(BaseException):
 class Job:
     """What a piece of work can do from its own thread."""
 
-    def __init__(self, deliver: Callable[["Job", Callable[[], object]], object], go: threading.Event) -> None:
+    def __init__(self, deliver: _Deliver, released: threading.Event) -> None:
         self.cancelled = threading.Event()
-        self._deliver, self._go = deliver, go
+        self._deliver, self._released = deliver, released
         self._reported = time.monotonic()
 
     def give_way(self) -> None:
         """Leave the interpreter to the interface while it answers a key."""
-        if not self._go.wait(_LONGEST_WAIT):
-            self._go.set()  # the key changed nothing on screen
+        if not self._released.wait(_LONGEST_WAIT):
+            self._released.set()  # the key changed nothing on screen
 
     def checkpoint(self, *_: object) -> None:
         """Give way, and stop here if cancelled. It can serve as a `Progress` that shows nothing."""
@@ -59,14 +60,14 @@ class Job:
 
 
 class Jobs:
-    """At most one job of each name counts: starting another cancels it."""
+    """There is at most one job of each name: starting another cancels it."""
 
     def __init__(self, post: Post, warn: Callable[[TextgenError], object]) -> None:
         self._post, self._warn = post, warn
         self._current: dict[str, Job] = {}
         self._threads: list[threading.Thread] = []
-        self._go = threading.Event()
-        self._go.set()
+        self._released = threading.Event()
+        self._released.set()
         self.last_fault: BaseException | None = None  # a failure that no input explains
 
     def start(
@@ -94,7 +95,8 @@ class Jobs:
                 fail(error)
 
         self.cancel(name)
-        job = self._current[name] = Job(lambda *news: self._post(partial(self._deliver, *news)), self._go)
+        job = Job(lambda *args: self._post(partial(self._deliver, *args)), self._released)
+        self._current[name] = job
         thread = threading.Thread(target=run, name=name, daemon=True)
         self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
         try:
@@ -119,10 +121,10 @@ class Jobs:
 
     def hold(self) -> None:
         """Have jobs wait at their next checkpoint, briefly, until `release`."""
-        self._go.clear()
+        self._released.clear()
 
     def release(self) -> None:
-        self._go.set()
+        self._released.set()
 
     def report(self, error: Exception) -> None:
         """Warn of a failure, which must not end the session."""

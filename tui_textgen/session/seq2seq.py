@@ -21,7 +21,7 @@ _WATCHED_STEPS, _WATCHED_STEP = 200, 0.04
 
 
 class Seq2SeqRuns(TrainingRuns["Seq2Seq"]):
-    """Only the newest model counts. An older one stays in use until a new run has one of its own."""
+    """Only the newest model is kept. An older one stays in use until a new run has one of its own."""
 
     NOUN, FILE_NAME, SNAPSHOT_EVERY = "translator", "translator", 0.25
     FILE_HINT = "The name of a folder."
@@ -39,7 +39,7 @@ class Seq2SeqRuns(TrainingRuns["Seq2Seq"]):
 
     @property
     def latest(self) -> Run[Seq2Seq] | None:
-        """The newest run, unless it came to nothing."""
+        """The newest run, unless it ended without a model."""
         return self.active or self.current
 
     @property

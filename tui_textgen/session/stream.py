@@ -103,7 +103,7 @@ class Stream:
         self.tally.clear()
         self.pinned_tally.clear()
         snapshot, state = self._builder.snapshot, self._store.state
-        self.model, self.prompt, self._problem = None, NO_PROMPT, self._why_not()
+        self.model, self.prompt, self._problem = None, NO_PROMPT, self._refusal()
         if snapshot and snapshot.can_write and not self._problem:
             self.model = snapshot.model
             self.prompt = snapshot.prompt or self.model.tokenizer.prompt(state.prompt)
@@ -122,7 +122,8 @@ class Stream:
         max_tokens = state.max_tokens or (self.model or LanguageModel).default_max_tokens
         return Request(state.chain, state.seed, self.prompt, max_tokens, state.constraints)
 
-    def _why_not(self) -> str:
+    def _refusal(self) -> str:
+        """Why the model cannot write with these chains, if it cannot."""
         snapshot, state = self._builder.snapshot, self._store.state
         if snapshot is None:
             return ""
@@ -132,15 +133,15 @@ class Stream:
     def _follow_model(self, change: ModelChanged) -> None:
         if change.other_text:
             self.inference.stop()
-            self._name_unknown_bias()
+            self._report_unknown_bias()
         self.restart(clear=change.other_text, notify=change.other_text)
 
     def _follow_state(self, change: StateChanged) -> None:
         old, new = change.old, change.new
         if old.chain.options["bias"] != new.chain.options["bias"]:
-            self._name_unknown_bias()
+            self._report_unknown_bias()
         restarts = (old.prompt, old.constraints, old.pinned) != (new.prompt, new.constraints, new.pinned)
-        if restarts or self._problem != self._why_not():
+        if restarts or self._problem != self._refusal():
             self.restart(notify=old.prompt != new.prompt)
         elif old.chain != new.chain:
             self.tally.clear()
@@ -150,7 +151,7 @@ class Stream:
                     self._begin_next()
                 self._changed()
 
-    def _name_unknown_bias(self) -> None:
+    def _report_unknown_bias(self) -> None:
         if snapshot := self._builder.snapshot:
             self._store.tell(self._store.state.chain.notice(snapshot.model.tokenizer.token_of))
 
@@ -220,7 +221,7 @@ class Stream:
         self._store.events.emit(StreamChanged())
 
     def _resume(self) -> None:
-        """A worker has delivered."""
+        """Called when a worker has a result."""
         if self.is_waiting:
             self._begin_next()
         if self._deferred and self.is_ready:

@@ -60,7 +60,7 @@ class TrainingRuns(ABC, Generic[Model]):
         self.runs: tuple[Run[Model], ...] = ()
         self._count = 0
         self._saved: dict[int, float] = {}  # how far along each run was when it was saved
-        self._going = threading.Event()
+        self._running = threading.Event()  # cleared to pause the active run
 
     @abstractmethod
     def load(self, path: str, progress: Progress) -> Model: ...
@@ -89,7 +89,7 @@ class TrainingRuns(ABC, Generic[Model]):
 
     @property
     def paused(self) -> bool:
-        return self.active is not None and not self._going.is_set()
+        return self.active is not None and not self._running.is_set()
 
     @property
     def unsaved(self) -> list[Run[Model]]:
@@ -116,12 +116,12 @@ class TrainingRuns(ABC, Generic[Model]):
         self._store.tell(f"Saved {path}.")
 
     def pause_or_resume(self) -> None:
-        self._going.set() if self.paused else self._going.clear()
+        self._running.set() if self.paused else self._running.clear()
         self._store.events.emit(RunsChanged())
 
     def stop(self, status: str = "stopped") -> None:
         self._store.jobs.cancel(self.NOUN)
-        self._going.set()  # so that a paused thread finds that it was cancelled
+        self._running.set()  # so that a paused thread finds that it was cancelled
         if run := self.active:
             self._show(replace(run, status=status, active=False))
 
@@ -151,10 +151,10 @@ class TrainingRuns(ABC, Generic[Model]):
             self._store.warn(error)
 
         self.stop()
-        self._going = going = threading.Event()
-        going.set()
+        self._running = running = threading.Event()
+        running.set()
         run = self._add(Run(0, name, data, status))
-        train = partial(self._train, run, prepare, going)
+        train = partial(self._train, run, prepare, running)
         self._store.jobs.start(self.NOUN, train, self._show, failed)
 
     def _add(self, run: Run[Model]) -> Run[Model]:
@@ -168,13 +168,17 @@ class TrainingRuns(ABC, Generic[Model]):
         self._store.events.emit(RunsChanged())
 
     def _train(
-        self, run: Run[Model], prepare: Callable[[Progress], Trainer[Model]], going: threading.Event, job: Job
+        self,
+        run: Run[Model],
+        prepare: Callable[[Progress], Trainer[Model]],
+        running: threading.Event,
+        job: Job,
     ) -> Run[Model]:
         def progress(activity: str, done: float) -> None:
             if activity == COMPILING:  # a stopped run lets the compiler finish, so the next starts at once
                 job.give_way()
             else:
-                going.wait()
+                running.wait()
                 job.checkpoint()
             if job.due():
                 job.post(self._show, replace(run, status=activity.lower(), done=done))
@@ -188,12 +192,12 @@ class TrainingRuns(ABC, Generic[Model]):
             done, began = report.done, time.monotonic()
             if report.loss is not None and done * _MOST_LOSSES >= len(losses):
                 losses.append(report.loss)
-            if began >= next_snapshot or done == 1 or not going.is_set():
+            if began >= next_snapshot or done == 1 or not running.is_set():
                 run = replace(run, status=report.epoch_text, done=done, report=report)
                 run = replace(run, losses=tuple(losses), seconds=trainer.seconds)
                 run = self._with_model(run, trainer.result() if done == 1 else trainer.snapshot())
                 job.post(self._show, run)
                 next_snapshot = began + max(self.SNAPSHOT_EVERY, (time.monotonic() - began) / _SNAPSHOT_SHARE)
-            going.wait()
+            running.wait()
             job.checkpoint()
         return replace(run, status="trained", active=False)

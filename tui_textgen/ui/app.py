@@ -1,4 +1,4 @@
-"""The application: it joins a session to the screens, and sees to the life of the process."""
+"""The application: it joins a session to the screens, and handles signals and quitting."""
 
 import asyncio
 import gc
@@ -61,7 +61,7 @@ def _attention_screen(session: Session) -> Screen[None]:
 
 
 @dataclass
-class FromJob(Message):
+class JobCallback(Message):
     call: Callable[[], None]
 
 
@@ -75,9 +75,9 @@ class Playground(App[None]):
 
     def __init__(self, launch: Launch) -> None:
         super().__init__()
-        self.session = session = Session(launch, lambda call: self.post_message(FromJob(call)))
+        self.session = session = Session(launch, lambda call: self.post_message(JobCallback(call)))
         self.failure: TextgenError | None = None
-        self.parting_messages: list[str] = []
+        self.exit_messages: list[str] = []
         self.add_mode("play", partial(PlayScreen, session))
         self.add_mode("rescale", partial(_rescale_screen, session))
         self.add_mode("vectors", partial(_vectors_screen, session))
@@ -134,7 +134,7 @@ class Playground(App[None]):
         self.exit()
 
     def close_session(self) -> None:
-        self.parting_messages += self.session.close()
+        self.exit_messages += self.session.close()
 
     def on_unmount(self) -> None:
         self.close_session()
@@ -152,7 +152,7 @@ class Playground(App[None]):
     def post_display_hook(self) -> None:
         self.session.jobs.release()
 
-    def on_from_job(self, message: FromJob) -> None:
+    def on_job_callback(self, message: JobCallback) -> None:
         if self.is_running:  # on the way out, the screens are taken apart first
             message.call()
 
@@ -180,7 +180,7 @@ def run(launch: Launch) -> str | None:
     if app.failure:
         raise app.failure
     # Not every terminal lets a program write to the clipboard, so a copied command is printed too.
-    message = printable("\n".join(app.parting_messages) or app.session.last_command)
+    message = printable("\n".join(app.exit_messages) or app.session.last_command)
     if app.session.jobs.any_thread_alive or app.return_code:
         # Python would wait for a compiler that it cannot stop, or tear down what that is using.
         print(message, end="\n" if message else "", file=sys.stderr, flush=True)

@@ -18,7 +18,7 @@ from tui_textgen.session.session import Session
 from tui_textgen.ui import temperature_steps
 from tui_textgen.ui.dialog_runner import ask, run_dialogs
 from tui_textgen.ui.keys import after_typing, keys_of
-from tui_textgen.ui.widgets.frame import KeyBar, TopBar
+from tui_textgen.ui.widgets.header_footer import KeyBar, TopBar
 
 if TYPE_CHECKING:
     from tui_textgen.ui.dialogs.files import FileDialogs
@@ -35,13 +35,15 @@ class SessionScreen(Screen[None]):
     """A screen follows the session's events, and sends it commands."""
 
     BINDINGS = [
-        Binding("f9", "heat(1)", "temperature", key_display="F8 F9", tooltip="Hotter, even while typing"),
-        Binding("f8", "heat(-1)", show=False, key_display="F8", tooltip="Cooler, even while typing"),
-        Binding("plus", "heat(1)", show=False, tooltip="Hotter"),
-        Binding("minus", "heat(-1)", show=False, tooltip="Cooler"),
+        Binding(
+            "f9", "temperature(1)", "temperature", key_display="F8 F9", tooltip="Hotter, even while typing"
+        ),
+        Binding("f8", "temperature(-1)", show=False, key_display="F8", tooltip="Cooler, even while typing"),
+        Binding("plus", "temperature(1)", show=False, tooltip="Hotter"),
+        Binding("minus", "temperature(-1)", show=False, tooltip="Cooler"),
         Binding("equals_sign", "type_temperature", show=False, tooltip="Type a temperature"),
         Binding("m", "next_method", "method", tooltip="Next method: freezing, thermal, Gumbel"),
-        Binding("g", "refresh_noise", show=False, tooltip="Draw fresh Gumbel noise"),
+        Binding("g", "refresh_noise", show=False, tooltip="Sample fresh Gumbel noise"),
         Binding("right_square_bracket", "context(1)", "context", key_display="[ ]", tooltip="More context"),
         Binding("left_square_bracket", "context(-1)", show=False, tooltip="Less context"),
         Binding(
@@ -106,7 +108,7 @@ class SessionScreen(Screen[None]):
             "Change the theme": self.app.action_change_theme,
         }
 
-    def action_heat(self, direction: int, fine: bool = False) -> None:
+    def action_temperature(self, direction: int, fine: bool = False) -> None:
         temperature = self.session.state.chain.temperature
         self.session.set_sampling(temperature=temperature_steps.step(temperature, direction, fine))
 

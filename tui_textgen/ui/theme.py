@@ -1,4 +1,4 @@
-"""The two themes, and the prebuilt styles that the panes draw with in any theme."""
+"""The two themes, and the prebuilt styles that the panes paint with in any theme."""
 
 from typing import NamedTuple
 
@@ -46,50 +46,50 @@ _GLYPHS = "░▒▓█"
 class BarTones(NamedTuple):
     kept: Style
     gained: Style
-    ghost: Style
-    on_ghost: Style
+    lost: Style
+    on_lost: Style
 
 
 class Palette:
-    """Making a style for each cell would cost ten times as much as drawing it."""
+    """Making a style for each cell would cost ten times as much as painting it."""
 
     def __init__(self, theme: Theme, no_color: bool, only_256: bool = False) -> None:
         self.no_color = no_color
         variables = theme.to_color_system().generate()
-        paper, ink = (Color.parse(variables[name]) for name in ("background", "foreground"))
+        background, foreground = Color.parse(variables["background"]), Color.parse(variables["foreground"])
         primary, secondary, accent, success, warning = (
             Color.parse(variables[name]) for name in ("primary", "secondary", "accent", "success", "warning")
         )
 
-        def style(colour: Color, on: Color = paper, **effects: bool) -> Style:
-            if no_color:
-                return Style(color=ink.rich_color, bgcolor=paper.rich_color, **effects)  # type: ignore[arg-type]
+        def style(colour: Color, on: Color = background, **effects: bool) -> Style:
+            colour, on = (foreground, background) if no_color else (colour, on)
             return Style(color=colour.rich_color, bgcolor=on.rich_color, **effects)  # type: ignore[arg-type]
 
-        self.text, self.strong = style(ink), style(ink, bold=True)
-        self.muted, self.faint = style(paper.blend(ink, 0.62)), style(paper.blend(ink, 0.3), dim=no_color)
+        self.text, self.strong = style(foreground), style(foreground, bold=True)
+        self.muted = style(background.blend(foreground, 0.62))
+        self.faint = style(background.blend(foreground, 0.3), dim=no_color)
         self.primary, self.key = style(primary), style(primary, bold=True)
         self.secondary, self.warning = style(secondary), style(warning)
         self.good = style(success, bold=no_color)
         # Bars touch their neighbours, so every other one is a little darker.
-        lost, pale = paper.blend(ink, 0.2), Color(255, 255, 255)
+        lost, pale = background.blend(foreground, 0.2), Color(255, 255, 255)
         self.bars = [
             BarTones(style(tone), style(tone.blend(pale, 0.5)), style(lost), style(tone, lost))
-            for tone in (primary, primary.blend(paper, 0.18))
+            for tone in (primary, primary.blend(background, 0.18))
         ]
         self.accent = style(accent, bold=True)
         self.tints = {
-            name: Style(bgcolor=paper.blend(ink if only_256 else colour, 0.16).rich_color)
+            name: Style(bgcolor=background.blend(foreground if only_256 else colour, 0.16).rich_color)
             for name, colour in (("primary", primary), ("accent", accent))
         }
         hues, lightness = (25, 55, 175, 215, 265, 310, 355), 0.72 if theme.dark else 0.34
         self.clusters = [style(Color.from_hsl(hue / 360, 0.75, lightness)) for hue in hues]
         self.selected = style(primary, bold=True, reverse=True)
         self.cursor = style(accent, bold=True, reverse=True)
-        self.lit = style(success, bold=True, reverse=True)
+        self.highlight = style(success, bold=True, reverse=True)
 
         stops = [Color.parse(stop) for stop in (_DARK_RAMP if theme.dark else _LIGHT_RAMP)]
-        self.colours = [paper, *(_along(stops, shade / (SHADES - 1)) for shade in range(SHADES))]
+        self.colours = [background, *(_along(stops, shade / (SHADES - 1)) for shade in range(SHADES))]
         if only_256:
             steps = [Color.parse(f"#{code}") for code in _RAMP_OF_256.split()][:: 1 if theme.dark else -1]
             self.colours[1:] = (steps[shade * len(steps) // SHADES] for shade in range(SHADES))
@@ -108,10 +108,10 @@ class Palette:
         self.colours += [accent, success]
         self._halves: dict[tuple[int, int], Style] = {}
 
-    CURSOR, LIT = SHADES + 1, SHADES + 2  # as shades, for `halves`
+    CURSOR, HIGHLIGHT = SHADES + 1, SHADES + 2  # as shades, for `halves`
 
     def marked(self, mark: int, shade: int) -> Style:
-        """The cursor's or the light's colour on a shade."""
+        """The cursor's or the highlight's colour on a shade."""
         return self.strong if self.no_color else self.halves(mark, shade)
 
     def halves(self, upper: int, lower: int) -> Style:

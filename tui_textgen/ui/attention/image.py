@@ -1,4 +1,4 @@
-"""A picture in half blocks, lit where the captioner looked for one word."""
+"""An image in half blocks, brightest where the captioner looked for one word."""
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
@@ -14,7 +14,7 @@ from textual.message import Message
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.ui.widgets.canvas import HelpText, Line, Pane, fitted, merged, token_label
 
-_DARKEST = 0.3  # a region with no attention is grey, and keeps this much of its light
+_DARKEST = 0.3  # a region with no attention is grey, and keeps this much of its brightness
 _GLYPHS = " ·░▒▓█"
 
 
@@ -22,17 +22,17 @@ class ImagePane(Pane):
     HELP_TEXT = HelpText(
         "Where it looks",
         """
-A frozen network describes the picture as 7 × 7 regions, and the decoder attends to those as a translator does
-to words. The picture is lit where it looked for the chosen word.
+A frozen network describes the image as 7 × 7 regions, and the decoder attends to those as a translator does
+to words. The image is brightest where it looked for the chosen word.
 
     weight = softmax(query · region / √size)
 
-Each region's features draw on much of the picture around it, so the light is a rough guide. On the line above
-the first word, the picture is shown as it is.
+Each region's features depend on much of the image around it, so this is a rough guide. On the line above
+the first word, the image is shown as it is.
 """,
     )
     BINDINGS = [
-        Binding("down,right", "move(1)", "word", key_display="↑↓", tooltip="Light the next or previous word"),
+        Binding("down,right", "move(1)", "word", key_display="↑↓", tooltip="The next or previous word"),
         Binding("up,left", "move(-1)", show=False),
     ]
 
@@ -60,14 +60,14 @@ the first word, the picture is shown as it is.
 
     def titles(self, width: int) -> tuple[str, Line]:
         if self._attention is None:
-            return "Picture", [("this architecture has no attention", self.palette.muted)]
-        lit = f" · {token_label(self._tokens[self.step])}" if self.step >= 0 else ""
-        return f"Where it looks{lit}", [("↑↓", self.palette.key), (" word", self.palette.muted)]
+            return "Image", [("this architecture has no attention", self.palette.muted)]
+        word = f" · {token_label(self._tokens[self.step])}" if self.step >= 0 else ""
+        return f"Where it looks{word}", [("↑↓", self.palette.key), (" word", self.palette.muted)]
 
     def paint(self, width: int, height: int) -> list[Line]:
         palette, names = self.palette, ["(image)", *map(token_label, self._tokens)]
         margin = min(width // 3, max(12, *map(cell_len, names)) + 2)
-        picture = self._picture(max(1, width - margin), height)
+        image = self._image_lines(max(1, width - margin), height)
         first = max(0, self.step + 2 - height)
         lines: list[Line] = []
         for y in range(height):
@@ -76,19 +76,19 @@ the first word, the picture is shown as it is.
                 self.button(0, y, margin, partial(self._choose, step))
             style = palette.accent if step == self.step else palette.muted if step < 0 else palette.text
             pointer = "▸ " if step == self.step else "  "
-            lines.append([(fitted(pointer + label, margin), style), *picture[y]])
+            lines.append([(fitted(pointer + label, margin), style), *image[y]])
         return lines
 
-    def _picture(self, width: int, height: int) -> list[Line]:
+    def _image_lines(self, width: int, height: int) -> list[Line]:
         tall, wide, _ = self._pixels.shape
         scale = min(width / wide, 2 * height / tall)
         columns, rows = max(1, int(wide * scale)), max(1, int(tall * scale / 2))
         pixels = _resized(self._pixels.astype(np.float32), 2 * rows, columns)
         if self._attention is not None and self.step >= 0:
             weights = self._attention[self.step]
-            light = _resized(weights.reshape(isqrt(len(weights)), -1, 1), 2 * rows, columns)
-            light = (light / light.max()) ** 0.8
-            pixels = light * pixels + (1 - light) * _DARKEST * pixels.mean(2, keepdims=True)
+            weight = _resized(weights.reshape(isqrt(len(weights)), -1, 1), 2 * rows, columns)
+            weight = (weight / weight.max()) ** 0.8
+            pixels = weight * pixels + (1 - weight) * _DARKEST * pixels.mean(2, keepdims=True)
         if self.palette.no_color:
             greys = pixels.reshape(rows, 2, columns, 3).mean((1, 3))
             levels = np.rint(greys / max(1, greys.max()) * (len(_GLYPHS) - 1)).astype(int).tolist()

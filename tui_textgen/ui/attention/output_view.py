@@ -12,7 +12,7 @@ from tui_textgen.ui.attention.playback import Playback
 from tui_textgen.ui.attention.sentence import SentencePane
 
 _WORDS_A_SECOND = 8
-_TICKS_A_LOOK = 5  # a caption comes out slowly, so that there is time to see where each word looked
+_TICKS_A_CAPTION_WORD = 5  # slow, so that there is time to see the attention of each
 
 
 class OutputView(Vertical):
@@ -21,9 +21,9 @@ class OutputView(Vertical):
         comparison: Comparison | None  # the distribution that the step's token was chosen from
 
     def __init__(self) -> None:
-        self.sentence, self.heatmap, self.picture = SentencePane(), AlignmentPane(), ImagePane()
-        super().__init__(self.sentence, self.heatmap, self.picture)
-        self.heatmap.empty_title, self.picture.display = "Attention", False
+        self.sentence, self.heatmap, self.image = SentencePane(), AlignmentPane(), ImagePane()
+        super().__init__(self.sentence, self.heatmap, self.image)
+        self.heatmap.empty_title, self.image.display = "Attention", False
         self.playback: Playback | None = None
         self._shown = self._ticks = 0
         self._has_chosen = False  # a word, so that the cursor is to stay on it
@@ -34,7 +34,7 @@ class OutputView(Vertical):
     def clear(self, problem: str, placeholder: str) -> None:
         self.playback = None
         self.post_message(self.StepChosen(None))
-        self.picture.display, self.heatmap.display = False, True
+        self.image.display, self.heatmap.display = False, True
         self.sentence.show((), 2, under_way=False, message=problem)
         self.heatmap.show(None, placeholder=placeholder)
 
@@ -53,14 +53,14 @@ class OutputView(Vertical):
 
     def tick(self) -> None:
         self._ticks += 1
-        due = not self.picture.display or self._ticks % _TICKS_A_LOOK == 0
+        due = not self.image.display or self._ticks % _TICKS_A_CAPTION_WORD == 0
         if due and self.playback and self._shown < len(self.playback) and self.screen.is_active:
             self._shown += 1
             self._show(follow=True)
 
     def move(self, step: int) -> None:
-        if self.picture.display:
-            self.picture.action_move(step)
+        if self.image.display:
+            self.image.action_move(step)
         elif grid := self.heatmap.grid:
             row = (self.heatmap.cursor[0] + step) % grid.shape[0]
             self.heatmap.move_to(row, brightest(grid, row))
@@ -78,13 +78,13 @@ class OutputView(Vertical):
             return
         decoded, shown = playback.decoded, self._shown
         first = decoded.outputs[0]
-        self.picture.display, self.heatmap.display = decoded.pixels is not None, decoded.pixels is None
+        self.image.display, self.heatmap.display = decoded.pixels is not None, decoded.pixels is None
         self.sentence.show(playback.pieces[:shown], len(decoded.words), shown < len(playback))
         if decoded.pixels is not None:
             tokens = first.tokens[: min(shown, len(first.pieces) - 1)]
-            newest = -1 if shown > len(tokens) else len(tokens) - 1  # at the end, the picture as it is
-            step = newest if follow else min(self.picture.step, len(tokens) - 1)
-            self.picture.show(decoded.pixels, tokens, first.attention, step)
+            newest = -1 if shown > len(tokens) else len(tokens) - 1  # at the end, the image as it is
+            step = newest if follow else min(self.image.step, len(tokens) - 1)
+            self.image.show(decoded.pixels, tokens, first.attention, step)
         elif first.attention is None:
             self.heatmap.show(None, (0, 0), "No attention: the whole sentence passes through one vector.")
         else:
@@ -101,5 +101,5 @@ class OutputView(Vertical):
 
     def _show_bars(self) -> None:
         if self.playback:
-            step = self.picture.step if self.picture.display else self.heatmap.cursor[0]
+            step = self.image.step if self.image.display else self.heatmap.cursor[0]
             self.post_message(self.StepChosen(self.playback.comparison(max(0, step))))

@@ -1,4 +1,4 @@
-"""The screen itself: its panes and its keys."""
+"""The Attention screen: train a translator, and see what it or a captioner attends to."""
 
 from dataclasses import replace
 from importlib import import_module
@@ -30,11 +30,11 @@ class AttentionScreen(SessionScreen):
     HIDDEN_KEYS = "context", "method"
     BINDINGS = [
         Binding("t", "train", "train", tooltip="Start or stop training a translator"),
-        Binding("e", "edit", "edit", priority=True, tooltip="Type a sentence, or the path of a picture"),
-        Binding("n", "next", "next", tooltip="Next held-out sentence, or next picture in the folder"),
-        Binding("space", "replay", "replay", tooltip="Write the answer out again"),
+        Binding("e", "edit", "edit", priority=True, tooltip="Type a sentence, or the path of an image"),
+        Binding("n", "next", "next", tooltip="Next held-out sentence, or next image in the folder"),
+        Binding("space", "replay", "replay", tooltip="Write the output again"),
         Binding("b", "beam", "beam", tooltip="Beam search, or sampling at the temperature"),
-        Binding("g", "refresh_noise", show=False, tooltip="Sample another answer"),
+        Binding("g", "refresh_noise", show=False, tooltip="Sample another output"),
         Binding("down", "move(1)", show=False, key_display="↑↓", tooltip="The next or previous word written"),
         Binding("up", "move(-1)", show=False),
         Binding("z", "zoom(1)", show=False, key_display="z x", tooltip="Zoom the heatmap in"),
@@ -51,7 +51,7 @@ class AttentionScreen(SessionScreen):
         self.field = self.output.sentence.field
         self._wants_example = bool(session.launch.pairs)  # in the field, once the new run has any
         self._missing = ""  # why the neural extra cannot be used
-        self._possible: dict[str, bool] = {}  # which actions are
+        self._enabled: dict[str, bool] = {}  # by action
 
     def compose_panes(self) -> ComposeResult:
         yield Horizontal(Vertical(*self._training_panes, self.temperature, id="left"), self.output)
@@ -63,7 +63,7 @@ class AttentionScreen(SessionScreen):
         except TextgenError as error:
             self._missing = error.message
         self.field.value = launch.image or launch.state.prompt or _FIRST_SENTENCE * (not launch.network)
-        self.session.events.subscribe(StateChanged, self._sample_if_turned)
+        self.session.events.subscribe(StateChanged, self._follow_chain)
         self.session.events.follow(self._show, StateChanged, RunsChanged, Computed)
         self._show()
 
@@ -76,7 +76,7 @@ class AttentionScreen(SessionScreen):
     def on_output_view_step_chosen(self, chosen: OutputView.StepChosen) -> None:
         self.temperature.comparison = chosen.comparison
 
-    def _sample_if_turned(self, change: StateChanged) -> None:
+    def _follow_chain(self, change: StateChanged) -> None:
         if change.old.chain != change.new.chain and self.app.current_mode == "attention":
             self.session.update(replace(self.session.state, beam_search=False))
 
@@ -86,9 +86,9 @@ class AttentionScreen(SessionScreen):
             self._wants_example, self.field.value = False, runs.examples[0]
         if runs.model:
             decoded.request(runs.model, dropped_path(self.field.value), decoding)
-        possible = {"train": not runs.reads_images, "next": runs.reads_images or bool(runs.examples)}
-        if possible != self._possible:
-            self._possible = possible
+        enabled = {"train": not runs.reads_images, "next": runs.reads_images or bool(runs.examples)}
+        if enabled != self._enabled:
+            self._enabled = enabled
             self.refresh_bindings()
         for pane in self._training_panes:
             pane.display = not runs.reads_images
@@ -128,7 +128,7 @@ class AttentionScreen(SessionScreen):
             self.session.tell("Now open a captioner: the folder that train-captioner wrote.")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not is_typing(self) if action == "edit" else self._possible.get(action, True)
+        return not is_typing(self) if action == "edit" else self._enabled.get(action, True)
 
     def action_train(self) -> None:
         async def train(files: FileDialogs) -> None:

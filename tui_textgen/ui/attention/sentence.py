@@ -8,24 +8,24 @@ from tui_textgen.engine.formatting import temperature_text
 from tui_textgen.engine.sampling.decoding import DecodingOptions
 from tui_textgen.engine.settings import BEAM
 from tui_textgen.ui.dialogs.basic import Field
-from tui_textgen.ui.widgets.canvas import Canvas, Explained, HelpText, Line, safe, wrapped
+from tui_textgen.ui.widgets.canvas import Canvas, HasHelp, HelpText, Line, safe, wrapped
 from tui_textgen.ui.widgets.wrapping import Pieces, coloured_pieces, wrap_spans
 
 _LONGEST = 500  # characters
 
 
-class _SourceField(Field, Explained):
+class _SourceField(Field, HasHelp):
     HELP_TEXT = HelpText(
         "Translation",
         """
-Type a sentence, or for a captioner the path of a picture. Each word of the answer has the colour of its
+Type a sentence, or for a captioner the path of an image. Each word of the output has the colour of its
 probability. Beam search keeps the few best beginnings at each step, and ends with the best whole sentence:
 
     best = the highest mean of log q(word | source, words so far)
 
-Turn the temperature to draw the words instead, as the Play screen does; g draws again, and b goes back to the
-beam. A word that the translator has never seen is carried over to the step that looked at it most; among the
-bars, it is [copy].
+Change the temperature to sample the words instead, as the Play screen does; g samples again, and b goes back
+to the beam. A word that the translator has never seen is copied to the step that attended to it most; among
+the bars, it is [copy].
 """,
     )
     BINDINGS = [

@@ -6,8 +6,8 @@ from typing import Any
 from textual.reactive import reactive
 
 from tui_textgen.engine.settings import ARCHITECTURES, Seq2SeqOptions
+from tui_textgen.ui.options_menu import OptionsMenu
 from tui_textgen.ui.widgets.canvas import HelpText, Line
-from tui_textgen.ui.widgets.options_menu import OptionsMenu
 from tui_textgen.ui.widgets.run_pane import RunPane, loss_curve
 
 _ABOUT = {

@@ -11,7 +11,7 @@ from textual.widgets import Static
 
 from tui_textgen.ui.dialogs.basic import Dialog
 from tui_textgen.ui.keys import keys_of
-from tui_textgen.ui.widgets.canvas import Explained, HelpText
+from tui_textgen.ui.widgets.canvas import HasHelp, HelpText
 
 _GENERAL = HelpText("textgen-tui", "Press Tab to choose a pane, then ? to learn what it shows.")
 _ALWAYS = ("tab", "Next pane"), ("F8 F9", "Cooler, hotter, even while typing"), ("^p", "Search every action")
@@ -22,7 +22,7 @@ class HelpScreen(Dialog[None]):
     BINDINGS = [Binding("question_mark,q,f1,enter", "answer(None)")]
 
     def __init__(self, focused: Widget | None, screen_keys: list[tuple[str, str]]) -> None:
-        self._text = focused.help_text() if isinstance(focused, Explained) else _GENERAL
+        self._text = focused.help_text() if isinstance(focused, HasHelp) else _GENERAL
         super().__init__(self._text.title)
         self._own = [(key.display, key.explanation) for key in keys_of(focused)] if focused else []
         self._shared = [*screen_keys, *_ALWAYS]

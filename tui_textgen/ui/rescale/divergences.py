@@ -1,4 +1,4 @@
-"""How far one method takes a distribution from three landmarks, at every temperature."""
+"""How far one method takes a distribution from three reference ones, at every temperature."""
 
 import math
 from dataclasses import astuple
@@ -11,7 +11,7 @@ from tui_textgen.engine.sampling.prediction import divergence_curves
 from tui_textgen.engine.settings import Method
 from tui_textgen.ui.rescale.distribution import Distribution
 from tui_textgen.ui.widgets.canvas import HelpText, Line, Pane, first_that_fits, width_of
-from tui_textgen.ui.widgets.plot import Curve, Height, Plot
+from tui_textgen.ui.widgets.plot import Curve, Plot, VerticalAxis
 
 _SPAN = 0.01, 100
 _TEMPERATURES = np.geomspace(*_SPAN, 57)
@@ -63,7 +63,7 @@ The shaded band is the gap that the curve never closes. Heights are on a square-
         return np.array([astuple(each) for each in curves]).T
 
     def _lowest_to_original(self) -> float:
-        """D(q‖p) is convex in 1/T, so closing in on its lowest sample finds its minimum."""
+        """D(q‖p) is convex in 1/T, so closing in on its lowest value finds its minimum."""
         low, high = 1e-7, 1e7
         for _ in range(5):
             temperatures = np.geomspace(low, high, 9)
@@ -73,11 +73,11 @@ The shaded band is the gap that the curve never closes. Heights are on a square-
         return float(values[best])
 
     def titles(self, width: int) -> tuple[str, Line]:
-        palette, landmark = self.palette, "uniform" if self.method == "freezing" else "the original"
+        palette, reference = self.palette, "uniform" if self.method == "freezing" else "the original"
         if self._closest < _AS_GOOD_AS_ZERO:
-            return self.method.capitalize(), [(f"can be {landmark} here", palette.muted)]
+            return self.method.capitalize(), [(f"can be {reference} here", palette.muted)]
         style = palette.accent if self.method == "freezing" else palette.key
-        never = f"never {landmark}", style
+        never = f"never {reference}", style
         floor = f": D ≥ {math.floor(self._closest * 1000) / 1000:.3f}", palette.muted
         return self.method.capitalize(), first_that_fits(width, [never, floor], [never])
 
@@ -101,9 +101,9 @@ The shaded band is the gap that the curve never closes. Heights are on a square-
                 Curve(_TEMPERATURES, np.minimum(values, 1e6), style, glyph)
                 for values, style, (_, glyph) in zip(self._values, styles, _NAMES, strict=True)
             ]
-            # The curve that never reaches the floor is drawn last, so that nothing hides its gap.
+            # The curve that never reaches the floor is painted last, so that nothing hides its gap.
             curves = curves[::-1] if self.method == "thermal" else [curves[2], curves[0], curves[1]]
             tint = palette.tints["accent" if self.method == "freezing" else "primary"]
-            axis = Height(top, f"{top:.1f}", 0.5, self._closest, tint)
+            axis = VerticalAxis(top, f"{top:.1f}", 0.5, self._closest, tint)
             self._plot = key, Plot(curves, _SPAN, axis, width, height - len(legend), palette)
         return [*legend, *self._plot[1].lines(self.temperature)]

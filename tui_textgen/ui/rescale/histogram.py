@@ -1,4 +1,4 @@
-"""Tokens drawn by Gumbel-softmax, each with fresh noise, counted as they come."""
+"""Tokens sampled by Gumbel-softmax, each with fresh noise, counted as they come."""
 
 import math
 
@@ -12,20 +12,20 @@ from tui_textgen.ui.rescale.distribution import Distribution
 from tui_textgen.ui.widgets.bars import bar_lines, spaced
 from tui_textgen.ui.widgets.canvas import HelpText, Line, Pane
 
-MOST_DRAWS = 5000
+_MOST_SAMPLES = 5000
 _ENTRIES_A_TICK = 40_000
 
 
 class HistogramPane(Pane):
     HELP_TEXT = HelpText(
-        "Gumbel draws",
+        "Gumbel samples",
         """
-Each draw adds fresh noise to the log-probabilities, rescales them, and takes a token from the result.
+Each sample adds fresh noise to the log-probabilities, rescales them, and takes a token from the result.
 
     g = −log(−log u),  u uniform
     p ∝ exp((log q + g)/T)
 
-The bars are each token's share of the draws, against q. Near T = 0 the noise alone decides, and the shares
+The bars are each token's share of the samples, against q. Near T = 0 the noise alone decides, and the shares
 settle exactly on q: the Gumbel-max trick. As T rises they even out. Press g to start again with other noise.
 """,
     )
@@ -39,7 +39,7 @@ settle exactly on q: the Gumbel-max trick. As T rises they even out. Press g to 
         self._timer: Timer | None = None
 
     def on_mount(self) -> None:
-        self._timer = self.set_interval(1 / 12, self._draw_some)
+        self._timer = self.set_interval(1 / 12, self._sample_some)
 
     def watch_experiment(self) -> None:
         if self.experiment:
@@ -47,14 +47,14 @@ settle exactly on q: the Gumbel-max trick. As T rises they even out. Press g to 
             self.resume()
         self.repaint()
 
-    def _draw_some(self) -> None:
+    def _sample_some(self) -> None:
         done = int(self.counts.sum())
-        if self.experiment is None or done >= MOST_DRAWS or not self.screen.is_current:
+        if self.experiment is None or done >= _MOST_SAMPLES or not self.screen.is_current:
             assert self._timer
             self._timer.pause()
             return
         shown, temperature, seed = self.experiment
-        more = max(1, min(done // 8, MOST_DRAWS - done, _ENTRIES_A_TICK // len(self.counts)))
+        more = max(1, min(done // 8, _MOST_SAMPLES - done, _ENTRIES_A_TICK // len(self.counts)))
         self.counts += gumbel_counts(shown.row, temperature, seed, np.arange(done, done + more))
         self.repaint()
 
@@ -64,8 +64,8 @@ settle exactly on q: the Gumbel-max trick. As T rises they even out. Press g to 
 
     def titles(self, width: int) -> tuple[str, Line]:
         total = int(self.counts.sum())
-        draws = counted(total, "Gumbel sample") if width > 19 else f"Gumbel × {total:,}"
-        return draws, [("q → share drawn", self.palette.muted)]
+        title = counted(total, "Gumbel sample") if width > 19 else f"Gumbel × {total:,}"
+        return title, [("q → share sampled", self.palette.muted)]
 
     def paint(self, width: int, height: int) -> list[Line]:
         if self.experiment is None:

@@ -26,7 +26,7 @@ class RescaleScreen(SessionScreen):
         Binding("e", "edit", "edit", tooltip="Edit the distribution"),
         Binding("h", "use_heatmap", "heatmap row", tooltip="Use the heatmap's row, or your own again"),
         Binding("a", "use_article", "article", tooltip="Go back to the article's distribution"),
-        Binding("g", "refresh_noise", "noise", tooltip="Draw fresh Gumbel noise"),
+        Binding("g", "refresh_noise", "noise", tooltip="Sample fresh Gumbel noise"),
         Binding("escape", "app.focus_next('TemperaturePane')", show=False),
     ]
 

@@ -47,12 +47,12 @@ view.
 
     def _counted(self, view: str) -> tuple[NumberGrid | None, str]:
         session = self._session
-        snapshot, options, counting = session.snapshot, session.state.embedding, session.cooccurrence
+        snapshot, options, cooccurrence = session.snapshot, session.state.embedding, session.cooccurrence
         if snapshot is None or snapshot.model.corpus is None:
             return None, "There is no corpus to count."
-        counting.request(snapshot.model.corpus, options.window, options.min_count)
-        if not counting.is_current or (result := counting.result) is None:
-            return None, counting.problem if counting.is_current else "Counting…"
+        cooccurrence.request(snapshot.model.corpus, options.window, options.min_count)
+        if not cooccurrence.is_current or (result := cooccurrence.result) is None:
+            return None, cooccurrence.problem if cooccurrence.is_current else "Counting…"
         matrix, power = (result.ppmi, 0.5) if view == "PPMI" else (result.counts, 0.3)
         title = f"{view} · window {result.window}"
         return NumberGrid(title, result.words, result.words, matrix.block, 0, matrix.largest, power), ""

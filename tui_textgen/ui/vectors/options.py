@@ -6,8 +6,8 @@ from typing import Any
 from textual.reactive import reactive
 
 from tui_textgen.engine.settings import ALGORITHMS, OBJECTIVES, EmbeddingOptions
+from tui_textgen.ui.options_menu import AUTO, OptionsMenu
 from tui_textgen.ui.widgets.canvas import HelpText
-from tui_textgen.ui.widgets.options_menu import AUTO, OptionsMenu
 
 _ABOUT = {
     "skipgram": "A word predicts each word around it.",

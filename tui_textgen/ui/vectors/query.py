@@ -20,7 +20,7 @@ from tui_textgen.ui.dialogs.basic import Field
 from tui_textgen.ui.widgets.bars import change_bar
 from tui_textgen.ui.widgets.canvas import (
     Canvas,
-    Explained,
+    HasHelp,
     HelpText,
     Line,
     fitted,
@@ -30,12 +30,12 @@ from tui_textgen.ui.widgets.canvas import (
 )
 
 _RESULTS = 24
-_LIT = 8
+_MARKED = 8  # results, here and on the map
 _COLUMN = 24
 _LAST_WORD = re.compile(r"[^\s+−-]+$")
 
 
-class _QueryField(Field, Explained):
+class _QueryField(Field, HasHelp):
     HELP_TEXT = HelpText(
         "Query",
         """
@@ -45,7 +45,7 @@ subtracted, and the other words are ranked by their cosine with the result.
     king - man + woman  ≈  queen
 
 That works when a difference, such as man to woman, is the same direction for many pairs of words. The kingdom
-corpus is built so that it is. Vectors that were trained with --images also take the path of a picture.
+corpus is built so that it is. Vectors that were trained with --images also take the path of an image.
 """,
     )
     BINDINGS = [
@@ -77,7 +77,7 @@ class _Results(Canvas):
         margin = min(size // 2, max(cell_len(token_label(each.word)) for each in shown))
         lines: list[Line] = [[] for _ in range(height)]
         for index, each in enumerate(shown):
-            share, style = max(0, min(1, each.similarity)), palette.good if index < _LIT else palette.text
+            share, style = max(0, min(1, each.similarity)), palette.good if index < _MARKED else palette.text
             lines[index % height] += [
                 (fitted(token_label(each.word), margin) + " ", style),
                 *change_bar(share, share, max(1, size - margin - 8), palette, index),
@@ -129,12 +129,12 @@ class QueryPane(Vertical):
         asked: tuple[str, ...] = ()
         results.neighbours, results.message = [], "Press e, and type a word or a sum."
         try:
-            if vectors is not None and vectors.is_image(picture := dropped_path(query.strip())):
-                results.neighbours = vectors.labels(self._features(vectors, picture), _RESULTS)
+            if vectors is not None and vectors.is_image(image := dropped_path(query.strip())):
+                results.neighbours = vectors.labels(self._features(vectors, image), _RESULTS)
             elif vectors is not None and query.strip():
                 results.neighbours = vectors.similar(query, _RESULTS)
                 asked = tuple(word for _, word in vectors.terms(query))
         except TextgenError as error:
             results.message = error.message
         results.repaint()
-        self.post_message(self.Answered(asked, tuple(each.word for each in results.neighbours[:_LIT])))
+        self.post_message(self.Answered(asked, tuple(each.word for each in results.neighbours[:_MARKED])))

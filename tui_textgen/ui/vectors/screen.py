@@ -78,7 +78,7 @@ class VectorsScreen(SessionScreen):
         self._show()
 
     def on_query_pane_answered(self, answered: QueryPane.Answered) -> None:
-        self.map.lit = answered.asked, answered.found
+        self.map.marked = answered.asked, answered.found
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "query" or not is_typing(self)

@@ -29,7 +29,7 @@ principal components), so nearness here is only a hint. Colours are clusters fou
     similarity(a, b) = a·b / (|a| |b|)
 
 Commoner words are labelled first, and the rest are dots until you zoom in. The words of a query and its
-results light up. Press v for the matrices behind the map, or . to step through one update of word2vec.
+results are highlighted. Press v for the matrices behind the map, or . to step through one update of word2vec.
 """,
     )
     BINDINGS = [
@@ -41,10 +41,10 @@ results light up. Press v for the matrices behind the map, or . to step through 
     ]
 
     FOLLOWS = (RunsChanged,)
-    lit: reactive[tuple[tuple[str, ...], tuple[str, ...]]] = reactive(((), ()))  # asked for, and found
+    marked: reactive[tuple[tuple[str, ...], tuple[str, ...]]] = reactive(((), ()))  # asked for, and found
     centre = reactive((0.0, 0.0))
     magnification = reactive(1.0)
-    watch_lit = watch_centre = watch_magnification = SessionPane.repaint
+    watch_marked = watch_centre = watch_magnification = SessionPane.repaint
 
     def zoom(self, step: int) -> None:
         self.magnification = max(1, min(256, self.magnification * 2.0**step))
@@ -108,7 +108,7 @@ results light up. Press v for the matrices behind the map, or . to step through 
                     return size
             return 0
 
-        for words, style in zip(self.lit, (palette.cursor, palette.lit), strict=True):
+        for words, style in zip(self.marked, (palette.cursor, palette.highlight), strict=True):
             if known := [word for word in words if word in vectors]:
                 for index, x, y in visible(projection.place(np.array([vectors[word] for word in known]))):
                     write(known[index], x, y, style, _SHIFTS)

@@ -1,1 +1,1 @@
-"""The panes that several screens use, and what all panes are drawn with."""
+"""The panes that several screens use, and what all panes are painted with."""

@@ -26,17 +26,17 @@ def visible_share(logp: float, top: float = 1) -> float:
 
 
 def change_bar(before: float, after: float, width: int, palette: Palette, stripe: int = 0) -> Line:
-    """Lengths are shares of `width`. What was gained is pale; what was lost is a ghost."""
+    """Lengths are shares of `width`. What was gained is pale; what was lost is grey."""
     solid, old = bar(after * width) or "▏" * (after > 0), round(before * width)
     tones = palette.bars[stripe % 2]
     if (after - before) * width > 0.5:
         gained = solid[old:].replace("█", "▓") if palette.no_color else solid[old:]
         line = [(solid[:old], tones.kept), (gained, tones.gained)]
     else:
-        ghost = ("░" if palette.no_color else "█") * (old - len(solid))
+        lost = ("░" if palette.no_color else "█") * (old - len(solid))
         line = [
-            (solid, tones.on_ghost if (before - after) * width > 0.5 else tones.kept),
-            (ghost, tones.ghost),
+            (solid, tones.on_lost if (before - after) * width > 0.5 else tones.kept),
+            (lost, tones.lost),
         ]
     return [*line, (" " * (width - width_of(line)), palette.text)]
 

@@ -95,7 +95,7 @@ class HelpText:
     text: str
 
 
-class Explained:
+class HasHelp:
     """A widget that has a help text."""
 
     HELP_TEXT: ClassVar[HelpText]
@@ -177,7 +177,7 @@ class Canvas(Widget):
         return self._lines
 
 
-class Pane(Canvas, Explained, can_focus=True):
+class Pane(Canvas, HasHelp, can_focus=True):
     """A canvas in a titled border. `titles` is asked again whenever the pane is repainted."""
 
     DEFAULT_CLASSES = "pane"

@@ -66,7 +66,7 @@ class Zoom(IntEnum):
 
 
 @dataclass(frozen=True)
-class Frame:
+class Layout:
     """Sizes in characters."""
 
     zoom: Zoom
@@ -81,16 +81,16 @@ class Frame:
         return self.rows >= grid.shape[0] and self.columns >= grid.shape[1]
 
 
-def frame_for(grid: Grid, zoom: Zoom | None, width: int, height: int) -> Frame:
+def layout_for(grid: Grid, zoom: Zoom | None, width: int, height: int) -> Layout:
     """With no zoom chosen: numbers if the whole matrix then fits, else the tiled overview."""
     if grid.word_width:
         label_width = min(grid.word_width + 1, width // 5)
         room = max(1, width - label_width)
         columns = max(1, room // grid.word_width)
-        return Frame(Zoom.NUMBERS, label_width, 1, room // columns, 1, max(1, height - 2), columns)
+        return Layout(Zoom.NUMBERS, label_width, 1, room // columns, 1, max(1, height - 2), columns)
     if zoom is None:
-        numbers = frame_for(grid, Zoom.NUMBERS, width, height)
-        return numbers if numbers.shows_all(grid) else frame_for(grid, Zoom.TILES, width, height)
+        numbers = layout_for(grid, Zoom.NUMBERS, width, height)
+        return numbers if numbers.shows_all(grid) else layout_for(grid, Zoom.TILES, width, height)
 
     rows, columns = grid.shape
     # Measured on the first labels only, so that scrolling never moves the columns.
@@ -115,4 +115,6 @@ def frame_for(grid: Grid, zoom: Zoom | None, width: int, height: int) -> Frame:
         if zoom == Zoom.TILES and header == 2 and usual > 3:
             cell_width = max(cell_width, 3)
     visible_rows = max(1, int((lines - header) / cell_height))
-    return Frame(zoom, label_width, header, cell_width, cell_height, visible_rows, max(1, room // cell_width))
+    return Layout(
+        zoom, label_width, header, cell_width, cell_height, visible_rows, max(1, room // cell_width)
+    )

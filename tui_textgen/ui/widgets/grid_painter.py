@@ -1,4 +1,4 @@
-"""Drawing the visible block of a matrix."""
+"""Painting the visible block of a matrix."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from rich.style import Style
 
 from tui_textgen.ui.theme import SHADES, Palette
 from tui_textgen.ui.widgets.canvas import Line, Span, clipped, fitted, merged, width_of
-from tui_textgen.ui.widgets.grid import Cell, Frame, Grid, Zoom
+from tui_textgen.ui.widgets.grid import Cell, Grid, Layout, Zoom
 
 
 @dataclass(frozen=True)
@@ -15,14 +15,14 @@ class Block:
     """The part of a grid that is on screen."""
 
     grid: Grid
-    frame: Frame
+    layout: Layout
     rows: range
     columns: range
     palette: Palette
 
 
 class GridPainter:
-    """Keeps the lines of one block, since a moving cursor or light changes only a few of them."""
+    """Keeps the lines of one block, since a moving cursor or highlight changes only a few of them."""
 
     def __init__(self, block: Block) -> None:
         self.block = block
@@ -31,12 +31,12 @@ class GridPainter:
         self._labels = [block.grid.column_label(column) for column in block.columns]
         self._plain: dict[int, list[Line]] = {}
 
-    def lines(self, cursor: Cell, lit: Cell | None) -> list[Line]:
+    def lines(self, cursor: Cell, highlighted: Cell | None) -> list[Line]:
         rows, palette = self.block.rows, self.block.palette
-        marks = {lit: palette.LIT} if lit else {}
+        marks = {highlighted: palette.HIGHLIGHT} if highlighted else {}
         marks[cursor] = palette.CURSOR
         lines = self._header(cursor[1])
-        together = 2 if self.block.frame.zoom == Zoom.DENSE else 1
+        together = 2 if self.block.layout.zoom == Zoom.DENSE else 1
         for start in range(0, len(rows), together):
             band = rows[start : start + together]
             own = {cell: mark for cell, mark in marks.items() if cell[0] in band}
@@ -46,23 +46,23 @@ class GridPainter:
         return lines
 
     def _header(self, chosen: int) -> list[Line]:
-        frame, palette = self.block.frame, self.block.palette
-        lines: list[Line] = [[(" " * frame.label_width, palette.text)] for _ in range(frame.header)]
-        every = 2 if frame.zoom == Zoom.DENSE and frame.header > 1 else 1
-        room = frame.cell_width * frame.header * every
+        layout, palette = self.block.layout, self.block.palette
+        lines: list[Line] = [[(" " * layout.label_width, palette.text)] for _ in range(layout.header)]
+        every = 2 if layout.zoom == Zoom.DENSE and layout.header > 1 else 1
+        room = layout.cell_width * layout.header * every
         for index, column in enumerate(self.block.columns):
             turn, skipped = divmod(column - chosen % every, every)
             if skipped:
                 continue
-            line, label = lines[turn % frame.header], self._labels[index]
-            if frame.zoom == Zoom.NUMBERS:
+            line, label = lines[turn % layout.header], self._labels[index]
+            if layout.zoom == Zoom.NUMBERS:
                 text = fitted(label if cell_len(label) <= 5 else clipped(label, room - 1), room, "^")
-            elif frame.header == 1:
+            elif layout.header == 1:
                 text = set_cell_size(_abridged(label, room), room)
             else:
-                to_edge = (frame.columns - index) * frame.cell_width
+                to_edge = (layout.columns - index) * layout.cell_width
                 text = _abridged(label, room - 1) if to_edge >= room - 1 else clipped(label, to_edge)
-            gap = frame.label_width + index * frame.cell_width - width_of(line)
+            gap = layout.label_width + index * layout.cell_width - width_of(line)
             line += [(" " * gap, palette.text), (text, palette.accent if column == chosen else palette.muted)]
         return lines
 
@@ -72,16 +72,16 @@ class GridPainter:
         row = next((row for row, _ in reversed(marks)), band[0])
         marked = palette.accent if palette.CURSOR in marks.values() else palette.good
         style = marked if marks else palette.muted
-        width = block.frame.label_width - 1
+        width = block.layout.label_width - 1
         label = fitted(clipped(block.grid.row_label(row), width, keep_end=True), width, ">") + " "
         shades = [list(self._shades[row - block.rows.start]) for row in band]
         for (row, column), mark in marks.items():
             if column in block.columns:
                 shades[row - band.start][column - block.columns.start] = mark
 
-        if block.frame.zoom == Zoom.NUMBERS:
+        if block.layout.zoom == Zoom.NUMBERS:
             return self._numbers((label, style), band[0] - block.rows.start, shades[0])
-        if block.frame.zoom == Zoom.TILES:
+        if block.layout.zoom == Zoom.TILES:
             cells = [self._tile(shade) for shade in shades[0]]
         else:
             lower = shades[1] if len(shades) > 1 else [0] * len(shades[0])
@@ -90,7 +90,7 @@ class GridPainter:
 
     def _numbers(self, label: Span, index: int, shades: list[int]) -> list[Line]:
         block, palette = self.block, self.block.palette
-        width, height = block.frame.cell_width, int(block.frame.cell_height)
+        width, height = block.layout.cell_width, int(block.layout.cell_height)
         texts: Line = []
         fills: Line = []
         cells = zip(block.columns, self._values[index], shades, self._shades[index], strict=True)
@@ -115,26 +115,30 @@ class GridPainter:
             else:
                 texts.append((fitted(text, width, "^").replace(" ", fill), style))
                 fills.append((fill * width, style))
-        blank = (" " * block.frame.label_width, palette.text)
+        blank = (" " * block.layout.label_width, palette.text)
         if height == 2:  # half a line above the number and half below, so that it stands in the middle
-            return [*([self._seam(-1)] if index == 0 else []), [label, *texts], self._seam(index)]
+            return [
+                *([self._between_rows(-1)] if index == 0 else []),
+                [label, *texts],
+                self._between_rows(index),
+            ]
         return [[label, *texts] if line == height // 2 else [blank, *fills] for line in range(height)]
 
-    def _seam(self, above: int) -> Line:
-        frame, palette = self.block.frame, self.block.palette
+    def _between_rows(self, above: int) -> Line:
+        layout, palette = self.block.layout, self.block.palette
         if palette.no_color:
             return []
         none = [0] * len(self.block.columns)
         pair = (self._shades[row] if 0 <= row < len(self._shades) else none for row in (above, above + 1))
-        cells = [("▀" * frame.cell_width, palette.halves(*both)) for both in zip(*pair, strict=True)]
-        return [(" " * frame.label_width, palette.text), *cells]
+        cells = [("▀" * layout.cell_width, palette.halves(*both)) for both in zip(*pair, strict=True)]
+        return [(" " * layout.label_width, palette.text), *cells]
 
     def _tile(self, shade: int) -> Span:
-        palette, width = self.block.palette, self.block.frame.cell_width
+        palette, width = self.block.palette, self.block.layout.cell_width
         if shade == palette.CURSOR:
             return "[]".center(width), palette.cursor
-        if shade == palette.LIT:
-            return "()".center(width), palette.lit
+        if shade == palette.HIGHLIGHT:
+            return "()".center(width), palette.highlight
         if not shade:
             return "·".ljust(width), palette.faint
         return (palette.glyphs[shade] if palette.no_color else " ") * width, palette.cells[shade]

@@ -5,7 +5,7 @@ from textual.binding import Binding
 from textual.message import Message
 
 from tui_textgen.ui.widgets.canvas import Line, Pane, clipped, first_that_fits, width_of
-from tui_textgen.ui.widgets.grid import Cell, Frame, Grid, Zoom, frame_for
+from tui_textgen.ui.widgets.grid import Cell, Grid, Layout, Zoom, layout_for
 from tui_textgen.ui.widgets.grid_painter import Block, GridPainter, legend
 
 
@@ -31,36 +31,36 @@ class Heatmap(Pane):
         self.grid: Grid | None = None
         self.empty_title, self.placeholder = "Transitions", ""
         self.cursor: Cell = (0, 0)
-        self.lit: Cell | None = None
+        self.highlighted: Cell | None = None
         self._zoom: Zoom | None = None
         self._corner: Cell = (0, 0)
-        self._framed: tuple[object, Frame] | None = None
+        self._laid_out: tuple[object, Layout] | None = None
         self._painter: GridPainter | None = None
 
     @property
-    def frame(self) -> Frame:
+    def grid_layout(self) -> Layout:
         assert self.grid
         key = self.grid, self._zoom, self.size
-        if self._framed is None or self._framed[0] != key:
-            self._framed = key, frame_for(self.grid, self._zoom, *self.size)
-        return self._framed[1]
+        if self._laid_out is None or self._laid_out[0] != key:
+            self._laid_out = key, layout_for(self.grid, self._zoom, *self.size)
+        return self._laid_out[1]
 
     def show(self, grid: Grid | None, cursor: Cell | None = None, placeholder: str = "") -> None:
         """Give a cursor with a different matrix; the same matrix with other values keeps its view."""
         self.grid, self.placeholder = grid, placeholder
         if cursor is not None:
-            self.cursor, self.lit, self._corner = cursor, None, (0, 0)
+            self.cursor, self.highlighted, self._corner = cursor, None, (0, 0)
         self.repaint()
 
     def follow(self, grid: Grid, cursor: Cell) -> None:
         """Show a matrix that has grown, scrolling no more than the cursor needs."""
-        self.grid, self.cursor, self.lit = grid, cursor, None
+        self.grid, self.cursor, self.highlighted = grid, cursor, None
         self.repaint()
 
-    def light(self, cell: Cell | None) -> None:
+    def highlight(self, cell: Cell | None) -> None:
         rows = self._painter.block.rows if self._painter else range(0)
-        seen = any(each is not None and each[0] in rows for each in (cell, self.lit))
-        self.lit = cell
+        seen = any(each is not None and each[0] in rows for each in (cell, self.highlighted))
+        self.highlighted = cell
         if seen:
             self.repaint_changes()
 
@@ -73,7 +73,7 @@ class Heatmap(Pane):
 
     def zoom(self, step: int) -> None:
         if self.grid:
-            self._zoom = Zoom(max(min(Zoom), min(max(Zoom), self.frame.zoom + step)))
+            self._zoom = Zoom(max(min(Zoom), min(max(Zoom), self.grid_layout.zoom + step)))
             self.repaint()
 
     def reset_zoom(self) -> None:
@@ -84,7 +84,7 @@ class Heatmap(Pane):
 
     def action_page(self, down: int, right: int) -> None:
         if self.grid:
-            self._scroll(down * self.frame.rows, right * self.frame.columns)
+            self._scroll(down * self.grid_layout.rows, right * self.grid_layout.columns)
 
     def action_corner(self, last: int) -> None:
         if self.grid:
@@ -93,11 +93,11 @@ class Heatmap(Pane):
     def on_mouse_down(self, event: events.MouseDown) -> None:
         offset = event.get_content_offset(self)
         if self.grid and offset is not None and offset.y < self.size.height - 1:
-            frame, (row, column) = self.frame, self.cursor
-            if offset.y >= frame.header:
-                row = self._corner[0] + int((offset.y - frame.header) / frame.cell_height)
-            if offset.x >= frame.label_width:
-                column = self._corner[1] + (offset.x - frame.label_width) // frame.cell_width
+            layout, (row, column) = self.grid_layout, self.cursor
+            if offset.y >= layout.header:
+                row = self._corner[0] + int((offset.y - layout.header) / layout.cell_height)
+            if offset.x >= layout.label_width:
+                column = self._corner[1] + (offset.x - layout.label_width) // layout.cell_width
             self.move_to(row, column)
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
@@ -127,7 +127,7 @@ class Heatmap(Pane):
         if not self.grid:
             return self.empty_title, []
         key = legend(self.grid, self.palette, width)
-        if self.frame.shows_all(self.grid) or self.grid.word_width:
+        if self.grid_layout.shows_all(self.grid) or self.grid.word_width:
             return self.grid.title, key
         (row, column), (rows, columns) = self.cursor, self.grid.shape
         down, across = f"row {row + 1:,}/{rows:,}", f"column {column + 1:,}/{columns:,}"
@@ -138,13 +138,15 @@ class Heatmap(Pane):
         if not self.grid:
             self._painter = None
             return self.centred(self.placeholder, width, height)
-        frame = self.frame
-        rows, columns = map(_window, self._corner, self.cursor, (frame.rows, frame.columns), self.grid.shape)
+        layout = self.grid_layout
+        rows, columns = map(
+            _window, self._corner, self.cursor, (layout.rows, layout.columns), self.grid.shape
+        )
         self._corner = rows.start, columns.start
-        block = Block(self.grid, frame, rows, columns, self.palette)
+        block = Block(self.grid, layout, rows, columns, self.palette)
         if self._painter is None or self._painter.block != block:
             self._painter = GridPainter(block)
-        lines = self._painter.lines(self.cursor, self.lit)[: height - 1]
+        lines = self._painter.lines(self.cursor, self.highlighted)[: height - 1]
         return [*lines, *([] for _ in range(height - 1 - len(lines))), self._readout(self.grid, width)]
 
     def _readout(self, grid: Grid, width: int) -> Line:

@@ -20,7 +20,7 @@ class Curve:
     temperatures: Floats
     values: Floats
     style: Style
-    glyph: str  # drawn instead of dots where there is no colour to tell curves apart
+    glyph: str  # painted instead of dots where there is no colour to tell curves apart
 
     def at(self, temperatures: Floats) -> Floats:
         """NaN outside what was measured."""
@@ -30,9 +30,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Height:
-    """The vertical axis."""
-
+class VerticalAxis:
     top: float
     top_label: str
     power: float = 1
@@ -45,18 +43,18 @@ class Height:
 
 
 class Plot:
-    """Drawing the curves is done once; marking a temperature on them is cheap."""
+    """The curves are painted once; marking a temperature on them is cheap."""
 
     def __init__(
         self,
         curves: Sequence[Curve],
         span: tuple[float, float],
-        axis: Height,
+        axis: VerticalAxis,
         width: int,
         height: int,
         palette: Palette,
     ) -> None:
-        self._curves, self._span, self._axis, self._ink = curves, span, axis, palette
+        self._curves, self._span, self._axis, self._palette = curves, span, axis, palette
         self._columns, rows = max(2, width - len(axis.top_label) - 1), max(1, height - 2)
         self._cells = [[(" ", palette.faint)] * self._columns for _ in range(rows)]
         temperatures = np.geomspace(*span, 2 * self._columns)
@@ -72,7 +70,7 @@ class Plot:
         return dots
 
     def _on_band(self, cell: Span) -> Span:
-        if self._ink.no_color:
+        if self._palette.no_color:
             return cell[0].replace(" ", "░"), cell[1]
         return cell[0], cell[1] + self._axis.band_colour
 
@@ -89,7 +87,7 @@ class Plot:
             self._cells[row][column] = glyph, curve.style
 
     def lines(self, temperature: float) -> list[Line]:
-        palette, margin, marked = self._ink, len(self._axis.top_label), self._column(temperature)
+        palette, margin, marked = self._palette, len(self._axis.top_label), self._column(temperature)
         here = np.clip([temperature], *self._span)
         crossings = {self._dot_rows(curve.at(here))[0] // 4: ("●", curve.style) for curve in self._curves}
         lines = []

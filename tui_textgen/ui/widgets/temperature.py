@@ -27,7 +27,7 @@ from tui_textgen.ui.widgets.canvas import (
 )
 
 _FORMULAS = {"freezing": "p ∝ q^(1/T)", "thermal": "p ∝ exp(q/T)", "gumbel": "p ∝ exp((log q + g)/T)"}
-_READING_WIDTH = 11
+_VALUE_WIDTH = 11
 _METHODS_WIDTH = sum(len(method) + 2 for method in METHODS) + 2
 
 
@@ -35,7 +35,7 @@ class TemperaturePane(SessionPane):
     HELP_TEXT = HelpText(
         "Temperature",
         """
-Before a token is drawn, its row of probabilities q is rescaled into p. A low temperature T sharpens the row
+Before a token is sampled, its row of probabilities q is rescaled into p. A low temperature T sharpens the row
 until only the likeliest token is left. A high one flattens it. Entropy measures how open the choice is.
 
     Freezing   p ∝ q^(1/T)
@@ -46,14 +46,20 @@ Freezing is the temperature of large language models: T = 1 changes nothing, and
 gives every token of the vocabulary a chance, so grammar breaks. Gumbel adds fresh noise at each step, from
 a uniform u; near T = 0 it picks each token exactly as often as q would.
 
-The bars show the row under the heatmap's cursor. A pale end is what a token gained, a ghost what it lost.
+The bars show the row under the heatmap's cursor. A pale end is what a token gained, a grey one what it lost.
 """,
     )
     BINDINGS = [
-        Binding("right", "screen.heat(1)", "temperature", key_display="←→", tooltip="Cooler, hotter"),
-        Binding("left", "screen.heat(-1)", show=False),
-        Binding("shift+right", "screen.heat(1, True)", show=False, key_display="⇧← ⇧→", tooltip="Fine step"),
-        Binding("shift+left", "screen.heat(-1, True)", show=False),
+        Binding("right", "screen.temperature(1)", "temperature", key_display="←→", tooltip="Cooler, hotter"),
+        Binding("left", "screen.temperature(-1)", show=False),
+        Binding(
+            "shift+right",
+            "screen.temperature(1, True)",
+            show=False,
+            key_display="⇧← ⇧→",
+            tooltip="A fine step",
+        ),
+        Binding("shift+left", "screen.temperature(-1, True)", show=False),
         Binding("home", "set(0)", show=False, key_display="home end", tooltip="T = 0, T = ∞"),
         Binding("end", "set(1)", show=False),
     ]
@@ -94,7 +100,7 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
 
     @property
     def _track(self) -> int:
-        return max(3, self.size.width - self._slider_at.x - _READING_WIDTH - 4)
+        return max(3, self.size.width - self._slider_at.x - _VALUE_WIDTH - 4)
 
     def titles(self, width: int) -> tuple[str, Line]:
         others = [stage.text for stage in self._chain.active if not isinstance(stage, Temperature)]

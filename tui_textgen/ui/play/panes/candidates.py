@@ -22,7 +22,7 @@ from tui_textgen.ui.widgets.scale import ProbabilityScale
 _RANKS = 30
 _SCALE = ProbabilityScale(500)  # only likely tokens are shown, so the ramp is spent on those
 
-_Summary = tuple[Ints, Floats, Floats]  # the likeliest tokens and then the one drawn, before and after
+_Summary = tuple[Ints, Floats, Floats]  # the likeliest tokens and then the one sampled, before and after
 
 CANDIDATES_HELP = HelpText(
     "Candidates",
@@ -33,7 +33,7 @@ the model found likeliest, coloured by their probability after the temperature a
 
     q(next | text) = softmax(network(text))
 
-The token that was drawn is marked ▸; if it was far down the list, it stands in the last column. The rows are
+The token that was sampled is marked ▸; if it was far down the list, it is in the last column. The rows are
 kept, so turning the temperature recolours them without running the model. The cursor pauses the stream.
 """,
 )
@@ -44,7 +44,7 @@ class CandidateGrid(Grid):
     live: PartialSequence
     chain: Chain
     request: Callable[[LanguageModel, int], None]  # asks for a row that is not at hand
-    known: dict[tuple[int, int], _Summary] = field(default_factory=dict)  # by state and token drawn
+    known: dict[tuple[int, int], _Summary] = field(default_factory=dict)  # by state and token sampled
     _last_shown: list[int] = field(default_factory=lambda: [_RANKS - 1], init=False)  # column
 
     word_width = 11
@@ -113,7 +113,7 @@ class CandidateGrid(Grid):
 
     def readout(self, cell: Cell) -> list[str]:
         if not (summary := self._summary(cell[0])):
-            return ["thinking"]
+            return ["computing"]
         before, after = (probability_text(logp[self._place(cell, summary[0])], 3) for logp in summary[1:])
         return [f"step {cell[0] + 1}", f"{before} → {after}"]
 
@@ -141,7 +141,7 @@ class CandidateGrid(Grid):
         return self.live.steps[row].taken.token if row < len(self.live.steps) else -1
 
     def _place(self, cell: Cell, tokens: Ints) -> int:
-        """The last column in sight shows the token drawn, if no column up to there does."""
+        """The last column in sight shows the token sampled, if no column up to there does."""
         row, column = cell
         is_last = column == self._last_shown[0]
         return -1 if is_last and self._taken(row) not in (-1, *tokens[: column + 1].tolist()) else column

@@ -4,8 +4,8 @@ from textual.reactive import reactive
 
 from tui_textgen.engine.sampling.chain import parameters
 from tui_textgen.engine.sampling.stage import STAGES
+from tui_textgen.ui.menu import Menu
 from tui_textgen.ui.widgets.canvas import HelpText, Line, clipped, token_label
-from tui_textgen.ui.widgets.menu import Menu
 
 _HELP = """
 These are the settings of a large language model's sampler. Each stage takes the row that the stage before it
@@ -39,7 +39,7 @@ class ChainPane(Menu):
         parameter = parameters()[self.chosen]
         return (parameter.summary or parameter.help).replace("{word}", clipped(token_label(self.word), 16))
 
-    def action_turn(self, direction: int) -> None:
+    def action_adjust(self, direction: int) -> None:
         value = self.session.state.chain.options[self.chosen]
         self._set(parameters()[self.chosen].step(value, direction, self.word))
 
@@ -55,7 +55,7 @@ class ChainPane(Menu):
         if parameter.can_be_typed:
             self.ask_value(parameter.example or self.about(), use)
         else:
-            self.action_turn(1)
+            self.action_adjust(1)
 
     def _set(self, value: object) -> None:
         self.session.set_sampling(**{self.chosen: value})

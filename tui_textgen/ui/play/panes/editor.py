@@ -11,7 +11,7 @@ from textual.widgets.text_area import Edit, EditHistory, EditResult, Selection
 from tui_textgen.session.events import ModelChanged, StatusChanged
 from tui_textgen.session.pages import PAGE, Pages, shown
 from tui_textgen.session.session import Session
-from tui_textgen.ui.widgets.canvas import Explained, HelpText, clipped, safe
+from tui_textgen.ui.widgets.canvas import HasHelp, HelpText, clipped, safe
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class _Checkpoint:
     selection: Selection
 
 
-class Editor(TextArea, Explained):
+class Editor(TextArea, HasHelp):
     DEFAULT_CLASSES = "pane"
     HELP_TEXT = HelpText(
         "Corpus",

@@ -52,7 +52,7 @@ class ModelHeatmap(Heatmap):
         if self.shows_candidates:
             self._show_candidates()
         elif isinstance(self.grid, TransitionGrid) and step:
-            self.light(cell := self.grid.cell_of(step))
+            self.highlight(cell := self.grid.cell_of(step))
             if cell and self.follows_stream:
                 self.move_to(*cell)
 

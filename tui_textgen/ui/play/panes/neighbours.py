@@ -17,7 +17,7 @@ class NeighboursPane(RunPane):
         "Word vectors",
         """
 word2vec gives each word a vector, and moves it until it predicts the words around it. Skip-gram with
-negative sampling asks it to tell a real neighbour from a few words drawn at random:
+negative sampling asks it to tell a real neighbour from a few words sampled at random:
 
     loss = −log σ(u · v_real) − Σ log σ(−u · v_noise)
 

@@ -15,7 +15,7 @@ from tui_textgen.ui.dialogs.basic import Field
 from tui_textgen.ui.widgets.bars import change_bar, spaced
 from tui_textgen.ui.widgets.canvas import (
     Canvas,
-    Explained,
+    HasHelp,
     HelpText,
     Line,
     first_that_fits,
@@ -28,7 +28,7 @@ _FULL_BAR = 16  # bits
 _LONGEST = 2000  # characters
 
 
-class _SentenceField(Field, Explained):
+class _SentenceField(Field, HasHelp):
     HELP_TEXT = HelpText(
         "Score",
         """

@@ -1,4 +1,4 @@
-"""Drawn sentences as wrapped, coloured lines."""
+"""Sampled sentences as wrapped, coloured lines."""
 
 from rich.style import Style
 
@@ -10,30 +10,32 @@ from tui_textgen.ui.widgets.wrapping import coloured_pieces, wrap_spans
 
 _SHORTEST_MARKED = 3
 _UNDERLINED = Style(underline=True)
-_SIDE_BY_SIDE = 64  # the narrowest pane that holds two lanes
+_SIDE_BY_SIDE = 64  # the narrowest pane that holds two columns
 
 
-def lane_width(width: int) -> int | None:
+def column_width(width: int) -> int | None:
     """None where the pinned sentence has to go above the live one."""
     return (width - 3) // 2 if width >= _SIDE_BY_SIDE else None
 
 
 def beside(left: list[Line], right: list[Line], width: int, palette: Palette) -> list[Line]:
-    """Two lanes of `width` each."""
+    """Two columns of `width` each."""
     pairs = zip(left + [[]] * (len(right) - len(left)), right + [[]] * (len(left) - len(right)), strict=True)
     return [[*one, (" " * (width - width_of(one)) + " │ ", palette.faint), *other] for one, other in pairs]
 
 
 def item_lines(item: StreamItem, width: int, palette: Palette, selected: bool) -> list[Line]:
     if item.pinned is None:
-        return _lane(item, width, palette, "•", selected)
-    half = lane_width(width)
-    pinned = _lane(item.pinned, half or width, palette, "A", selected)
-    live = _lane(item, half or width, palette, "B", selected)
+        return _sentence_lines(item, width, palette, "•", selected)
+    half = column_width(width)
+    pinned = _sentence_lines(item.pinned, half or width, palette, "A", selected)
+    live = _sentence_lines(item, half or width, palette, "B", selected)
     return beside(pinned, live, half, palette) if half else pinned + live
 
 
-def _lane(item: StreamItem, width: int, palette: Palette, bullet: str, selected: bool) -> list[Line]:
+def _sentence_lines(
+    item: StreamItem, width: int, palette: Palette, bullet: str, selected: bool
+) -> list[Line]:
     spans = coloured_pieces(item.pieces, item.vocabulary_size, palette)
     if len(item.copied) >= _SHORTEST_MARKED and item.sentence and item.sentence.novel:
         for index in item.copied:

@@ -31,12 +31,12 @@ class SteerPane(SessionPane):
     HELP_TEXT = HelpText(
         "Steering",
         """
-Under each token is the probability that it had when it was drawn; a token that you picked is marked with *.
+Under each token is the probability that it had when it was sampled; one that you picked is marked with *.
 Below are the candidates at the cursor, before and after the chain.
 
     p(sentence) = the product of those figures
 
-Pick a candidate to take the sentence that way: whatever came after the cursor is dropped. Then draw a token
+Pick a candidate to take the sentence that way: whatever came after the cursor is dropped. Then sample a token
 with the . key, or press space to let the stream go on from there. To look into a finished sentence, select it
 in the stream and press enter.
 """,

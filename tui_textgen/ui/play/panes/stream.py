@@ -15,7 +15,7 @@ from tui_textgen.engine.settings import option_name
 from tui_textgen.session.events import ModelChanged, StateChanged, StreamChanged, TokenSampled
 from tui_textgen.session.items import StreamItem
 from tui_textgen.session.session import Session
-from tui_textgen.ui.play.panes.sentences import beside, item_lines, lane_width
+from tui_textgen.ui.play.panes.sentences import beside, column_width, item_lines
 from tui_textgen.ui.widgets.canvas import (
     HelpText,
     Line,
@@ -36,8 +36,8 @@ class StreamPane(SessionPane):
     HELP_TEXT = HelpText(
         "Stream",
         """
-The model writes by drawing one token from the row of its context, moving to the row of the new context, and
-going on until it draws [EoS]. A sentence's probability is the product of its draws:
+The model writes by sampling one token from the row of its context, moving to the row of the new context, and
+going on until it samples [EoS]. A sentence's probability is the product over its tokens:
 
     p(sentence) = p(first | [SoS]) × p(second | first) × … × p([EoS] | last)
 
@@ -196,20 +196,20 @@ changes: """,
             last = f"last {len(stream.tally)}"
             choices = ([(f"{last} {setting}: ", palette.muted), *summary] for summary in (*longer, short))
             return [first_that_fits(width, *choices, [(f"{last}: ", palette.muted), *short])]
-        half = lane_width(width)
-        lanes, shared = [], set(state.pinned.texts) & set(state.chain.texts)
+        half = column_width(width)
+        columns, shared = [], set(state.pinned.texts) & set(state.chain.texts)
         sides = ("A pinned ", state.pinned, stream.pinned_tally), ("B live ", state.chain, stream.tally)
         for name, chain, tally in sides:
             summary = self._summaries(tally)[0] if tally else []
             differing = safe(" · ".join([text for text in chain.texts if text not in shared] or chain.texts))
             if half:
                 settings = clipped(differing, half - len(name))
-                lanes.append([[(name, palette.key), (settings, palette.text)], summary])
+                columns.append([[(name, palette.key), (settings, palette.text)], summary])
             else:
                 settings = clipped(differing, width - 3 - width_of(summary[:1]))
                 left = [(name[:2], palette.key), (settings, palette.text)]
-                lanes.append([self.justified(left, summary[:1], width)])
-        return beside(lanes[0], lanes[1], half, palette) if half else lanes[0] + lanes[1]
+                columns.append([self.justified(left, summary[:1], width)])
+        return beside(columns[0], columns[1], half, palette) if half else columns[0] + columns[1]
 
     def _summaries(self, tally: Sequence[Sentence]) -> list[Line]:
         """A short one and a longer one."""

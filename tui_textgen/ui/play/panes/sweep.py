@@ -9,7 +9,7 @@ from tui_textgen.engine.formatting import probability_text, temperature_text
 from tui_textgen.engine.sampling.sweep import FEW_SENTENCES, SENTENCES, sweep_range
 from tui_textgen.session.events import Computed, StateChanged, StreamChanged
 from tui_textgen.ui.widgets.canvas import HelpText, Line, SessionPane, first_that_fits, safe, width_of
-from tui_textgen.ui.widgets.plot import Curve, Height, Plot
+from tui_textgen.ui.widgets.plot import Curve, Plot, VerticalAxis
 
 _GAP = 2
 _FORMATS: dict[str, Callable[[float], str]] = {
@@ -23,7 +23,7 @@ class SweepPane(SessionPane):
     HELP_TEXT = HelpText(
         "Sweep",
         f"""
-At each temperature {SENTENCES} sentences ({FEW_SENTENCES} from a pretrained model) are drawn, with the
+At each temperature {SENTENCES} sentences ({FEW_SENTENCES} from a pretrained model) are sampled, with the
 present method, chain and prompt, and measured.
 
     new          the share that are not copied from the corpus
@@ -74,7 +74,9 @@ sentences can loop, which counts as new.
             top, written = 1 if name == "new" else max(float(curve.values.max()), 0.01), _FORMATS[name]
             value = " " + written(float(curve.at(here)[0])), palette.strong
             heading = first_that_fits(room, [(name, style), value], [(name[:6] + ".", style), value])
-            plot = Plot([curve], sweep_range(chain), Height(top, written(top)), room, height - 1, palette)
+            plot = Plot(
+                [curve], sweep_range(chain), VerticalAxis(top, written(top)), room, height - 1, palette
+            )
             for line, part in zip(lines, [heading, *plot.lines(chain.temperature)], strict=False):
                 line += [(" " * (index * (room + _GAP) - width_of(line)), palette.text), *part]
         return lines

@@ -24,10 +24,10 @@ next. The model only counts:
     q(next | context) = count(context, next) / count(context)
 
 so each row sums to 1. The colours show the rows after the temperature has rescaled them. A dot is a true
-zero, which can never be drawn; the faintest colour is unlikely, but possible.
+zero, which can never be sampled; the faintest colour is unlikely, but possible.
 
 [SoS] starts a sentence and [EoS] ends it. More context makes better grammar, and more copying. The green
-cell is the one that the stream has just drawn.
+cell is the one that the stream has just sampled.
 
 Smoothing (the o key) takes a little from what was seen and gives it to what was not, so no zero is left.
 """,

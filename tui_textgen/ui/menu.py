@@ -1,4 +1,4 @@
-"""A pane of settings, one to a line, that the arrow keys choose and turn."""
+"""A pane of settings, one to a line, that the arrow keys choose and adjust."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,8 +14,8 @@ class Menu(SessionPane):
     BINDINGS = [
         Binding("down", "select(1)", "choose", key_display="↑↓", tooltip="Choose a setting"),
         Binding("up", "select(-1)", show=False),
-        Binding("right", "turn(1)", "adjust", key_display="←→", tooltip="Lower or raise its value"),
-        Binding("left", "turn(-1)", show=False),
+        Binding("right", "adjust(1)", "adjust", key_display="←→", tooltip="Lower or raise its value"),
+        Binding("left", "adjust(-1)", show=False),
         Binding("enter", "type", "type", key_display="enter", tooltip="Type its value"),
         Binding("0,backspace,delete", "reset", "reset", tooltip="Back to its default"),
     ]
@@ -32,7 +32,7 @@ class Menu(SessionPane):
         """A sentence on the chosen one."""
         raise NotImplementedError
 
-    def action_turn(self, direction: int) -> None:
+    def action_adjust(self, direction: int) -> None:
         raise NotImplementedError
 
     def ask_value(self, hint: str, use: Callable[[str], object]) -> None:
@@ -48,10 +48,10 @@ class Menu(SessionPane):
         self.chosen = names[(names.index(self.chosen) + step) % len(names)]
 
     def on_mouse_scroll_up(self) -> None:
-        self.action_turn(1)
+        self.action_adjust(1)
 
     def on_mouse_scroll_down(self) -> None:
-        self.action_turn(-1)
+        self.action_adjust(-1)
 
     def paint(self, width: int, height: int) -> list[Line]:
         palette, rows = self.palette, self.rows()

@@ -58,7 +58,7 @@ async def test_a_large_row_is_summed_up():
 
 
 async def test_the_histogram_fills_and_starts_again():
-    def draws():
+    def samples():
         return int(re.search(r"(\S+) Gumbel sample", ui.text())[1].replace(",", ""))
 
     async with playground(temperature=0.001) as ui:
@@ -67,7 +67,7 @@ async def test_the_histogram_fills_and_starts_again():
         shares = [float(share) for share in re.findall(r"→ +([.\d]+) │", ui.text())]
         assert shares == pytest.approx([0.1, 0.05, 0.6, 0, 0.2, 0.05], abs=0.025)
         await ui.press("g")
-        await ui.until(lambda: draws() < 100)
+        await ui.until(lambda: samples() < 100)
 
 
 async def test_every_stage_is_tuned_from_the_keyboard():

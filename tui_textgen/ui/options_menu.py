@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from tui_textgen.engine.formatting import parse_setting
 from tui_textgen.engine.sampling.parameters import next_step
+from tui_textgen.ui.menu import Menu
 from tui_textgen.ui.widgets.canvas import Line
-from tui_textgen.ui.widgets.menu import Menu
 
 AUTO = -1  # the place of None among an option's steps
 
@@ -24,7 +24,7 @@ class OptionsMenu(Menu):
         """Change the chosen option."""
         raise NotImplementedError
 
-    def action_turn(self, direction: int) -> None:
+    def action_adjust(self, direction: int) -> None:
         value = vars(self.options)[self.chosen]
         if choices := self.CHOICES.get(self.chosen):
             value = choices[(choices.index(value) + direction) % len(choices)]
@@ -37,7 +37,7 @@ class OptionsMenu(Menu):
 
     def action_type(self) -> None:
         if self.chosen in self.CHOICES:
-            self.action_turn(1)
+            self.action_adjust(1)
         else:
             self.ask_value(self.about(), lambda text: self.set_value(parse_setting(text, self._default())))
 

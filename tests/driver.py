@@ -1,6 +1,8 @@
 """Driving a session, with or without its screens, by conditions and never by sleeping."""
 
 import asyncio
+import atexit
+import threading
 import time
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import fields
@@ -18,6 +20,14 @@ from tui_textgen.session.session import Session
 from tui_textgen.session.state import State
 from tui_textgen.ui.app import Playground
 from tui_textgen.ui.keys import is_typing
+
+
+@atexit.register
+def _wait_for_jobs():
+    """Torch aborts the process if Python ends while a cancelled job is still inside it."""
+    for thread in threading.enumerate():
+        if thread.daemon:
+            thread.join(2)
 
 
 def launch(*sources, **options):

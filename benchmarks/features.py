@@ -53,7 +53,7 @@ def sentences(name: str, count: int, peer: str = "", **options: object) -> Featu
 
 def vectors(algorithm: str, peer: str = "") -> Feature:
     given = f"sentences, {peer}, vector_size=dim, epochs=epochs, min_count=least, workers=2"
-    plan = f"{READ}; from tui_textgen.engine import embedding as e; t = e.vector_trainer(corpus, e.EmbeddingOptions())"
+    plan = "from tui_textgen.engine.embedding import *; t = vector_trainer(corpus, EmbeddingOptions())"
     same = "dim, epochs, least = t.plan.dim, t.plan.epochs, int(t.lexicon.counts.min())"
     words = "sentences = [[word for word in item if word[-1].isalnum()] for item in corpus.items()]"
     return Feature(
@@ -64,7 +64,7 @@ def vectors(algorithm: str, peer: str = "") -> Feature:
             f"tt.embed(corpus, algorithm={algorithm!r})",
         ),
         ([f"--algorithm={algorithm}"], [("3", "Next run"), ("t", "trained")]),
-        ("gensim", f"{GENSIM}; {plan}; {same}; {words}", f"Word2Vec({given})") if peer else None,
+        ("gensim", f"{GENSIM}; {READ}; {plan}; {same}; {words}", f"Word2Vec({given})") if peer else None,
     )
 
 

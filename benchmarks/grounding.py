@@ -1,6 +1,6 @@
-"""Multi-modal skip-gram: Wikipedia's words, with and without Flickr8k's training pictures.
+"""Multi-modal skip-gram: Wikipedia's words, with and without Flickr8k's training images.
 
-`grounding.py dev` shows only what may be tuned on: every third MEN pair, and the development pictures.
+`grounding.py dev` shows only what may be tuned on: every third MEN pair, and the development images.
 """
 
 import statistics
@@ -48,7 +48,7 @@ def similarity() -> tt.Vectors:
     header("Spearman on MEN", *files, "Time")
     for name, options in (
         ("Text alone", {}),
-        ("With pictures", {"images": PHOTOS, "captions": captions_of("train")}),
+        ("With images", {"images": PHOTOS, "captions": captions_of("train")}),
     ):
         began = time.perf_counter()
         runs = [tt.embed(corpus, **options) for _ in range(RUNS)]
@@ -65,7 +65,7 @@ def similarity() -> tt.Vectors:
 
 
 def labelling(vectors: tt.Vectors) -> None:
-    """A label is right if any of the picture's five captions has that word."""
+    """A label is right if any of the image's five captions has that word."""
     captions = read_captions(PHOTOS, captions_of("dev" if DEVELOPING else "test")).of
     truths = [set(" ".join(own).lower().split()) for own in captions.values()]
     ranked = [

@@ -28,7 +28,7 @@ def probabilities() -> None:
     token_of = {
         word: int(token)
         for word, token in zip(
-            ours.tokenizer.vocabulary.words, ours.tokenizer.detokenizer.theirs, strict=True
+            ours.tokenizer.vocabulary.words, ours.tokenizer.detokenizer.to_model_ids, strict=True
         )
     }
     worst = own_worst = 0.0

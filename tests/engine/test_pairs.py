@@ -73,7 +73,7 @@ def test_two_files_stay_aligned_past_blank_lines_and_odd_separators(write):
     write("b", "un\nrien\ndeux\x0cmoitiés\ntrois")
     pairs = read_pairs(["a", "b"], "utf-8")
     assert (pairs.sources, pairs.targets) == (["one", "two halves", "three"], ["un", "deux moitiés", "trois"])
-    assert pairs.notices == ("Passed over 1 line with only one side, such as “rien”.",)
+    assert pairs.notices == ("Skipped 1 line with only one side, such as “rien”.",)
 
 
 def test_unequal_files_give_both_counts(write):
@@ -117,7 +117,7 @@ def test_a_caption_never_goes_to_another_folder_s_image(write):
         "photos", str(write("c.tsv", "dogs/1.jpg\tA dog\ncats/1.jpg\tA cat\n../2.jpg\tFar\n"))
     )
     assert list(captions.of.values()) == [["A dog"]]
-    assert captions.notices == ("Passed over 2 captions with no image: cats/1.jpg, ../2.jpg.",)
+    assert captions.notices == ("Skipped 2 captions with no image: cats/1.jpg, ../2.jpg.",)
 
 
 def test_subfolders_name_their_images(write):

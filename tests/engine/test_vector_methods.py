@@ -186,11 +186,11 @@ def test_a_shown_update_improves_the_prediction_and_leaves_the_run_alone(options
     before, place, roles, gain = trainer.matrix(), -1, Counter(), 0
     for _ in range(15):
         update = next_update(trainer, place, 1, silent)
-        place = update.place
+        place = update.position
         roles += Counter(role for _, role in update.words)
         for each in update.targets:
             gain += math.log(
-                each.after / each.before if each.wanted else (1 - each.after) / (1 - each.before)
+                each.after / each.before if each.is_positive else (1 - each.after) / (1 - each.before)
             )
     assert gain > 0 and roles["centre"] == 15 and roles["window"] >= 15 and roles["dropped"]
     assert np.array_equal(trainer.matrix(), before)
@@ -200,7 +200,7 @@ def test_the_map_does_not_flip():
     matrix = tt.embed(tt.read("kingdom"), seed=1).matrix
     first = project(matrix)
     assert project(-matrix[:, ::-1], first).points == pytest.approx(first.points, abs=0.05)
-    assert first.place(matrix) == pytest.approx(first.points, abs=1e-4)
+    assert first.transform(matrix) == pytest.approx(first.points, abs=1e-4)
 
 
 def test_limits_are_stated():

@@ -49,7 +49,7 @@ def assert_samples_equal_transformers(folder):
             live = live.step(Chain.of(top_k=3))
         assert live.sentence().tokens == sentence.tokens
         assert live.sentence().logprob == pytest.approx(sentence.logprob, abs=1e-4)
-        sampled = model.tokenizer.detokenizer.theirs[[step.taken.token for step in live.steps]].tolist()
+        sampled = model.tokenizer.detokenizer.to_model_ids[[step.taken.token for step in live.steps]].tolist()
         expected = [logp(opening + sampled[:step])[-1, token] for step, token in enumerate(sampled)]
         assert [step.taken.before for step in live.steps] == pytest.approx(expected, abs=1e-4)
 
@@ -141,7 +141,7 @@ def test_the_repeat_penalty_acts_on_logits(causal, chat, is_chat, prompt):
     live = PartialSequence(model, model.tokenizer.prompt(prompt), 1, 2, 5)
     while not live.finished:
         live, (merged, probabilities) = live.step(Chain.of(**options)), expected(tokens)
-        tokens.append(int(model.tokenizer.detokenizer.theirs[live.steps[-1].taken.token]))
+        tokens.append(int(model.tokenizer.detokenizer.to_model_ids[live.steps[-1].taken.token]))
         chance = merged[0] if live.ended else probabilities[tokens[-1]]
         assert math.exp(live.steps[-1].taken.after) == pytest.approx(chance, rel=1e-3)
     bulk = tt.generate(model, 3, prompt=prompt, max_tokens=5, seed=1, **options)[2]
@@ -182,7 +182,9 @@ def test_bytes_are_written_as_the_tokenizer_decodes_them(sentencepiece_model, pr
     for token in tokens[len(live.prompt.ids) :]:
         live = live.step(Chain(), token)
     assert (
-        live.sentence().text == tokenizer.decode(model.tokenizer.detokenizer.theirs[tokens]) == prompt + more
+        live.sentence().text
+        == tokenizer.decode(model.tokenizer.detokenizer.to_model_ids[tokens])
+        == prompt + more
     )
 
 

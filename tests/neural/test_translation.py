@@ -16,7 +16,7 @@ import tui_textgen as tt
 from tui_textgen.engine.neural.seq2seq import search
 from tui_textgen.engine.neural.seq2seq.loss import cross_entropy_backward
 from tui_textgen.engine.neural.seq2seq.model import decoder_inputs
-from tui_textgen.engine.neural.seq2seq.network import Network, Shape
+from tui_textgen.engine.neural.seq2seq.network import Network, NetworkConfig
 from tui_textgen.engine.neural.seq2seq.trainer import Seq2SeqTrainer, corpus_bleu
 from tui_textgen.engine.neural.seq2seq.translation_dataset import TranslationDataset
 from tui_textgen.engine.sampling.chain import Chain
@@ -30,7 +30,7 @@ TINY = "I see a cat.\tJe vois un chat.\nI see a dog.\tJe vois un chien.\nYou hav
 
 def network(architecture="attention", targets=6):
     torch.manual_seed(3)
-    return Network(Shape(architecture, False, 9, targets, 8, 16, 0.0)).eval()
+    return Network(NetworkConfig(architecture, False, 9, targets, 8, 16, 0.0)).eval()
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
@@ -139,7 +139,7 @@ def test_validation_pairs_are_taken_out_of_training():
 def test_pairs_that_are_too_long_are_counted_or_leave_nothing():
     long = "word " * 201
     dataset = TranslationDataset(Pairs(["a b", "c"], ["A B", long]), None, ReadOptions(), "plain")
-    assert (dataset.size, dataset.notices) == (1, ["Passed over 1 pair of more than 200 tokens."])
+    assert (dataset.size, dataset.notices) == (1, ["Skipped 1 pair of more than 200 tokens."])
     with pytest.raises(tt.TextgenError, match="No pair is left"):
         TranslationDataset(Pairs([long], ["A"]), None, ReadOptions(), "plain")
 

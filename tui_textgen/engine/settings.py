@@ -27,8 +27,8 @@ METHODS: tuple[Method, ...] = get_args(Method)
 MAX_CONTEXT = 9
 MAX_TOKENS = 200  # in a sentence, unless the user allows more
 PRETRAINED_TOKENS = 40  # the same for a pretrained model, which seldom stops by itself
-MOST_TOKENS = 100_000
-BEAM, WIDEST_BEAM = 5, 50
+MAX_TOKENS_LIMIT = 100_000
+BEAM, MAX_BEAM = 5, 50
 IMAGE_MODEL = "microsoft/resnet-50"
 
 

@@ -82,7 +82,7 @@ class Seq2SeqRuns(TrainingRuns["Seq2Seq"]):
         self._start(options.architecture, _name(chosen), "loading torch", prepare)
 
     def open(self, folder: str, at_start: bool = False) -> None:
-        self._open(folder, lambda model: model.network.shape.architecture, at_start, self.stop)
+        self._open(folder, lambda model: model.network.config.architecture, at_start, self.stop)
 
     def load(self, path: str, progress: Progress) -> Seq2Seq:
         from tui_textgen.engine.neural.seq2seq.saved import load_network

@@ -7,8 +7,8 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.registry import input_files
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.settings import (
-    MOST_TOKENS,
-    WIDEST_BEAM,
+    MAX_BEAM,
+    MAX_TOKENS_LIMIT,
     Constraints,
     EmbeddingOptions,
     NgramOptions,
@@ -39,8 +39,8 @@ class State:
     beam_search: bool = True  # translations and captions are searched for, and not sampled
 
     def __post_init__(self) -> None:
-        check_count("--max-tokens", self.max_tokens, 1, MOST_TOKENS)
-        check_count("--beam", self.beam, 1, WIDEST_BEAM)
+        check_count("--max-tokens", self.max_tokens, 1, MAX_TOKENS_LIMIT)
+        check_count("--beam", self.beam, 1, MAX_BEAM)
 
     def input_files(self) -> list[Path]:
         """The files that an output must not replace."""

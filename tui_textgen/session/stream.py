@@ -39,7 +39,7 @@ class Stream:
         self.paused = False
         self.is_waiting = False  # for a sentence that satisfies the constraints
         self._pinned: PartialSequence | None = None
-        self._number = 0  # of the first sentence that has not been played or passed over
+        self._number = 0  # of the first sentence that has not been played or skipped
         self._prefetcher: ConstraintPrefetcher | None = None
         self._problem = ""
         self._deferred: Callable[[], object] | None = None  # a command that came before the model was ready

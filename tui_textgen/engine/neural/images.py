@@ -112,7 +112,7 @@ class ImageEncoder:
     @property
     def notices(self) -> list[str]:
         names = [path.name for path in self.unreadable]
-        return [f"Passed over {counted(len(names), 'unreadable image')}: {some_of(names)}."] * bool(names)
+        return [f"Skipped {counted(len(names), 'unreadable image')}: {some_of(names)}."] * bool(names)
 
     def encode(self, paths: Sequence[Path]) -> list[Floats]:
         """Each image's (regions, features). Raises if any cannot be read."""

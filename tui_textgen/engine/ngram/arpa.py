@@ -89,6 +89,6 @@ def _note(model: NgramModel) -> dict[str, Any]:
         "reading": {**items, "lower": tokenizer.lower, "language": tokenizer.language},
         "quotes": rules.quotes,
         "stops": bool(rules.stop_after[UNKNOWN]),
-        "hugs_left": vocabulary.word_array[marks[rules.hugs_left[marks]]].tolist(),
-        "hugs_right": vocabulary.word_array[marks[rules.hugs_right[marks]]].tolist(),
+        "hugs_left": vocabulary.word_array[marks[rules.attaches_left[marks]]].tolist(),
+        "hugs_right": vocabulary.word_array[marks[rules.attaches_right[marks]]].tolist(),
     }

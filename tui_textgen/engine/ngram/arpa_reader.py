@@ -203,7 +203,7 @@ def _tokenizer(spellings: list[str], note: dict[str, Any]) -> Tokenizer:
     vocabulary = Vocabulary(words, np.zeros(len(words), np.int32), word_mask)
     layout = Layout(reading.split, reading.tokens, None)
     rules = plain_rules(vocabulary, layout)
-    for side, attaches in (("hugs_left", rules.hugs_left), ("hugs_right", rules.hugs_right)):
+    for side, attaches in (("hugs_left", rules.attaches_left), ("hugs_right", rules.attaches_right)):
         listed = set(note.get(side, ()))
         attaches[:-1] |= np.array([word in listed for word in words])
     stops = np.array([not word.endswith(".") for word in words] + [True]) & np.append(word_mask, True)

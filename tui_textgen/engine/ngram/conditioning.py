@@ -33,8 +33,8 @@ _ENTRY_BATCH = 1 << 17
 
 def conditioned(model: BackoffModel, request: Request, progress: Progress = silent) -> LanguageModel:
     """The model itself, unless the request requires words."""
-    wanted = request.constraints
-    contains, ending = model.tokenizer.phrase(wanted.contains), model.tokenizer.phrase(wanted.ends_with)
+    constraints = request.constraints
+    contains, ending = map(model.tokenizer.phrase, (constraints.contains, constraints.ends_with))
     if not contains and not ending:
         return model
     check_model(model)
@@ -45,7 +45,7 @@ def conditioned(model: BackoffModel, request: Request, progress: Progress = sile
         result = Conditioned(model, automaton, request.prompt.ids)
         if result.solve(transitions, result.start(request.prompt.context), request.max_tokens, progress):
             return result
-    phrases = {"contain": wanted.contains, "end with": wanted.ends_with}
+    phrases = {"contain": constraints.contains, "end with": constraints.ends_with}
     needs = [f"{verb} “{text}”" for verb, text in phrases.items() if text]
     raise TextgenError(
         f"No sentence of this model can {' and '.join(needs)}"

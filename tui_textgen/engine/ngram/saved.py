@@ -61,11 +61,18 @@ def save_model(model: LanguageModel, name: str | os.PathLike[str], progress: Pro
         "levels": tree.levels.tolist(),
         "unknown": estimates.unknown,
     }
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         "ids": np.zeros(0, np.int32) if corpus is None else corpus.ids,
         "is_word": tokenizer.vocabulary.is_word,
-        **{name: table for name, table in vars(rules).items() if name != "quotes"},
-        **{name: table for name, table in vars(tree).items() if name != "levels"},
+        "marks": rules.marks,
+        "hugs_left": rules.attaches_left,
+        "hugs_right": rules.attaches_right,
+        "stop_after": rules.stop_after,
+        "stop_exceptions": rules.stop_exceptions,
+        "tokens": tree.tokens,
+        "counts": tree.counts,
+        "suffixes": tree.suffixes,
+        "children": tree.children,
     }
     if estimates.weights is not tree.counts:
         arrays["weights"] = estimates.weights

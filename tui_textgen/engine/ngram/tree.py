@@ -68,13 +68,13 @@ class Tree:
         last = np.where(at_root, first, self.children.take(nodes + 1) - 1)
         steps = np.frexp(np.maximum(last - first, 0).astype(np.float64))[1].astype(np.uint8)
         order = np.argsort(steps, kind="stable")  # so that those still searching are always the last ones
-        place, last, wanted = (x.take(order).astype(np.int32, copy=False) for x in (first, last, wanted))
+        position, last, wanted = (x.take(order).astype(np.int32, copy=False) for x in (first, last, wanted))
         for step, start in reversed(list(enumerate(np.cumsum(np.bincount(steps))[:-1].tolist()))):
-            stride = np.minimum(last[start:] - place[start:], 1 << step)
-            stride *= self.tokens.take(place[start:] + stride, mode="wrap") <= wanted[start:]
-            place[start:] += stride
-        found = np.empty(len(place), np.int64)
-        found[order] = place * ((place <= last) & (self.tokens.take(place, mode="clip") == wanted))
+            stride = np.minimum(last[start:] - position[start:], 1 << step)
+            stride *= self.tokens.take(position[start:] + stride, mode="wrap") <= wanted[start:]
+            position[start:] += stride
+        found = np.empty(len(position), np.int64)
+        found[order] = position * ((position <= last) & (self.tokens.take(position, mode="clip") == wanted))
         return found
 
 

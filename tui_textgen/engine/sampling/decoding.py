@@ -7,7 +7,7 @@ from typing import Any
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.stage import TokenOf
-from tui_textgen.engine.settings import WIDEST_BEAM, check_count
+from tui_textgen.engine.settings import MAX_BEAM, check_count
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class DecodingOptions:
     seed: int | None = None
 
     def __post_init__(self) -> None:
-        check_count("--beam", self.beam, 1, WIDEST_BEAM)
+        check_count("--beam", self.beam, 1, MAX_BEAM)
         check_count("--seed", self.seed, 0)
         if self.chain and self.beam:
             raise TextgenError("--beam searches, and a temperature or a filter samples. Give one of the two.")

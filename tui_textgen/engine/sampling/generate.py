@@ -15,7 +15,7 @@ from tui_textgen.engine.sampling.noise import seed_keys, subkeys
 from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.sampler import Sampler, sampler_for
 from tui_textgen.engine.sampling.stage import Needs
-from tui_textgen.engine.settings import MOST_TOKENS, check_count
+from tui_textgen.engine.settings import MAX_TOKENS_LIMIT, check_count
 from tui_textgen.engine.text.vocabulary import EOS
 
 _FIRST_BATCH = 2000  # small, so that a pipe gets its first lines at once
@@ -28,7 +28,7 @@ _MAX_FAILED_TOKENS = 5_000_000
 
 def check_generation(count: int, max_tokens: int | None) -> None:
     check_count("-n", count, 0)
-    check_count("--max-tokens", max_tokens, 1, MOST_TOKENS)
+    check_count("--max-tokens", max_tokens, 1, MAX_TOKENS_LIMIT)
 
 
 def check_model(model: LanguageModel, chain: Chain | None = None) -> None:

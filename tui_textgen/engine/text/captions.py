@@ -65,7 +65,7 @@ def folder_names(folder: str) -> Captions:
             f"{folder} has no subfolders of images. Make one for each word, or give --captions."
         )
     loose = [path.name for path in parts if path not in captions]
-    notice = f"Passed over {counted(len(loose), 'image')} in no word's subfolder: {some_of(loose)}."
+    notice = f"Skipped {counted(len(loose), 'image')} in no word's subfolder: {some_of(loose)}."
     return Captions(captions, (notice,) * bool(loose))
 
 
@@ -87,7 +87,7 @@ def read_captions(folder: str, file: str, encoding: str | None = None) -> Captio
         )
     if unmatched:
         names = some_of(list(dict.fromkeys(unmatched)))
-        notices.append(f"Passed over {counted(len(unmatched), 'caption')} with no image: {names}.")
+        notices.append(f"Skipped {counted(len(unmatched), 'caption')} with no image: {names}.")
     return Captions(dict(captions), tuple(notices))
 
 

@@ -69,7 +69,7 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
     if escaped := text.escaped_bytes():
         count, value, line = escaped
         notices = [
-            f"Passed over {counted(count, 'byte')} of {name} that {encoding} cannot read, "
+            f"Skipped {counted(count, 'byte')} of {name} that {encoding} cannot read, "
             f"first 0x{value:02X} on line {line:,}. If the file has another encoding, give --encoding."
         ]
     # A short text is more likely English, unless it has letters that English lacks.

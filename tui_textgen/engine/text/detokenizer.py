@@ -42,8 +42,8 @@ class Detokenizer:
         """The text that each token adds. After each sentence come its full stop, closers and a line end."""
         rules, lengths = self.rules, np.diff(offsets)
         starts = offsets[:-1][lengths > 0]
-        attached = rules.hugs_left.take(ids)
-        attached[1:] |= rules.hugs_right.take(ids[:-1])
+        attached = rules.attaches_left.take(ids)
+        attached[1:] |= rules.attaches_right.take(ids[:-1])
         attached[starts] = True
         stops = ended & (lengths > len(prompt.ids) * prompt.closed)
         stops[stops] = rules.takes_stop(ids, offsets[:-1][stops], offsets[1:][stops])
@@ -107,7 +107,7 @@ class Detokenizer:
         if before < 0 or not is_word[before]:
             return False
         word = words[before].lower()
-        if self.rules.hugs_left[before]:  # by character, every apostrophe is a token
+        if self.rules.attaches_left[before]:  # by character, every apostrophe is a token
             return word == "s" or (after >= 0 and bool(is_word[after]))
         return word.endswith(("s", "in")) or word in ("o", "th")  # the dogs’ bone, goin’, o’, th’
 
@@ -134,8 +134,8 @@ class Detokenizer:
         if (token := self._mark_ids.get(mark)) is None:
             return spelling
         if mark in CLOSER_OF:
-            return spelling if rules.hugs_right[token] else spelling + " "
-        return spelling if rules.hugs_left[token] else " " + spelling
+            return spelling if rules.attaches_right[token] else spelling + " "
+        return spelling if rules.attaches_left[token] else " " + spelling
 
     @cached_property
     def _mark_ids(self) -> dict[str, int]:

@@ -23,8 +23,8 @@ class DetokenizerRules:
 
     quotes: dict[str, str]  # how each quote is typed
     marks: Ints  # each token's place in MARKS, if it is a quote or bracket to balance
-    hugs_left: Bools
-    hugs_right: Bools
+    attaches_left: Bools
+    attaches_right: Bools
     stop_after: Bools  # a sentence that ends on this token takes a full stop…
     stop_exceptions: Ints  # …except after these pairs of tokens, where the opposite holds
 

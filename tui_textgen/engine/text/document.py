@@ -136,7 +136,7 @@ def load_document(
         raise TextgenError(f"{empty} is empty. A corpus needs at least one word.")
     document = documents[0] if len(documents) == 1 else _joined(sources, documents, firsts)
     if skipped:
-        notice = f"Passed over what is not text: {some_of(skipped, 3)}."
+        notice = f"Skipped what is not text: {some_of(skipped, 3)}."
         document = replace(document, notices=(*document.notices, notice))
     return document
 

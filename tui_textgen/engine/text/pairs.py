@@ -60,7 +60,7 @@ def read_pairs(files: Sequence[str], encoding: str | None = None, progress: Prog
         )
     if halves := ["".join(row) for row in rows if any(row) and not all(row)]:
         count = counted(len(halves), "line")
-        notices.append(f"Passed over {count} with only one side, such as “{halves[0][:60]}”.")
+        notices.append(f"Skipped {count} with only one side, such as “{halves[0][:60]}”.")
     return Pairs([source for source, _ in whole], [target for _, target in whole], tuple(notices))
 
 

@@ -98,7 +98,7 @@ def locate(source: str) -> Path:
 
 
 def files_of(source: str) -> list[Path]:
-    """The files that a source reads, in a fixed order. Hidden ones in a folder are passed over."""
+    """The files that a source reads, in a fixed order. Hidden ones in a folder are skipped."""
     path = locate(source)
     if not path.is_dir():
         return [path]

@@ -30,7 +30,7 @@ _LIMIT_LOCK = threading.Lock()
 
 
 class NoTextError(TextgenError):
-    """In a folder, such a file is passed over."""
+    """In a folder, such a file is skipped."""
 
 
 class ColumnError(TextgenError):

@@ -98,7 +98,7 @@ class Unpacker:
     ) -> None:
         self._limit, self._too_large, self._progress = limit, too_large, progress
         self._single, self._whole = single, whole
-        # Each layer counts too, or members that are passed over could be of any size.
+        # Each layer counts too, or members that are skipped could be of any size.
         self._used: Counter[int] = Counter()
 
     def streams(self, name: str, file: IO[bytes]) -> Iterator[Stream]:

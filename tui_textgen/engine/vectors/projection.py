@@ -17,7 +17,7 @@ class Projection2D:
     points: Floats  # of the commonest words; nearly all lie between −1 and 1
     clusters: Ints  # in the full space, so they tell apart what the plane puts together
 
-    def place(self, vectors: Floats) -> Floats:
+    def transform(self, vectors: Floats) -> Floats:
         points: Floats = (_unit(vectors) - self.centre) @ self.axes
         return points
 

@@ -20,14 +20,14 @@ _MAX_TARGETS = 24
 @dataclass(frozen=True)
 class Target:
     name: str
-    wanted: bool  # the update raises its probability, or lowers it
+    is_positive: bool  # the update raises its probability, or lowers it
     before: float
     after: float
 
 
 @dataclass(frozen=True)
 class Update:
-    place: int  # of the centre in the text
+    position: int  # of the centre in the text
     words: list[tuple[str, str]]  # each with its role: centre, window, dropped or outside
     targets: list[Target]
     objective: str
@@ -85,5 +85,5 @@ def _targets(trainer: Word2Vec, word: int, window: list[int], seed: int, progres
     before, after = probabilities(*start), probabilities(new.rows[window], new.targets)
     targets = list(map(Target, names, wanted, before, after))
     if objective == "softmax":
-        targets.sort(key=lambda target: (not target.wanted, -target.before))
+        targets.sort(key=lambda target: (not target.is_positive, -target.before))
     return targets[:_MAX_TARGETS]

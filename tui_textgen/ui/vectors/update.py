@@ -48,7 +48,7 @@ One step lowers the loss as a whole. Five noise words can outweigh the real one,
         if last is None or run.number != self._run:
             session.word2vec_update.clear()
         # A book opens with its title and contents, so begin in the middle.
-        after = last.place if last and run.number == self._run else len(trainer.lexicon.text) // 2
+        after = last.position if last and run.number == self._run else len(trainer.lexicon.text) // 2
         session.word2vec_update.request(trainer, after, session.state.seed)
         self._run = run.number
         return True
@@ -88,6 +88,6 @@ One step lowers the loss as a whole. Five noise words can outweigh the real one,
                     (f" {each.before:.4f} → ".replace(" 0.", " ."), palette.muted),
                     (f"{each.after:.4f}".lstrip("0"), palette.text),
                 ]
-                arrow = ("↑ ", palette.good) if each.wanted else ("↓ ", palette.warning)
+                arrow = ("↑ ", palette.good) if each.is_positive else ("↓ ", palette.warning)
                 lines.append([arrow, *line[:-2], *figures])
         return lines

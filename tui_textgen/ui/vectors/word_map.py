@@ -53,7 +53,7 @@ results are highlighted. Press v for the matrices behind the map, or . to step t
 
     def go_to(self, word: str) -> None:
         if (run := self.session.vectors.selected) and run.model and run.projection:
-            x, y = run.projection.place(run.model[word][None])[0].tolist()
+            x, y = run.projection.transform(run.model[word][None])[0].tolist()
             self.centre, self.magnification = (x, y), max(4, self.magnification)
 
     def action_pan(self, right: float, up: float) -> None:
@@ -110,7 +110,7 @@ results are highlighted. Press v for the matrices behind the map, or . to step t
 
         for words, style in zip(self.marked, (palette.cursor, palette.highlight), strict=True):
             if known := [word for word in words if word in vectors]:
-                for index, x, y in visible(projection.place(np.array([vectors[word] for word in known]))):
+                for index, x, y in visible(projection.transform(np.array([vectors[word] for word in known]))):
                     write(known[index], x, y, style, _SHIFTS)
         shown, used = visible(projection.points), 0
         shifts = _SHIFTS[:7] if len(shown) < width * height / 8 else _SHIFTS[:1]

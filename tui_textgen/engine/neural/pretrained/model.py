@@ -95,10 +95,10 @@ class PretrainedModel(LanguageModel):
     def log_probabilities(self, logits: Tensor) -> Floats:
         """In our ids: (rows, vocabulary). [EoS] has the probability of all the tokens that end a text."""
         subwords = self.tokenizer.detokenizer
-        ours = logits.index_select(1, torch.from_numpy(subwords.theirs))
-        ours[:, [SOS, *subwords.ours[subwords.ends].tolist()]] = -math.inf
-        ours[:, EOS] = logits[:, subwords.ends].logsumexp(1)
-        logp: Floats = ours.log_softmax(1).numpy()
+        ordered = logits.index_select(1, torch.from_numpy(subwords.to_model_ids))
+        ordered[:, [SOS, *subwords.from_model_ids[subwords.ends].tolist()]] = -math.inf
+        ordered[:, EOS] = logits[:, subwords.ends].logsumexp(1)
+        logp: Floats = ordered.log_softmax(1).numpy()
         if np.isnan(logp[:, EOS]).any():
             raise TextgenError(f"{self.name} gives scores that are not numbers. Its weights may be damaged.")
         return logp
@@ -111,8 +111,8 @@ class PretrainedModel(LanguageModel):
     def _rows(self, logp: Floats, ends: Floats, state: int) -> Rows:
         """`_predict`'s result as rows, for states after the same prompt as `state`."""
         subwords, ending = self.tokenizer.detokenizer, np.logaddexp.reduce(ends, axis=1)
-        opening = tuple(subwords.ours[self.runner.opening(state)].tolist())
-        tokens = tuple(subwords.ours[subwords.ends].tolist())
+        opening = tuple(subwords.from_model_ids[self.runner.opening(state)].tolist())
+        tokens = tuple(subwords.from_model_ids[subwords.ends].tolist())
         return Rows.dense(logp, logits=Logits(ending - logp[:, EOS], opening, tokens, ends - ending[:, None]))
 
     def _row(self, state: int) -> tuple[Floats, Floats]:

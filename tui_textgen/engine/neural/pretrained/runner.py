@@ -62,7 +62,7 @@ class Runner:
                     rows = [entry.states.index(prefixes.parents[state]) for state in level]
                     if rows != list(range(len(entry.states))):
                         entry.cache.reorder_cache(torch.tensor(rows))
-                    tokens = self._subwords.theirs[[[prefixes.tokens[state]] for state in level]]
+                    tokens = self._subwords.to_model_ids[[[prefixes.tokens[state]] for state in level]]
                     logits, cache = self._forward(torch.from_numpy(tokens), entry.cache)
                 entry = _CacheEntry(level, cache)
             # One batch's cache at most is kept, as those are large.
@@ -86,7 +86,7 @@ class Runner:
     @torch.inference_mode()
     def _check_cache(self, takes_cache: bool) -> bool:
         """Whether two texts that branch from one cache get the scores that they would without it."""
-        tokens = torch.from_numpy(self._subwords.theirs[-4:][[[0, 1, 2], [0, 1, 3]]])
+        tokens = torch.from_numpy(self._subwords.to_model_ids[-4:][[[0, 1, 2], [0, 1, 3]]])
         self._set_attention("eager")
         expected = self._network(tokens, use_cache=False).logits
         if expected.isnan().any():
@@ -119,8 +119,8 @@ class Runner:
 
     def _token_ids(self, states: list[int]) -> Tensor:
         """Each state's whole text, in the model's own ids."""
-        theirs, path = self._subwords.theirs, self._prefixes.path
-        return torch.tensor([[*self.opening(state), *theirs[path(state)].tolist()] for state in states])
+        model_ids, path = self._subwords.to_model_ids, self._prefixes.path
+        return torch.tensor([[*self.opening(state), *model_ids[path(state)].tolist()] for state in states])
 
     def _parents(self, states: list[int]) -> list[int]:
         return list(dict.fromkeys(self._prefixes.parents[state] for state in states))

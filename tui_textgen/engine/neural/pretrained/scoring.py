@@ -40,14 +40,14 @@ def score_items(
     Unless the tokenizer puts a token before it, nothing predicts an item's first token, and that is left out.
     """
     subwords = tokenizer.detokenizer
-    opening = subwords.ours[subwords.opening].tolist()
+    opening = subwords.from_model_ids[subwords.opening].tolist()
     encoded = [(item, tokenizer.encode_checked(item, f"“{item[:30]}…”", len(opening))) for item in all_texts]
     texts, items = [item for item, ids in encoded if ids], [[*opening, *ids] for _, ids in encoded if ids]
     if not items:
         raise TextgenError("The text to score is empty.")
     given, lengths = max(1, len(opening)), np.array([len(item) for item in items])
     ids = np.concatenate([[SOS, *item[given:], EOS] for item in items])
-    targets = np.where(np.isin(ids, subwords.ours[subwords.ends]), EOS, ids)
+    targets = np.where(np.isin(ids, subwords.from_model_ids[subwords.ends]), EOS, ids)
     counts = lengths - given + 1
     starts, order, logp = offsets_of(counts + 1)[:-1], np.argsort(lengths), np.zeros(len(ids))
     done = 0
@@ -58,7 +58,7 @@ def score_items(
             chosen = side[batch]
             mask = np.arange(lengths[chosen].max()) < lengths[chosen, None]
             padded = np.zeros(mask.shape, np.int64)
-            padded[mask] = subwords.theirs[np.concatenate([items[index] for index in chosen])]
+            padded[mask] = subwords.to_model_ids[np.concatenate([items[index] for index in chosen])]
             mask[:, : given - 1] = False
             rows = log_probabilities(runner.logits_along(torch.from_numpy(padded))[torch.from_numpy(mask)])
             positions = spans(starts[chosen] + 1, counts[chosen])

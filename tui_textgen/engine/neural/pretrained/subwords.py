@@ -30,9 +30,9 @@ class Subwords(Detokenizer):
         """`start` is the token that the model's own settings put before a text with no prompt."""
         self._tokenizer, self.ends = tokenizer, ends
         ordinary = np.setdiff1d(np.arange(min(size, len(tokenizer))), ends[:1])
-        self.theirs = np.concatenate([[ends[0], ends[0]], ordinary])
-        self.ours = np.full(max(size, len(tokenizer)), UNKNOWN)
-        self.ours[self.theirs[EOS:]] = np.arange(EOS, len(self.theirs))
+        self.to_model_ids = np.concatenate([[ends[0], ends[0]], ordinary])
+        self.from_model_ids = np.full(max(size, len(tokenizer)), UNKNOWN)
+        self.from_model_ids[self.to_model_ids[EOS:]] = np.arange(EOS, len(self.to_model_ids))
         words = [*MARKERS, *self._spellings(ordinary.tolist())]
         vocabulary = Vocabulary(words, np.zeros(len(words), np.int64), np.arange(len(words)) > 1)
         super().__init__(vocabulary, plain_rules(vocabulary, _LAYOUT))
@@ -42,10 +42,10 @@ class Subwords(Detokenizer):
         self.opening: list[int] = marked[: marked.index(bare[0])] if bare else []
         fallback = tokenizer.bos_token_id if tokenizer.bos_token_id in range(size) else ends[0]
         self.start = (self.opening or [fallback]) if start is None else [start]
-        self.theirs[SOS] = self.start[-1]
+        self.to_model_ids[SOS] = self.start[-1]
 
     def encode(self, text: str) -> list[int]:
-        tokens: list[int] = self.ours[self._encode(text, False)].tolist()
+        tokens: list[int] = self.from_model_ids[self._encode(text, False)].tolist()
         if UNKNOWN in tokens:
             raise TextgenError("The model's tokenizer gives tokens that the model itself lacks.")
         return tokens
@@ -61,7 +61,7 @@ class Subwords(Detokenizer):
 
     def _pieces(self, ids: Ints, prompt: Prompt, finished: bool = False) -> list[str]:
         """The text that each token adds. A character of several tokens comes with the last of them."""
-        tokens, typed = self.theirs[ids].tolist(), len(prompt.ids)
+        tokens, typed = self.to_model_ids[ids].tolist(), len(prompt.ids)
         pieces = [prompt.text, *[""] * (typed - 1)][:typed]
         context, written = 0, typed  # decoding must never start in the middle of a character
         for end in range(typed + 1, len(tokens) + 1):

@@ -13,7 +13,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.neural.images import ImageEncoder
 from tui_textgen.engine.neural.seq2seq.captioner import Captioner
 from tui_textgen.engine.neural.seq2seq.dataset import SMALL_DATASET, Batch, Dataset, Split
-from tui_textgen.engine.neural.seq2seq.network import Network, Shape
+from tui_textgen.engine.neural.seq2seq.network import Network, NetworkConfig
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import Architecture, ReadOptions
 from tui_textgen.engine.text.captions import Captions
@@ -56,7 +56,9 @@ class CaptionDataset(Dataset[Captioner]):
         for path, item in zip(training_paths, split.training_items(corpus, target), strict=True):
             self._targets.setdefault(path, []).append(item)
         sizes = (64, 128, 0.1) if self.size < SMALL_DATASET else (128, 256, 0.25)
-        network = Network(Shape(architecture, True, self._features[paths[0]].shape[1], len(target), *sizes))
+        network = Network(
+            NetworkConfig(architecture, True, self._features[paths[0]].shape[1], len(target), *sizes)
+        )
         max_tokens = int(np.percentile(lengths[split.in_training], 99)) + 10
         self.model = Captioner(network, target, image_encoder.name, max_tokens)
         sources = [self.model.source(self._features[paths[index]]) for index in split.validation_examples]

@@ -36,6 +36,6 @@ class Captioner(Seq2Seq):
 
     def source(self, features: Floats) -> Source:
         """The source for an image's (regions, features)."""
-        if features.shape[1] != self.network.shape.sources:
+        if features.shape[1] != self.network.config.sources:
             raise TextgenError(f"{self.image_model} has changed since this captioner was trained.")
         return Source(torch.from_numpy(features), self.max_tokens)

@@ -67,7 +67,7 @@ class Split:
         if not self.size:
             raise TextgenError(f"No {noun} is left to train on: each is for validation, or has {limit}.")
         too_long = int(remaining.sum()) - self.size
-        self.notices = [f"Passed over {counted(too_long, noun)} of {limit}."] if too_long else []
+        self.notices = [f"Skipped {counted(too_long, noun)} of {limit}."] if too_long else []
         self.validation_examples = [group[0] for group in self._groups]  # one for each source
 
     def words(self, corpus: Corpus, min_count: int) -> Words:

@@ -60,7 +60,7 @@ class Seq2Seq(ABC):
 
     @property
     def reads_images(self) -> bool:
-        return self.network.shape.pictures
+        return self.network.config.pictures
 
     @abstractmethod
     def outputs_for(self, source: str, decoding: DecodingOptions) -> list[Output]:

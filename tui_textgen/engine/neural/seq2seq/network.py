@@ -19,7 +19,7 @@ from tui_textgen.engine.settings import Architecture
 
 
 @dataclass(frozen=True)
-class Shape:
+class NetworkConfig:
     architecture: Architecture
     pictures: bool  # whether the sources are images. Saved models hold these fields by name
     sources: int  # source words, or the features of one region of an image
@@ -72,23 +72,23 @@ def _embedding(words: int, size: int) -> nn.Embedding:
 
 
 class SentenceEncoder(nn.Module):
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
-        self.shape, self.drop = shape, Dropout(shape.dropout)
-        bidirectional, size = shape.architecture != "plain", shape.hidden
-        self.embed = _embedding(shape.sources, shape.embedding)
+        self.config, self.drop = config, Dropout(config.dropout)
+        bidirectional, size = config.architecture != "plain", config.hidden
+        self.embed = _embedding(config.sources, config.embedding)
         per_direction = size // 2 if bidirectional else size
-        self.lstm = nn.LSTM(shape.embedding, per_direction, batch_first=True, bidirectional=bidirectional)
-        self.upper = nn.ModuleList(nn.LSTM(size, size, batch_first=True) for _ in range(shape.upper_layers))
-        if shape.attends:
-            self.word, self.norm = nn.Linear(shape.embedding, size), nn.LayerNorm(size)
+        self.lstm = nn.LSTM(config.embedding, per_direction, batch_first=True, bidirectional=bidirectional)
+        self.upper = nn.ModuleList(nn.LSTM(size, size, batch_first=True) for _ in range(config.upper_layers))
+        if config.attends:
+            self.word, self.norm = nn.Linear(config.embedding, size), nn.LayerNorm(size)
 
     def forward(self, tokens: Tensor) -> Memory:
-        words = self.drop(self.embed(tokens) * self.shape.embedding**0.5)
+        words = self.drop(self.embed(tokens) * self.config.embedding**0.5)
         states, (last, cell) = self.lstm(words if self.lstm.bidirectional else words.flip(1))
         for layer in self.upper:
             states = states + layer(self.drop(states))[0]
-        if self.shape.attends:
+        if self.config.attends:
             # With the word itself in each state, attention learns to pick it, and not a neighbour.
             states = self.drop(self.norm(states + 0.5 * self.word(words)))
         return Memory(states, torch.cat(tuple(last), 1), torch.cat(tuple(cell), 1))
@@ -97,11 +97,11 @@ class SentenceEncoder(nn.Module):
 class RegionEncoder(nn.Module):
     """Encodes an image's regions, from a frozen network's features, as if they were a sentence's words."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
-        self.drop_features, self.drop = Dropout(shape.dropout), Dropout(shape.dropout)
-        self.region, self.norm = nn.Linear(shape.sources, shape.hidden), nn.LayerNorm(shape.hidden)
-        self.start = nn.Linear(shape.hidden, 2 * shape.hidden)
+        self.drop_features, self.drop = Dropout(config.dropout), Dropout(config.dropout)
+        self.region, self.norm = nn.Linear(config.sources, config.hidden), nn.LayerNorm(config.hidden)
+        self.start = nn.Linear(config.hidden, 2 * config.hidden)
 
     def forward(self, features: Tensor) -> Memory:
         dtype = torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32
@@ -114,17 +114,17 @@ class RegionEncoder(nn.Module):
 class Decoder(nn.Module):
     """Attention comes after the first LSTM, not inside it, so a whole sentence runs in one call."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
-        self.shape, self.drop, size = shape, Dropout(shape.dropout), shape.hidden
-        self.embed = _embedding(shape.targets, shape.embedding)
-        self.lstm = nn.LSTM(shape.embedding, size, batch_first=True)
-        self.upper = nn.ModuleList(nn.LSTM(size, size, batch_first=True) for _ in range(shape.upper_layers))
-        if shape.attends:
+        self.config, self.drop, size = config, Dropout(config.dropout), config.hidden
+        self.embed = _embedding(config.targets, config.embedding)
+        self.lstm = nn.LSTM(config.embedding, size, batch_first=True)
+        self.upper = nn.ModuleList(nn.LSTM(size, size, batch_first=True) for _ in range(config.upper_layers))
+        if config.attends:
             self.query = nn.Linear(size, size)
-        self.mix, self.out = nn.Linear(2 * size, size), nn.Linear(size, shape.embedding)
-        self.norm = nn.LayerNorm(shape.embedding)
-        self.bias = nn.Parameter(torch.zeros(shape.targets))
+        self.mix, self.out = nn.Linear(2 * size, size), nn.Linear(size, config.embedding)
+        self.norm = nn.LayerNorm(config.embedding)
+        self.bias = nn.Parameter(torch.zeros(config.targets))
 
     def start(self, memory: Memory) -> Tensor:
         """Each layer's state and cell: (layers, 2, B, H)."""
@@ -136,11 +136,11 @@ class Decoder(nn.Module):
 
         There may be several rows of tokens for each source, one after another, as in a beam.
         """
-        words = self.drop(self.embed(tokens) * self.shape.embedding**0.5)
+        words = self.drop(self.embed(tokens) * self.config.embedding**0.5)
         hidden_states, after = self.lstm(words, tuple(state[0, :, None]))
         states, weights = [torch.cat(after)], None
-        by_source = hidden_states.reshape(len(memory.states), -1, self.shape.hidden)
-        if self.shape.attends:
+        by_source = hidden_states.reshape(len(memory.states), -1, self.config.hidden)
+        if self.config.attends:
             context, weights = attention(self.query(by_source), memory.states, memory.states)
             weights = weights.view(*tokens.shape, -1)
         else:
@@ -158,11 +158,11 @@ class Decoder(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
-        self.shape = shape
-        self.encoder = RegionEncoder(shape) if shape.pictures else SentenceEncoder(shape)
-        self.decoder = Decoder(shape)
+        self.config = config
+        self.encoder = RegionEncoder(config) if config.pictures else SentenceEncoder(config)
+        self.decoder = Decoder(config)
 
     def forward(self, sources: Tensor, tokens: Tensor, source_of: Tensor) -> tuple[Tensor, Tensor | None]:
         """The decoder's outputs and attention for given tokens; `source_of` gives each one's source."""

@@ -16,7 +16,7 @@ from tui_textgen.engine.archive import expect
 from tui_textgen.engine.errors import TextgenError, reason
 from tui_textgen.engine.neural.seq2seq.captioner import Captioner
 from tui_textgen.engine.neural.seq2seq.model import Seq2Seq
-from tui_textgen.engine.neural.seq2seq.network import Network, Shape
+from tui_textgen.engine.neural.seq2seq.network import Network, NetworkConfig
 from tui_textgen.engine.neural.seq2seq.translator import Translator
 from tui_textgen.engine.neural.seq2seq.words import Words
 from tui_textgen.engine.output import atomic_write, check_output, user_path
@@ -49,7 +49,7 @@ def holds_model(folder: Path) -> bool:
 def save_network(model: Seq2Seq, name: str | os.PathLike[str]) -> None:
     holds_model(folder := user_path(name))
     kind = "captioner" if model.reads_images else "translator"
-    details: dict[str, Any] = {"kind": kind, "version": _VERSION, "shape": asdict(model.network.shape)}
+    details: dict[str, Any] = {"kind": kind, "version": _VERSION, "shape": asdict(model.network.config)}
     details["target"] = _words_to_json(model.target)
     if isinstance(model, Translator):
         details |= {"source": _words_to_json(model.source), "stretch": model.length_ratio}
@@ -79,13 +79,13 @@ def load_network(name: str | os.PathLike[str]) -> Translator | Captioner:
         if details["version"] > _VERSION:
             raise TextgenError(f"{folder} was saved by a newer textgen-tui. Upgrade to open it.")
         network, target = _load_weights(folder, details), _words_from_json(details["target"])
-        shape = network.shape
-        expect(len(target) == shape.targets and shape.pictures == (details["kind"] == "captioner"))
-        if shape.pictures:
+        config = network.config
+        expect(len(target) == config.targets and config.pictures == (details["kind"] == "captioner"))
+        if config.pictures:
             expect(isinstance(details["image_model"], str) and 0 < details["most_tokens"] < 1000)
             return Captioner(network, target, details["image_model"], int(details["most_tokens"]))
         source = _words_from_json(details["source"])
-        expect(len(source) == shape.sources and 0 < details["stretch"] <= 200)
+        expect(len(source) == config.sources and 0 < details["stretch"] <= 200)
         return Translator(network, target, source, details["stretch"])
     except TextgenError:
         raise
@@ -117,20 +117,20 @@ def _load_weights(folder: Path, details: dict[str, Any]) -> Network:
         expect(file.metadata()["details"] == _digest(details))
         weights = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
     expect(all(each.dtype == torch.float32 and bool(each.isfinite().all()) for each in weights.values()))
-    shape = Shape(**details["shape"])
+    config = NetworkConfig(**details["shape"])
     # So that the sizes that the file claims cost no more memory than the file itself.
-    claimed = (shape.sources + shape.targets) * min(shape.embedding, shape.hidden) + shape.hidden**2
-    expect(shape.architecture in ARCHITECTURES and min(shape.sources, shape.embedding, shape.hidden) > 0)
-    expect(max(claimed, shape.embedding * shape.targets) <= sum(each.numel() for each in weights.values()))
+    claimed = (config.sources + config.targets) * min(config.embedding, config.hidden) + config.hidden**2
+    expect(config.architecture in ARCHITECTURES and min(config.sources, config.embedding, config.hidden) > 0)
+    expect(max(claimed, config.embedding * config.targets) <= sum(each.numel() for each in weights.values()))
     with torch.random.fork_rng([]):  # its initial weights are random
-        network = Network(shape)
+        network = Network(config)
     network.load_state_dict(weights)
     return network.eval().requires_grad_(False)
 
 
 def _words_to_json(words: Words) -> dict[str, Any]:
     rules, reading = words.detokenizer.rules, words.reading
-    flags = words.detokenizer.vocabulary.is_word, rules.hugs_left, rules.hugs_right, rules.stop_after
+    flags = words.detokenizer.vocabulary.is_word, rules.attaches_left, rules.attaches_right, rules.stop_after
     return {
         "words": words.words,
         "reading": {"tokens": reading.tokens, "lower": reading.lower, "language": reading.language},

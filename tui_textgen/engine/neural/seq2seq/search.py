@@ -30,7 +30,7 @@ class SourceBatch:
 
 def next_logits(network: Network, outputs: Tensor, history: Tensor, unknown_counts: Tensor) -> Tensor:
     """The logits, masked: no sentence is empty, or has more unknown words than its source has to copy."""
-    scores, unknown = network.decoder.scores(outputs).float(), network.shape.targets - 1
+    scores, unknown = network.decoder.scores(outputs).float(), network.config.targets - 1
     scores[:, SOS] = -math.inf
     scores[:, EOS].masked_fill_((history == SOS).all(1), -math.inf)
     scores[:, unknown].masked_fill_((history == unknown).sum(1) >= unknown_counts, -math.inf)
@@ -74,7 +74,7 @@ def beam_search(network: Network, batch: SourceBatch, width: int) -> list[Ints]:
     totals = torch.full((len(batch.sources), width), -math.inf)
     totals[:, 0] = 0
     for step in range(batch.max_tokens):
-        logp, tokens = beam.predict().log_softmax(1).topk(min(width, network.shape.targets))
+        logp, tokens = beam.predict().log_softmax(1).topk(min(width, network.config.targets))
         # A finished sentence stays in the beam as it is, and so competes with longer ones.
         ended = beam.tokens[:, -1] == EOS
         logp[ended], logp[ended, 0], tokens[ended] = -math.inf, 0, EOS

@@ -8,7 +8,7 @@ import torch
 
 from tui_textgen.engine.arrays import Ints
 from tui_textgen.engine.neural.seq2seq.dataset import SMALL_DATASET, Batch, Dataset, Split
-from tui_textgen.engine.neural.seq2seq.network import Network, Shape
+from tui_textgen.engine.neural.seq2seq.network import Network, NetworkConfig
 from tui_textgen.engine.neural.seq2seq.translator import Translator
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import Architecture, ReadOptions
@@ -46,7 +46,7 @@ class TranslationDataset(Dataset[Translator]):
         self._targets = split.training_items(targets, target)
         self._lengths = source_lengths[split.in_training], target_lengths[split.in_training]
         sizes = (64, 128, 0.1) if self.size < SMALL_DATASET else (128, 256, 0.1)
-        network = Network(Shape(architecture, False, len(source), len(target), *sizes))
+        network = Network(NetworkConfig(architecture, False, len(source), len(target), *sizes))
         length_ratio = float(self._lengths[1].sum() / self._lengths[0].sum())
         self.model = Translator(network, target, source, length_ratio)
         valid_sources = self.model.sources([lines[index] for index in split.validation_examples])

@@ -25,7 +25,7 @@ class Translator(Seq2Seq):
 
     def __repr__(self) -> str:
         sizes = f"{len(self.source):,} → {len(self.target):,} words"
-        return f"<Translator, {self.network.shape.architecture}, {sizes}>"
+        return f"<Translator, {self.network.config.architecture}, {sizes}>"
 
     def sources(self, lines: Sequence[str]) -> list[list[Source]]:
         """Each line as the network takes it: in one part, unless it is too long. No line may be empty."""

@@ -30,7 +30,7 @@ class Words:
         kept = np.concatenate([range(EOS + 1), common[:_MAX_WORDS]])
         words = [*vocabulary.word_array[kept], UNK]
         own = Vocabulary(words, np.append(counts[kept], 0), np.append(vocabulary.is_word[kept], True))
-        tables = rules.marks, rules.hugs_left, rules.hugs_right, rules.stop_after
+        tables = rules.marks, rules.attaches_left, rules.attaches_right, rules.stop_after
         marks, left, right, stops = (table[np.append(kept, [UNKNOWN, UNKNOWN])] for table in tables)
         own_rules = DetokenizerRules(rules.quotes, marks, left, right, stops, np.zeros(0, np.int64))
         return cls(Detokenizer(own, own_rules), replace(corpus.tokenizer.reading, split="lines"))

@@ -26,6 +26,7 @@ _FIRST_SENTENCE = "The small black cat sees a red car."
 
 
 class AttentionScreen(SessionScreen):
+    CSS_PATH = "screen.tcss"
     AUTO_FOCUS = "TemperaturePane"
     HIDDEN_KEYS = "context", "method"
     BINDINGS = [

@@ -21,6 +21,7 @@ _ARTICLE = [0.1, 0.05, 0.6, 0, 0.2, 0.05]
 
 
 class RescaleScreen(SessionScreen):
+    CSS_PATH = "screen.tcss"
     AUTO_FOCUS = "TemperaturePane"
     BINDINGS = [
         Binding("e", "edit", "edit", tooltip="Edit the distribution"),

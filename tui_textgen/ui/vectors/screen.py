@@ -20,6 +20,7 @@ from tui_textgen.ui.vectors.word_map import WordMap
 
 
 class VectorsScreen(SessionScreen):
+    CSS_PATH = "screen.tcss"
     AUTO_FOCUS = "OptionsPane"
     HIDDEN_KEYS = "temperature", "method", "context"
     BINDINGS = [

@@ -32,8 +32,9 @@ def restricted_transformers() -> Iterator[None]:
 
 def _restrict() -> None:
     for logger in map(logging.getLogger, ("transformers", "huggingface_hub")):
-        _undo.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.CRITICAL)
+        # Not `setLevel`, which visits every logger in the process: this runs for each token.
+        _undo.callback(_route, logger, logger.handlers, logger.propagate)
+        _route(logger, [logging.NullHandler()], False)
     set_hook = transformers.logging.set_tqdm_hook
     _undo.callback(set_hook, set_hook(lambda bar, given, options: bar(*given, **options | {"disable": True})))
     # Some architectures ask the hub for a kernel whatever they are told. Only this stops them.
@@ -42,3 +43,7 @@ def _restrict() -> None:
     else:
         _undo.callback(os.environ.update, USE_HUB_KERNELS=before)
     os.environ["USE_HUB_KERNELS"] = "NO"
+
+
+def _route(logger: logging.Logger, handlers: list[logging.Handler], propagate: bool) -> None:
+    logger.handlers, logger.propagate = handlers, propagate

@@ -15,7 +15,7 @@ import pytest
 import tui_textgen as tt
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text import sources
-from tui_textgen.engine.text.document import load_document
+from tui_textgen.engine.text.loading import load_document
 from tui_textgen.engine.text.rope import Rope
 
 PEN = "I have a pen.\nI have a dog.\nI buy a pen.\n"

@@ -16,10 +16,10 @@ from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.benchmarks import benchmark_items
 from tui_textgen.engine.text.cleaning import clean
 from tui_textgen.engine.text.decoding import decode
-from tui_textgen.engine.text.document import load_document
+from tui_textgen.engine.text.loading import load_document
 from tui_textgen.engine.text.pairs import lines_of, read_pairs
+from tui_textgen.engine.text.readers.tables import delimited_rows
 from tui_textgen.engine.text.rope import Rope
-from tui_textgen.engine.text.tables import delimited_rows
 from tui_textgen.engine.text.tokens import split_chunks
 from tui_textgen.engine.vectors.vectors import Vectors
 
@@ -130,7 +130,7 @@ def test_text_is_not_saved_under_a_misleading_name(tmp_path, name):
 
 def test_text_replaces_only_text(write):
     content = np.arange(1000, dtype=np.float32).tobytes()
-    with pytest.raises(tt.TextgenError, match="not text"):
+    with pytest.raises(tt.TextgenError, match="not plain text"):
         opened("pen").save_as(path := write("weights", content))
     assert path.read_bytes() == content
     for old in ("", "Old words."):

@@ -15,6 +15,8 @@ class ScoreKeywords(TypedDict, total=False):
     split: Split
     language: str | None
     column: str | int | None
+    author: str | Sequence[str]
+    verbatim: bool
 
 
 class ParseKeywords(ScoreKeywords, total=False):

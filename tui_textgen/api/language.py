@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, Unpack
 
 from tui_textgen.api import keywords
@@ -20,11 +19,8 @@ from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.settings import Constraints, ReadOptions
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
-from tui_textgen.engine.text.decoding import language_of
-from tui_textgen.engine.text.document import load_document
+from tui_textgen.engine.text.loading import document_of, load_document
 from tui_textgen.engine.text.prompt import Prompt
-from tui_textgen.engine.text.rope import Rope
-from tui_textgen.engine.text.tables import column_text
 
 
 def read(source: Name, *more: Name, **options: Unpack[keywords.ReadKeywords]) -> Corpus:
@@ -32,14 +28,17 @@ def read(source: Name, *more: Name, **options: Unpack[keywords.ReadKeywords]) ->
     reading = ReadOptions(**accepted(options, keywords.ReadKeywords.__annotations__))
     require_corpora(sources := [os.fspath(each) for each in (source, *more)])
     document = load_document(sources, reading)
-    warn(document.notices)
-    return parse_corpus(document.text, reading, document.language)
+    corpus = parse_corpus(document, reading)
+    warn([*document.notices, corpus.notice])
+    return corpus
 
 
 def parse(text: str, **options: Unpack[keywords.ParseKeywords]) -> Corpus:
     """A corpus from a string."""
     reading = ReadOptions(**accepted(options, keywords.ParseKeywords.__annotations__))
-    return parse_corpus(_text(text, reading), reading, reading.language or language_of(text))
+    corpus = parse_corpus(document_of(text, reading), reading)
+    warn([corpus.notice])
+    return corpus
 
 
 def generate(
@@ -75,11 +74,11 @@ def score(model: LanguageModel, text: str, **options: Unpack[keywords.ScoreKeywo
 
     `split` and `language` are for a pretrained model. Any other reads the text as it read its corpus.
     """
-    names = ["column"] if model.cuts_own_items else keywords.ScoreKeywords.__annotations__
+    names = (
+        ["column", "author", "verbatim"] if model.cuts_own_items else keywords.ScoreKeywords.__annotations__
+    )
     reading = ReadOptions(**accepted(options, names))
-    if not model.cuts_own_items:
-        reading = replace(reading, language=reading.language or language_of(text))
-    result = model.score(_text(text, reading), reading)
+    result = model.score(document_of(text, reading), reading)
     if result.perplexity == math.inf:
         warn(["The model gives some token no chance at all. Build it with --smoothing kneser-ney."])
     return result
@@ -104,10 +103,6 @@ def rescale(
     """Normalise some weights and rescale them."""
     chain = Chain.of(**accepted(options, parameters(sentences=False)))
     return prediction.rescale_weights(weights, chain, seed_or_fresh(seed))
-
-
-def _text(text: str, reading: ReadOptions) -> Rope:
-    return Rope(text if reading.column is None else column_text("The text", "", text, reading.column)[1])
 
 
 def _batches(

@@ -13,7 +13,7 @@ from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
-from tui_textgen.engine.text.document import load_document
+from tui_textgen.engine.text.loading import load_document
 from tui_textgen.engine.text.prompt import Prompt
 
 
@@ -22,8 +22,8 @@ def read_corpus(sources: Sequence[str], options: Mapping[str, Any]) -> Corpus:
     require_corpora(sources)
     with progress_bar() as progress:
         document = load_document(sources, reading, progress)
-        corpus = parse_corpus(document.text, reading, document.language, progress)
-    notice(*document.notices)
+        corpus = parse_corpus(document, reading, progress)
+    notice(*document.notices, corpus.notice)
     return corpus
 
 

@@ -1,6 +1,5 @@
 """`build` and `score`."""
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -53,16 +52,15 @@ def build(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
 def score(sources: tuple[str, ...], test: str, by_sentence: bool, as_json: bool, **given: Any) -> None:
     """Measure a model's perplexity on a text."""
     from tui_textgen.cli.inputs import read_model
-    from tui_textgen.engine.text.document import load_document
+    from tui_textgen.engine.text.loading import load_document
 
     reading = options.collect(ReadOptions, given)
     with progress_bar() as progress:
         document = load_document([test], reading, progress)
     notice(*document.notices)
     model = read_model(sources, given, smooth=True)
-    reading = replace(reading, language=reading.language or document.language)
     with progress_bar() as progress:
-        total = model.score(document.text, reading, progress)
+        total = model.score(document, reading, progress)
     if by_sentence:
         for each in total.sentences():
             line = f"{each.perplexity:.2f}\t{each.tokens}\t{each.unknown}\t{each.text}"

@@ -151,7 +151,7 @@ def files(name: str, metavar: str) -> Decorator:
     return click.argument(name, nargs=-1, required=metavar[0] != "[", metavar=metavar, callback=expanded)
 
 
-_FLAG, _COUNT = {"is_flag": True}, _value("N", int)
+_FLAG, _REPEATABLE, _COUNT = {"is_flag": True}, {"multiple": True}, _value("N", int)
 
 sources = files("sources", "SOURCE...")
 corpora = files("sources", "CORPUS...")
@@ -169,6 +169,8 @@ reading = _group(
     ("--split", "What one item is. By default the text decides.", _choice(settings.SPLITS)),
     *_TOKENIZING,
     ("--column", "The text column of a CSV, TSV or JSON file: its name or number.", _value("NAME")),
+    ("--author", "Only this speaker of a chat, a table or a play. Repeatable.", _value("NAME") | _REPEATABLE),
+    ("--verbatim", "Leave nothing out, not even headings, times or markup.", _FLAG),
 )
 _DEFAULT_CONTEXT = "1 on a toy corpus, else 2 words or 3 characters"
 ngram = _group(

@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 from tui_textgen.engine.errors import TextgenError
 
-Split = Literal["auto", "sentences", "lines", "paragraphs"]
+Split = Literal["auto", "sentences", "lines", "paragraphs", "stanzas", "none"]
 Tokens = Literal["auto", "words", "spaces", "chars"]
 Method = Literal["freezing", "thermal", "gumbel"]
 Smoothing = Literal["none", "add-k", "witten-bell", "kneser-ney"]
@@ -59,8 +59,14 @@ class ReadOptions:
     encoding: str | None = None
     language: str | None = None
     column: str | None = None
+    author: tuple[str, ...] = ()  # whose messages or speeches to keep; everyone's if there are none
+    verbatim: bool = False
 
     def __post_init__(self) -> None:
+        names = (self.author,) if isinstance(self.author, str) else tuple(self.author or ())
+        object.__setattr__(self, "author", names)
+        if not all(isinstance(name, str) and name.strip() for name in names):
+            raise TextgenError("--author takes a name.")
         if self.column is not None:
             object.__setattr__(self, "column", str(self.column))
         check_choice("--split", self.split, SPLITS)

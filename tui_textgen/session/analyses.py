@@ -16,6 +16,7 @@ from tui_textgen.engine.sampling.decoding import DecodingOptions
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.settings import EmbeddingOptions, ReadOptions
+from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.prompt import Prompt
 from tui_textgen.engine.text.rope import Rope
 
@@ -51,7 +52,7 @@ class Decoded:
 
 def score(progress: Progress, model: LanguageModel, text: str) -> Iterator[Score]:
     if text.strip():
-        yield model.score(Rope(text), ReadOptions("lines"), progress)
+        yield model.score(Document("", Rope(text)), ReadOptions("lines", verbatim=True), progress)
 
 
 def sweep(

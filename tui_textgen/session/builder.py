@@ -45,7 +45,7 @@ class ModelBuilder:
     def rebuild(self, delay: float = 0) -> None:
         document, state, corpus = self._document, self._store.state, self.corpus
         self._pages, pages, text = document.pages, document.pages, document.pages.snapshot()
-        opened, is_prompt, language = document.model, document.is_prompt, document.details.language
+        opened, is_prompt, details = document.model, document.is_prompt, document.details
 
         def build(progress: Progress) -> ModelSnapshot:
             from tui_textgen.engine.ngram.model import NgramModel
@@ -58,7 +58,9 @@ class ModelBuilder:
                     return ModelSnapshot(opened, pages, problem=error.message)
             if opened:
                 return _snapshot(opened, pages, progress)
-            parsed = parse_corpus(Rope(text), state.reading, language, progress) if corpus is None else corpus
+            parsed = corpus
+            if parsed is None:
+                parsed = parse_corpus(replace(details, text=Rope(text)), state.reading, progress)
             return _snapshot(NgramModel.counted(parsed, state.ngram, progress), pages, progress)
 
         self._start(build, delay)

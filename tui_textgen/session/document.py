@@ -9,8 +9,8 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.document import Document
+from tui_textgen.engine.text.readers.tables import ColumnError
 from tui_textgen.engine.text.rope import Rope
-from tui_textgen.engine.text.tables import ColumnError
 from tui_textgen.session.autosave import Autosave
 from tui_textgen.session.drafts import AbandonedDraft
 from tui_textgen.session.events import ColumnNeeded, StartFailed, TextChanged

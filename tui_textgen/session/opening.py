@@ -9,7 +9,8 @@ from tui_textgen.engine.registry import kind_of
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.cleaning import book_start
-from tui_textgen.engine.text.document import Document, load_document
+from tui_textgen.engine.text.document import Document
+from tui_textgen.engine.text.loading import load_document
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.session.pages import Pages, paginate
 

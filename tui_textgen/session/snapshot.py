@@ -37,5 +37,5 @@ class ModelSnapshot:
             kinds = counted(int(tokenizer.vocabulary.is_word.sum()), "word")
         if corpus is None:
             return (kinds,)
-        items = counted(len(corpus), tokenizer.layout.split.removesuffix("s"))
+        items = counted(len(corpus), tokenizer.layout.item)
         return items, counted(corpus.token_count, "token"), kinds

@@ -21,8 +21,8 @@ from tui_textgen.engine.text.sources import check_model_size
 from tui_textgen.engine.text.vocabulary import EOS, SOS, UNK, UNKNOWN
 
 ARPA_MARKERS = "<s>", "</s>"
-SPACE = "<space>"  # where tokens are characters
-NOTE, VERSION = "# textgen-tui ", 1
+SPELLINGS = {" ": "<space>", "\n": "<newline>"}  # where these are tokens
+NOTE, VERSION = "# textgen-tui ", 2  # version 1 has no line ends
 LOG_ZERO = -99
 MISSING_UNKNOWN = 1e-100  # an unknown word's probability where a file has no <unk>, as in KenLM
 _LINES = 1 << 15
@@ -31,11 +31,12 @@ _LINES = 1 << 15
 def write_arpa(model: NgramModel, path: Path, progress: Progress) -> None:
     tokenizer, tree, estimates = model.tokenizer, model.tree, model.estimates
     ordinary = tokenizer.vocabulary.words[EOS + 1 :]
-    words = [*ARPA_MARKERS, *(SPACE if word == " " else word for word in ordinary)]
+    words = [*ARPA_MARKERS, *(SPELLINGS.get(word, word) for word in ordinary)]
     if model.is_empty:
         raise TextgenError("The corpus is empty, so there is no model to save.")
     for word, uses in Counter(words).items():
-        if uses > 1 or " " in word or len(word) > LONGEST_LINE // 10 - 10:
+        is_reserved = word == SPELLINGS["\n"] and tokenizer.layout.keeps_line_ends and "\n" not in ordinary
+        if uses > 1 or is_reserved or " " in word or len(word) > LONGEST_LINE // 10 - 10:
             raise TextgenError(
                 f"ARPA cannot hold the token {word[:40]!r}. Take it out of the corpus, or save as .npz."
             )

@@ -13,7 +13,7 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.ngram.arpa import ARPA_MARKERS, LOG_ZERO, MISSING_UNKNOWN, NOTE, SPACE, VERSION
+from tui_textgen.engine.ngram.arpa import ARPA_MARKERS, LOG_ZERO, MISSING_UNKNOWN, NOTE, SPELLINGS, VERSION
 from tui_textgen.engine.ngram.arpa_tree import Block, TreeBuilder
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.ngram.smoothing import Estimates
@@ -197,11 +197,12 @@ def _powers(fields: Fields, rows: np.ndarray | slice, column: int) -> Floats:
 def _tokenizer(spellings: list[str], note: dict[str, Any]) -> Tokenizer:
     reading = ReadOptions(**note["reading"])
     words = [*MARKERS, *map(printable, spellings[EOS + 1 :])]
-    if reading.tokens == "chars" and SPACE in words:
-        words[words.index(SPACE)] = " "
+    layout = Layout(reading.split, reading.tokens, None)
+    for token, is_used in ((" ", layout.tokens == "chars"), ("\n", layout.keeps_line_ends)):
+        if is_used and SPELLINGS[token] in words:
+            words[words.index(SPELLINGS[token])] = token
     word_mask = np.array([False, False, *map(is_word, words[EOS + 1 :])])
     vocabulary = Vocabulary(words, np.zeros(len(words), np.int32), word_mask)
-    layout = Layout(reading.split, reading.tokens, None)
     rules = plain_rules(vocabulary, layout)
     for side, attaches in (("hugs_left", rules.attaches_left), ("hugs_right", rules.attaches_right)):
         listed = set(note.get(side, ()))

@@ -22,7 +22,7 @@ from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.settings import NgramOptions, ReadOptions, Smoothing
-from tui_textgen.engine.text.rope import Rope
+from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.vocabulary import UNKNOWN
 
 if TYPE_CHECKING:
@@ -99,8 +99,8 @@ class NgramModel(BackoffModel):
     def transitions(self) -> NgramTransitions:
         return NgramTransitions(self)
 
-    def score(self, text: Rope, reading: ReadOptions, progress: Progress = silent) -> Score:
-        return score_ngrams(self, text, progress)
+    def score(self, text: Document, reading: ReadOptions, progress: Progress = silent) -> Score:
+        return score_ngrams(self, text, reading, progress)
 
     def conditioned(self, request: Request, progress: Progress = silent) -> LanguageModel:
         from tui_textgen.engine.ngram.conditioning import conditioned

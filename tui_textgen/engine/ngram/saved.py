@@ -28,7 +28,7 @@ from tui_textgen.engine.text.layout import Layout
 from tui_textgen.engine.text.tokenizer import Tokenizer
 from tui_textgen.engine.text.vocabulary import EOS, SOS, Vocabulary
 
-_FORMAT = archive.Format("n-gram model", version=1)
+_FORMAT = archive.Format("n-gram model", version=2)  # version 1 has no line ends
 _Arrays = Mapping[str, np.ndarray]
 
 
@@ -54,7 +54,7 @@ def save_model(model: LanguageModel, name: str | os.PathLike[str], progress: Pro
     rules = tokenizer.detokenizer.rules
     details = {
         "words": tokenizer.vocabulary.words,
-        "reading": {**asdict(tokenizer.layout), "lower": tokenizer.lower, "language": tokenizer.language},
+        "reading": {name: vars(tokenizer.reading)[name] for name in ("split", "tokens", "lower", "language")},
         "sections": () if corpus is None else corpus.sections,
         "quotes": rules.quotes,
         "counting": asdict(model.options) | {"smoothing": model.options.smoothing or "none"},
@@ -140,7 +140,7 @@ def _tree(details: dict[str, Any], arrays: _Arrays) -> Tree:
 def _text(details: dict[str, Any], arrays: _Arrays, tree: Tree) -> tuple[Tokenizer, Corpus | None]:
     words, options, size = details["words"], details["reading"], tree.size
     quotes = dict(details["quotes"])
-    spelt = "".join([*words, *quotes.values()])
+    spelt = "".join([*(word for word in words if word != "\n"), *quotes.values()])
     expect(printable(spelt) == spelt and "\n" not in spelt and all(words) and all(quotes.values()))
     lower, language = bool(options["lower"]), options["language"]
     reading = ReadOptions(options["split"], options["tokens"], lower, language=language)

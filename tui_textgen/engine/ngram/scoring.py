@@ -10,17 +10,20 @@ from tui_textgen.engine.ngram.backoff import BackoffModel
 from tui_textgen.engine.ngram.tree import ROOT
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.score import Score, read_test
-from tui_textgen.engine.text.rope import Rope
+from tui_textgen.engine.settings import ReadOptions
+from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.vocabulary import EOS, SOS, UNKNOWN
 from tui_textgen.engine.threads import parallel_map
 
 _BLOCK = 1 << 16
 
 
-def score_ngrams(model: BackoffModel, text: Rope, progress: Progress = silent) -> Score:
+def score_ngrams(
+    model: BackoffModel, text: Document, reading: ReadOptions, progress: Progress = silent
+) -> Score:
     if model.is_empty:
         raise TextgenError("The corpus is empty.")
-    (test, ids), unknown = read_test(model.tokenizer, text, progress), model.tokenizer.unknown
+    (test, ids), unknown = read_test(model.tokenizer, text, reading, progress), model.tokenizer.unknown
     is_unknown = (ids == UNKNOWN) | (ids == unknown)
     ids[is_unknown] = unknown
     cuts = np.unique(test.offsets[np.searchsorted(test.offsets, [*range(0, len(ids), _BLOCK), len(ids)])])

@@ -16,7 +16,7 @@ from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.stage import Needs
 from tui_textgen.engine.sampling.transitions import TransitionTable
 from tui_textgen.engine.settings import MAX_TOKENS, ReadOptions
-from tui_textgen.engine.text.rope import Rope
+from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN
 
 if TYPE_CHECKING:
@@ -108,11 +108,11 @@ class LanguageModel(ABC):
         """For a conditioned model: the chain's rows, given what the sentence is to do later."""
         return None
 
-    def score(self, text: Rope, reading: ReadOptions, progress: Progress = silent) -> Score:
+    def score(self, text: Document, reading: ReadOptions, progress: Progress = silent) -> Score:
         """A word that the vocabulary lacks has no entry in any row, so it is left out of the perplexity."""
         from tui_textgen.engine.sampling.score import Score, read_test
 
-        test, ids = read_test(self.tokenizer, text, progress)
+        test, ids = read_test(self.tokenizer, text, reading, progress)
         logp, matched, size = np.zeros(len(ids)), np.zeros(len(ids), np.int64), self.max_batch(MAX_TOKENS)
         for first in range(0, len(test), size):
             starts = test.offsets[:-1][first : first + size] + 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +11,8 @@ import numpy as np
 from tui_textgen.engine.arrays import Bools, Floats, Ints
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import Progress
-from tui_textgen.engine.text.rope import Rope
+from tui_textgen.engine.settings import ReadOptions
+from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 if TYPE_CHECKING:
@@ -74,11 +75,15 @@ class Score:
         return list(map(TokenScore, *(column[scored].tolist() for column in columns)))
 
 
-def read_test(tokenizer: Tokenizer, text: Rope, progress: Progress) -> tuple[Corpus, Ints]:
+def read_test(
+    tokenizer: Tokenizer, text: Document, reading: ReadOptions, progress: Progress
+) -> tuple[Corpus, Ints]:
     """A text, read as a model's own was, and its ids in that model's vocabulary."""
-    from tui_textgen.engine.text.corpus import parse_corpus
+    from tui_textgen.engine.text.body import read_body
+    from tui_textgen.engine.text.corpus import corpus_of
 
-    test = parse_corpus(text, tokenizer.reading, progress=progress)
+    reading = replace(tokenizer.reading, author=reading.author, verbatim=reading.verbatim)
+    test = corpus_of(read_body(text, reading, progress), reading, progress)
     if not len(test):
         raise TextgenError("The text to score is empty.")
     ids = np.array([SOS, EOS, *tokenizer.vocabulary.ids_of(test.vocabulary.words[EOS + 1 :])], np.int32)

@@ -8,7 +8,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.text.cleaning import one_line
 from tui_textgen.engine.text.decoding import decode
 from tui_textgen.engine.text.pairs import lines_of
-from tui_textgen.engine.text.tables import DECLARED_SEPARATOR, cells_up_to
+from tui_textgen.engine.text.readers.tables import DECLARED_SEPARATOR, cells_up_to
 
 Rows = dict[int, list[str]]  # by the number of the line
 

@@ -14,8 +14,8 @@ from tui_textgen.engine.output import user_path
 from tui_textgen.engine.progress import silent
 from tui_textgen.engine.text.cleaning import one_line
 from tui_textgen.engine.text.pairs import lines_of, tabbed_rows, texts_of
+from tui_textgen.engine.text.readers.tables import delimited_rows
 from tui_textgen.engine.text.sources import IMAGE_SUFFIXES, SourceReader, files_of
-from tui_textgen.engine.text.tables import delimited_rows
 
 _NUMBERED = re.compile(r"#\d+$")  # Flickr8k's `name.jpg#0`
 _CAPTION_HEADING = re.compile(r"(?i)captions?|comment|text|description|sentence|raw")

@@ -26,9 +26,6 @@ _HEADER_REACH = 50_000  # past the licence of the book before
 # Each control character has a one-cell stand-in, so that positions in the text do not move.
 UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
-_EMPHASIS = re.compile(r"(?<![\w*`])(\*{1,3}|`)([^\s*`](?:[^*`]{0,300}[^\s*`])?)\1(?![\w*`])")
-_LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^\s()]{1,500}\)")
-
 _GUTENBERG_START = re.compile(
     r"\*\*\* ?START OF (?:THE|THIS) PROJECT GUTENBERG[^*]{0,400}\*\*\*\s*"
     r"(?:(?:Produced by|An Anonymous Volunteer|E-?text prepared by|This e-?(?:book|text) was produced by)"
@@ -113,13 +110,6 @@ def spoken_lines(subtitles: str) -> str:
     """Each cue of an SRT or WebVTT file as a line, without its number, times and tags."""
     cues = re.findall(r"(?m)^(?>.*?-->).*\n((?:.+\n)+)", "\n".join([*clean_lines(subtitles), ""]))
     return "".join(" ".join(re.sub(r"<[^<>]*>|\{\\[^{}]*\}", "", cue).split()) + "\n" for cue in cues)
-
-
-def without_markdown(paragraph: str) -> str:
-    """Emphasis and code marks come in pairs that a model would part; a link keeps its words."""
-    if "*" in paragraph or "`" in paragraph:
-        paragraph = _EMPHASIS.sub(r"\2", paragraph)
-    return _LINK.sub(r"\1", paragraph) if "]" in paragraph else paragraph
 
 
 def word_blocks(text: str) -> Iterator[str]:

@@ -1,18 +1,21 @@
 """Text to a corpus: an id array, offsets and a vocabulary."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
 from tui_textgen.engine.arrays import Ints, batches, offsets_of
+from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.formatting import counted
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import ReadOptions
-from tui_textgen.engine.text.cleaning import FILE_BREAK, SOURCE_BREAK, without_boilerplate
+from tui_textgen.engine.text.body import Body, read_body
 from tui_textgen.engine.text.detokenizer import Detokenizer
 from tui_textgen.engine.text.detokenizer_rules import learn_rules
+from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.items import encode_items
 from tui_textgen.engine.text.layout import Layout, detect_layout
 from tui_textgen.engine.text.novelty import RunIndex
@@ -25,17 +28,19 @@ _BLOCK = 1 << 17
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
-    """Items (sentences, lines or paragraphs) as token ids: `[SoS] … [EoS] [SoS] … [EoS]`."""
+    """Items (such as sentences or lines) as token ids: `[SoS] … [EoS] [SoS] … [EoS]`."""
 
     ids: Ints
     tokenizer: Tokenizer
     sections: tuple[int, ...]  # how many items came from each source
+    authors: Mapping[str, int] = field(default_factory=dict)  # all that `--author` can choose, with counts
+    notice: str | None = None  # what the text was taken for, and what was left out
 
     def __len__(self) -> int:
         return int(self.vocabulary.counts[SOS])
 
     def __repr__(self) -> str:
-        return f"<Corpus of {len(self):,} {self.tokenizer.layout.split}, {self.token_count:,} tokens>"
+        return f"<Corpus of {counted(len(self), self.tokenizer.layout.item)}, {self.token_count:,} tokens>"
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -73,21 +78,23 @@ class Corpus:
             yield from self.tokenizer.detokenizer.write(ids[ids > EOS], bounds, ended)
 
 
-def parse_corpus(
-    text: Rope, reading: ReadOptions, language: str | None = None, progress: Progress = silent
-) -> Corpus:
-    """`language` is what the file appeared to be in; the reader's own choice overrides it."""
-    sources = [without_boilerplate(source) for source in text.split(SOURCE_BREAK)]
-    layout = detect_layout(max(sources, key=len), reading)
-    files = [source.split(FILE_BREAK) for source in sources]
-    parts = [part for own in files for part in own]
-    # Each file is prose or a list by its own look, but all share the largest source's kind of token.
-    shared = replace(reading, tokens=layout.tokens)
-    layouts = [layout] if len(parts) == 1 else [detect_layout(part, shared) for part in parts]
-    language = (reading.language or language or "en").lower()
-    corpus = _corpus(list(zip(parts, layouts, strict=True)), layout, reading.lower, language, progress)
+def parse_corpus(document: Document, reading: ReadOptions, progress: Progress = silent) -> Corpus:
+    body = read_body(document, reading, progress)
+    if reading.author and not body.authors:
+        because = (
+            "--verbatim reads it as plain text"
+            if reading.verbatim
+            else "it is no chat, play or table of them"
+        )
+        raise TextgenError(f"{document.name} has no authors for --author to choose from, as {because}.")
+    return corpus_of(body, reading, progress)
+
+
+def corpus_of(body: Body, reading: ReadOptions, progress: Progress = silent) -> Corpus:
+    corpus = _corpus(body.parts, body.layout, reading.lower, body.language, progress)
     counts = iter(corpus.sections)
-    return replace(corpus, sections=tuple(sum(islice(counts, len(own))) for own in files))
+    sections = tuple(sum(islice(counts, len(own))) for own in body.sources)
+    return replace(corpus, sections=sections, authors=body.authors, notice=body.notice)
 
 
 def corpus_of_lines(lines: Sequence[str], reading: ReadOptions, progress: Progress = silent) -> Corpus:

@@ -14,6 +14,7 @@ from tui_textgen.engine.text.detokenizer_rules import NO_MARK, DetokenizerRules
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
 from tui_textgen.engine.text.vocabulary import Vocabulary
 
+_END = "\0"
 _FLAG_BITS = 3
 _APOSTROPHE = MARKS.index("’")
 
@@ -36,10 +37,10 @@ class Detokenizer:
     def write(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt = NO_PROMPT) -> list[str]:
         """The text of each sentence, `ids[offsets[i]:offsets[i + 1]]`, which begins with the prompt."""
         # Joining and splitting once is twice as quick as joining each sentence.
-        return list(map(str.strip, "".join(self.pieces(ids, offsets, ended, prompt)).split("\n")[:-1]))
+        return list(map(str.strip, "".join(self.pieces(ids, offsets, ended, prompt)).split(_END)[:-1]))
 
     def pieces(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt) -> list[str]:
-        """The text that each token adds. After each sentence come its full stop, closers and a line end."""
+        """The text that each token adds. After each sentence come its full stop, closers and `_END`."""
         rules, lengths = self.rules, np.diff(offsets)
         starts = offsets[:-1][lengths > 0]
         attached = rules.attaches_left.take(ids)
@@ -63,7 +64,7 @@ class Detokenizer:
         bare = [self.rules.quotes.get(word, word) for word in self.vocabulary.words] + [""]
         spellings = np.empty(2 * len(bare), object)
         spellings[::2], spellings[1::2] = [" " + word for word in bare], bare
-        spellings[-2:] = "\n", ".\n"
+        spellings[-2:] = _END, f".{_END}"
         return spellings
 
     def _balance(self, ids: Ints, offsets: Ints, marks: Ints, prompt: Prompt, pieces: list[str]) -> None:
@@ -123,7 +124,7 @@ class Detokenizer:
             repairs.dropped,
             [(place, "".join(map(self._partner, closers))) for place, closers in repairs.inserted.items()],
             self._partner(repairs.opening) if repairs.opening else "",
-            (f"{closing}\n", f".{closing}\n" if QUOTES.issuperset(repairs.closing) else f"{closing}.\n"),
+            (closing + _END, (f".{closing}" if QUOTES.issuperset(repairs.closing) else f"{closing}.") + _END),
         )
 
     def _partner(self, mark: str) -> str:

@@ -37,7 +37,9 @@ class DetokenizerRules:
 
 
 def is_balanced(layout: Layout) -> bool:
-    """Molecules and names keep their brackets as sampled, and `--tokens spaces` changes nothing."""
+    """Molecules, names and running text keep their brackets as sampled, as does `--tokens spaces`."""
+    if layout.split == "none":
+        return False
     return layout.tokens == "words" or (layout.tokens == "chars" and layout.split != "lines")
 
 
@@ -48,6 +50,8 @@ def plain_rules(vocabulary: Vocabulary, layout: Layout) -> DetokenizerRules:
         if vocabulary.words[token] in MARKS:
             marks[token] = MARKS.index(vocabulary.words[token])
     attaches = np.full(len(marks), layout.tokens == "chars")
+    if layout.keeps_line_ends and "\n" in vocabulary.words:
+        attaches[vocabulary.words.index("\n")] = True
     return DetokenizerRules(
         {}, marks, attaches, attaches.copy(), np.zeros(len(marks), bool), np.zeros(0, np.int64)
     )
@@ -57,7 +61,8 @@ def learn_rules(encoded: Encoded, layout: Layout) -> DetokenizerRules:
     plain = plain_rules(encoded.vocabulary, layout)
     if layout.tokens != "words":
         return plain
-    spacing = _learn_spacing(encoded, _OPENS[plain.marks], _CLOSES[plain.marks])
+    left, right = _learn_spacing(encoded, _OPENS[plain.marks], _CLOSES[plain.marks])
+    spacing = left | plain.attaches_left, right | plain.attaches_right
     return DetokenizerRules(encoded.quotes, plain.marks, *spacing, *_learn_stops(encoded, plain.marks))
 
 

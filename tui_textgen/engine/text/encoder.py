@@ -19,7 +19,9 @@ from tui_textgen.engine.text.tokens import (
     INNER_STOP,
     ITEM_END,
     ITEM_END_WITH_STOP,
+    LINE_END,
     QUOTE_NAMES,
+    SPACE,
     is_word,
     split_chunks,
 )
@@ -63,7 +65,7 @@ def encode(blocks: Iterable[str], tokens: Tokens, progress: Progress) -> Encoded
     word_mask[~word_mask] = [is_word(spellings[index]) for index in np.flatnonzero(~word_mask).tolist()]
     word_mask[:_GAP] = False
     names, table, quotes = _name(spellings, word_mask, table, uses, lengths, tokens)
-    ids, attached = _expand(text, table, lengths, tokens, progress)
+    ids, attached = _expand(text, table, lengths, progress)
     stops = text[text <= _MARKUP.index(ITEM_END_WITH_STOP)].astype(bool)
     del text
     vocabulary, rank = _rank(names, word_mask, ids, progress)
@@ -74,15 +76,14 @@ def encode(blocks: Iterable[str], tokens: Tokens, progress: Progress) -> Encoded
 
 def _tokenize(chunks: list[str], tokens: Tokens, progress: Progress) -> tuple[list[str], Ints, Ints]:
     """Every spelling, the spelling ids of all chunks in a row, and how many each chunk has."""
-    spellings = _Numbering(["\x00SoS", "\x00EoS", "\n"])
+    spellings = _Numbering(["\x00SoS", "\x00EoS", "\n", SPACE])
     parts = []
     for index, batch in enumerate(chunks[1:]):  # the first holds the markup
         progress("Finding words", index / len(chunks))
         parts.append(spellings.number(split_chunks(batch, tokens)))
     table = joined(parts, np.int32)
     lengths = np.diff(np.flatnonzero(table == _GAP), prepend=-1)
-    if tokens != "chars":  # only there is a space a token
-        table, lengths = table[table != _GAP], lengths - 1
+    table, lengths = table[table != _GAP], lengths - 1
     markup = np.array([EOS, SOS, EOS, SOS, spellings["."]], np.int32)
     return list(spellings), np.concatenate([markup, table]), np.concatenate([[2, 2, 1], lengths])
 
@@ -91,7 +92,9 @@ def _name(
     spellings: list[str], word_mask: Bools, table: Ints, uses: Ints, lengths: Ints, tokens: Tokens
 ) -> tuple[list[str], Ints, dict[str, str]]:
     """Merge the spellings of one word under the commonest, and name each quote by its role."""
-    names = [*MARKERS, " ", *spellings[_GAP + 1 :]]
+    names = [*MARKERS, "", " ", *spellings[_GAP + 2 :]]
+    if LINE_END in names:
+        names[names.index(LINE_END)] = "\n"
     if tokens != "words":
         return names, table, {}
     totals = np.bincount(table, uses, len(names))
@@ -130,7 +133,7 @@ def _quote_roles(word_mask: Bools, lengths: Ints) -> Ints:
     return np.where(opens, 1, np.where(word_before, -1, 0)).astype(np.int8)
 
 
-def _expand(text: Ints, table: Ints, lengths: Ints, tokens: Tokens, progress: Progress) -> tuple[Ints, Bools]:
+def _expand(text: Ints, table: Ints, lengths: Ints, progress: Progress) -> tuple[Ints, Bools]:
     starts = offsets_of(lengths)[:-1]
     inside_chunk = np.ones(len(table), bool)
     inside_chunk[starts] = False
@@ -145,11 +148,7 @@ def _expand(text: Ints, table: Ints, lengths: Ints, tokens: Tokens, progress: Pr
         attached[end : end + len(places)] = inside_chunk.take(places)
         end += len(places)
         progress("Indexing", start / len(text))
-    ids, attached = ids[:-1], attached[:-1]  # the last item is followed by no [SoS]
-    if tokens == "chars":  # no space after an item's last chunk
-        keep = np.roll(ids, -1) != EOS
-        ids, attached = ids[keep], attached[keep]
-    return ids, attached
+    return ids[:-1], attached[:-1]  # the last item is followed by no [SoS]
 
 
 def _rank(names: list[str], word_mask: Bools, ids: Ints, progress: Progress) -> tuple[Vocabulary, Ints]:

@@ -23,6 +23,16 @@ class Layout:
     split: Split
     tokens: Tokens
     wrap: int | None  # the width at which prose was hard-wrapped
+    is_verse: bool = False  # short lines in stanzas
+
+    @property
+    def keeps_line_ends(self) -> bool:
+        return self.split in ("stanzas", "none")
+
+    @property
+    def item(self) -> str:
+        """What one item is called."""
+        return "text" if self.split == "none" else self.split.removesuffix("s")
 
 
 def is_closed(line: str) -> bool:
@@ -30,7 +40,8 @@ def is_closed(line: str) -> bool:
     return _CLOSED.match(line[-12:]) is not None
 
 
-def detect_layout(text: Rope, reading: ReadOptions) -> Layout:
+def detect_layout(text: Rope, reading: ReadOptions, are_words: bool = False) -> Layout:
+    """`are_words`: short lines are no names to be spelt."""
     lines = _sample(text)
     filled = list(filter(None, lines))
     joined = " ".join(filled)
@@ -38,7 +49,7 @@ def detect_layout(text: Rope, reading: ReadOptions) -> Layout:
     wrap = _wrap_width(lines, unspaced)
     closed = sum(map(is_closed, filled))
     mostly_one_word = len(filled) > 1 and sum(" " not in line for line in filled) >= 0.7 * len(filled)
-    one_word_items = mostly_one_word and not unspaced and closed < 0.5 * len(filled)
+    one_word_items = mostly_one_word and not (unspaced or are_words) and closed < 0.5 * len(filled)
 
     split = reading.split
     if split == "auto":

@@ -10,8 +10,8 @@ from tui_textgen.engine.formatting import counted
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.text.cleaning import one_line
 from tui_textgen.engine.text.decoding import NotTextError, decode
+from tui_textgen.engine.text.readers.tables import delimited_rows
 from tui_textgen.engine.text.sources import Part, SourceReader
-from tui_textgen.engine.text.tables import delimited_rows
 
 # Not `splitlines`: a form feed or U+2028 inside a sentence would shift every line after it.
 _LINE_END = re.compile(r"(?<!\r)\r++\n|\r\n?|\n")

@@ -1,11 +1,8 @@
-"""Text to items: sentences, lines or paragraphs, with hard wraps undone."""
+"""Cutting a paragraph into sentences."""
 
 import re
-from collections.abc import Iterable, Iterator
 
 import sentencex
-
-from tui_textgen.engine.text.layout import UNSPACED, Layout, is_closed
 
 
 def _after_any(groups: tuple[str, ...]) -> str:
@@ -32,30 +29,6 @@ _FIRST_LETTER = re.compile(r"[^\W\d_]")
 # Titles turn up in any language's text, and each of sentencex's lists knows only its own.
 _TITLES = ("M", "Mr|Ms|Dr|St|MM", "Mrs|Mme", "Mlle|Prof", "Messrs")
 _AFTER_TITLE = re.compile(_after_any(_TITLES))
-
-
-def paragraphs(lines: Iterable[str], layout: Layout) -> Iterator[str]:
-    """Lines joined again where only wrapping had parted them. With `--split lines`, just the lines."""
-    if layout.split == "lines":
-        yield from filter(None, lines)
-        return
-    full = 0.6 * layout.wrap if layout.wrap else float("inf")
-    if layout.split == "paragraphs":
-        full = 0
-    held: list[str] = []
-    for line in lines:
-        if held:
-            last = held[-1]
-            if line and (len(last) >= full or (line[0].islower() and (layout.wrap or not is_closed(last)))):
-                if not (layout.tokens == "chars" and UNSPACED.match(line) and UNSPACED.match(last[-1])):
-                    held.append(" ")
-            else:
-                yield "".join(held)
-                held = []
-        if line:
-            held.append(line)
-    if held:
-        yield "".join(held)
 
 
 def sentences(paragraph: str, language: str) -> list[str]:

@@ -30,6 +30,8 @@ MAX_MODEL_BYTES = 20_000_000_000  # of an ARPA or vector file
 STDIN = "-"
 _JPEG, _TIFF = (".jpg", ".jpeg", ".jfif"), (".tif", ".tiff")
 IMAGE_SUFFIXES = (*_JPEG, ".png", ".webp", ".gif", ".bmp", *_TIFF, ".avif", ".heic")
+_VIDEO, _AUDIO = (".mp4", ".mov", ".webm", ".3gp", ".mkv"), (".mp3", ".m4a", ".aac", ".ogg", ".opus", ".wav")
+MEDIA_SUFFIXES = IMAGE_SUFFIXES + _VIDEO + _AUDIO
 PRETRAINED = "hf:"  # before a name on the Hugging Face hub, or a folder
 NETWORK_DETAILS = "textgen.json"  # in the folder of a translator or a captioner
 
@@ -114,14 +116,26 @@ def files_of(source: str) -> list[Path]:
 
 
 class SourceReader:
-    """Reads sources, keeping their total size after decompression under the limit."""
+    """Reads sources, keeping their total size after decompression under the limit.
+
+    Media in a folder or an archive are passed over unread: an exported chat can come with gigabytes of them.
+    """
 
     def __init__(self, progress: Progress, stdin: IO[bytes] | None = None) -> None:
         too_large = f"takes the corpus past the limit of {MAX_BYTES / 1e9:g} GB, unpacked. Use less of it."
-        self._unpacker, self._stdin = Unpacker(MAX_BYTES, too_large, progress), stdin
+        self._unpacker, self._stdin = Unpacker(MAX_BYTES, too_large, progress, skips=self._skips), stdin
+        self.count_unpacked = self._unpacker.count_unpacked
+        self.skipped: list[str] = []
+
+    def _skips(self, name: str) -> bool:
+        if is_media := name.lower().endswith(MEDIA_SUFFIXES):
+            self.skipped.append(name)
+        return is_media
 
     def parts(self, source: str) -> Iterator[Part]:
         for name, file, path, named in _opened(source, self._stdin):
+            if not named and self._skips(name):
+                continue
             parts = [
                 Part(each.name, each.read(), None if each.depth else path, named and each.name == name)
                 for each in self._unpacker.streams(name, file)

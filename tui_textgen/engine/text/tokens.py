@@ -4,10 +4,11 @@ import regex
 
 from tui_textgen.engine.settings import Tokens
 
-# Cleaned text has no control characters, so these three can mark it up as chunks of their own.
+# Cleaned text has no control characters, so these can mark it up. The first three are chunks of their own.
 ITEM_END = "\x00"
 ITEM_END_WITH_STOP = "\x01"
 INNER_STOP = "\x02"  # the full stop of a sentence that does not end its line or paragraph
+LINE_END, SPACE = "\x03", "\x04"  # where they are tokens
 
 _WORD = r"\w(?:[\w\u200c\u200d]|['’ʼ&‐‑-](?=\w)|(?<=\d)[,:/](?=\d)|\.(?=\w))*+"
 # \X counts back over all the flags before each one, so those inside a run are paired here.

@@ -26,6 +26,8 @@ HEAD = 1 << 16
 _MAX_LAYERS = 8  # a .tar.gz is two
 _CONTENT = -1  # in place of a depth, for the innermost files wherever they lie
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+# An EPUB or a DOCX is a zip too. In a pipe, only its first member tells.
+_ZIPPED_DOCUMENT = re.compile(rb".{30}(mimetype|\[Content_Types\]\.xml|_rels/|word/|docProps/)", re.DOTALL)
 _TAR = re.compile(rb".{257}ustar(\0|  \0)", re.DOTALL)
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -90,14 +92,20 @@ class Unpacker:
     """Keeps a count over all the files that it opens. `too_large` is the message, after a file's name.
 
     `single`: an archive is to hold one file. `whole`: files will be read to the end, so one that is too
-    large can be refused unread.
+    large can be refused unread. `skips`: whether to pass over an archive's member of this name.
     """
 
     def __init__(
-        self, limit: int, too_large: str, progress: Progress, single: bool = False, whole: bool = True
+        self,
+        limit: int,
+        too_large: str,
+        progress: Progress,
+        single: bool = False,
+        whole: bool = True,
+        skips: Callable[[str], bool] = lambda name: False,
     ) -> None:
         self._limit, self._too_large, self._progress = limit, too_large, progress
-        self._single, self._whole = single, whole
+        self._single, self._whole, self._skips = single, whole, skips
         # Each layer counts too, or members that are skipped could be of any size.
         self._used: Counter[int] = Counter()
 
@@ -109,26 +117,34 @@ class Unpacker:
             self._progress("Reading", min(1, file.tell() / end) if end else 0)
 
         with read_errors(name):
-            end = 0
+            size = end = 0
             if file.seekable():
                 start, end = file.tell(), file.seek(0, os.SEEK_END)
-                self._check(name, 0, end - file.seek(start))
-            for stream in self._layer(name, file, 0):
+                size = end - file.seek(start)
+            for stream in self._layer(name, file, 0, size):
                 stream.on_read = partial(count, stream)
                 yield stream
 
-    def _layer(self, name: str, file: IO[bytes], depth: int) -> Iterator[Stream]:
+    def count_unpacked(self, name: str, size: int) -> None:
+        """For what a document's reader unpacks by itself."""
+        self._count(name, {_CONTENT}, size)
+
+    def _layer(self, name: str, file: IO[bytes], depth: int, size: int = 0) -> Iterator[Stream]:
         if depth > _MAX_LAYERS:
             raise TextgenError(f"{name} is packed more than {_MAX_LAYERS} times over. Unpack it first.")
         stream = Stream(name, file, depth, partial(self._count, name, {depth}))
         opener = next((each for magic, each in _DECOMPRESSORS.items() if re.match(magic, stream.head)), None)
+        is_zip = stream.head.startswith(_ZIP) and (
+            inner_suffix(name) == ".zip" or not (inner_suffix(name) or _ZIPPED_DOCUMENT.match(stream.head))
+        )
+        if not is_zip:  # of a zip, only the members that are read count
+            self._check(name, depth, size)
         with read_errors(name):
             if opener:
                 yield from self._layer(name, opener(stream), depth + 1)
             elif _TAR.match(stream.head):
                 yield from self._tar(stream)
-            # A .docx or .epub is a zip too, but of markup: let it be refused as not text.
-            elif stream.head.startswith(_ZIP) and inner_suffix(name) in (".zip", ""):
+            elif is_zip:
                 # A zip's list of members is at its end.
                 seekable = file if not depth and file.seekable() else io.BytesIO(stream.read())
                 yield from self._zip(stream, seekable)
@@ -140,6 +156,7 @@ class Unpacker:
         members = [each for each in archive.infolist() if _is_shown(each.filename) and not each.is_dir()]
         if self._single and len(members) > 1:
             raise several_files(stream.name, [member.filename for member in members])
+        members = [each for each in members if not self._skips(f"{stream.name}/{each.filename}")]
         self._check(stream.name, stream.depth + 1, sum(member.file_size for member in members))
         for member in members:
             with archive.open(member) as content:
@@ -149,8 +166,9 @@ class Unpacker:
         with tarfile.open(fileobj=stream, mode="r|", bufsize=HEAD) as archive:
             for member in archive:
                 self._check(stream.name, stream.depth + 1, member.size)
-                if member.isfile() and _is_shown(member.name) and (content := archive.extractfile(member)):
-                    name = f"{stream.name}/{member.name.removeprefix('./')}"
+                name = f"{stream.name}/{member.name.removeprefix('./')}"
+                is_wanted = member.isfile() and _is_shown(member.name) and not self._skips(name)
+                if is_wanted and (content := archive.extractfile(member)):
                     yield from self._layer(name, content, stream.depth + 1)
             # tarfile takes a damaged header for the end. The true end is two blocks of zeros.
             if not archive.fileobj or archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):

@@ -18,7 +18,7 @@ from tui_textgen.engine.sampling.rows import Groups, Rows
 from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.corpus import Corpus
-from tui_textgen.engine.text.rope import Rope
+from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.vocabulary import SOS
 from tui_textgen.engine.vectors.lexicon import noise_probabilities
 from tui_textgen.engine.vectors.word2vec import Word2Vec
@@ -55,7 +55,7 @@ class VectorModel(LanguageModel):
         table.has_counts = self._next_word
         return table
 
-    def score(self, text: Rope, reading: ReadOptions, progress: Progress = silent) -> Score:
+    def score(self, text: Document, reading: ReadOptions, progress: Progress = silent) -> Score:
         """A token with no vector is left out, as an unknown word is."""
         score = super().score(text, reading, progress)
         has_none = ~np.isfinite(score.logp)

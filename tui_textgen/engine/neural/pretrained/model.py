@@ -25,8 +25,9 @@ from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Logits, Rows
 from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.settings import PRETRAINED_TOKENS, ReadOptions
+from tui_textgen.engine.text.body import read_body
+from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.items import items_of
-from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 _MAX_BATCH, _CACHED_TOKENS = 32, 4096
@@ -88,8 +89,8 @@ class PretrainedModel(LanguageModel):
         logp, ends = self._predict(distinct.tolist())
         return lambda part: self._rows(logp[which[part]], ends[which[part]], int(states[0]))
 
-    def score(self, text: Rope, reading: ReadOptions, progress: Progress = silent) -> Score:
-        items = items_of(text, reading)
+    def score(self, text: Document, reading: ReadOptions, progress: Progress = silent) -> Score:
+        items = items_of(read_body(text, reading, progress))
         return score_items(self.tokenizer, self.runner, self.log_probabilities, items, progress)
 
     def log_probabilities(self, logits: Tensor) -> Floats:

@@ -65,4 +65,4 @@ class Words:
         pieces = self.detokenizer.pieces(tokens, np.array([0, len(tokens)]), np.array([ended]), NO_PROMPT)
         for step, word in copied.items():
             pieces[step] = pieces[step].replace(UNK, word)
-        return [*pieces[:-1], pieces[-1].rstrip("\n")]
+        return [*pieces[:-1], pieces[-1][:-1]]

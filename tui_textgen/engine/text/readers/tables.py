@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 import threading
 from collections import Counter, defaultdict
@@ -13,6 +12,7 @@ from typing import Any
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.text.cleaning import one_line
+from tui_textgen.engine.text.readers.file import Extract, File, json_values
 
 DELIMITED = (".csv", ".tsv")
 JSON = (".json", ".jsonl", ".ndjson")
@@ -48,16 +48,20 @@ class ColumnError(TextgenError):
         super().__init__(f"{problem} Choose one with --column: {listed}{more}.")
 
 
-def column_text(name: str, suffix: str, text: str, wanted: str | None) -> tuple[str, str]:
-    """The chosen column's heading, and its cells as a paragraph each."""
-    text = text.lstrip("\ufeff")
+def read_table(file: File) -> Extract | None:
+    """One column. Any file is taken for a table if this is called on it."""
+    name, suffix, text, wanted = file.name, file.suffix, file.text.lstrip("\ufeff"), file.reading.column
+    if not text.strip():
+        return None
     is_json = suffix in JSON or (suffix not in DELIMITED and text.lstrip().startswith(("{", "[")))
     columns = _json_columns(name, text) if is_json else _delimited_columns(name, suffix, text, wanted)
     if not columns:
         raise NoTextError(f"{name} has no column of text.")
     heading = _named_column(name, columns, wanted) if wanted is not None else _default_column(name, columns)
-    cells = (" ".join(cell.split()) for cell in columns[heading])
-    return heading, "\n\n".join(filter(None, cells))
+    cells = list(filter(None, (" ".join(cell.split()) for cell in columns[heading])))
+    if not cells and file.part.named:
+        raise TextgenError(f"The column {heading} of {name} is empty. Choose another with --column.")
+    return Extract("a table", "cells", cells, column=heading)
 
 
 def _key(heading: str) -> str:
@@ -231,22 +235,11 @@ def _check_width(name: str, rows: list[list[str]], width: int, delimiter: str | 
 def _json_columns(name: str, text: str) -> Columns:
     columns: Columns = defaultdict(list)
     try:
-        for value in _json_values(text):
+        for value in json_values(name, text):
             _collect(value, "", columns)
-    except json.JSONDecodeError as error:
-        problem = error.msg.lower().removesuffix(" at")
-        raise TextgenError(f"{name} is not valid JSON: {problem} on line {error.lineno}.") from None
-    except (RecursionError, ValueError):
-        raise TextgenError(f"{name} is nested too deeply, or holds too long a number, to read.") from None
+    except RecursionError:
+        raise TextgenError(f"{name} is nested too deeply to read.") from None
     return dict(columns)
-
-
-def _json_values(text: str) -> Iterator[Any]:
-    """One document, or one after another as in JSON Lines."""
-    decoder, start, position = json.JSONDecoder(strict=False), re.compile(r"[^\s\ufeff\x1a]"), 0
-    while found := start.search(text, position):
-        value, position = decoder.raw_decode(text, found.start())
-        yield value
 
 
 def _collect(value: Any, path: str, columns: Columns) -> None:

@@ -50,6 +50,9 @@ class GenerateKeywords(SamplingKeywords, total=False):
     ends_with: str
     min_tokens: int | None
     max_chars: int | None
+    sentences: int | None
+    lines: int | None
+    unique: bool
 
 
 class DecodeKeywords(SamplingKeywords, total=False):

@@ -2,11 +2,12 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
-from typing import Any, Unpack
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, Unpack
 
 from tui_textgen.api import keywords
 from tui_textgen.api.keywords import Name, accepted, taken, warn
+from tui_textgen.engine.errors import ExhaustedError
 from tui_textgen.engine.registry import require_corpora
 from tui_textgen.engine.sampling import generate as generation
 from tui_textgen.engine.sampling import prediction
@@ -15,12 +16,13 @@ from tui_textgen.engine.sampling.chain import Chain, parameters
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_or_fresh
 from tui_textgen.engine.sampling.prediction import Prediction, Rescaled
-from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.settings import Constraints, ReadOptions
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.loading import document_of, load_document
 from tui_textgen.engine.text.prompt import Prompt
+
+_Result = TypeVar("_Result")
 
 
 def read(source: Name, *more: Name, **options: Unpack[keywords.ReadKeywords]) -> Corpus:
@@ -50,9 +52,8 @@ def generate(
     max_tokens: int | None = None,
     **options: Unpack[keywords.GenerateKeywords],
 ) -> list[Sentence]:
-    """Sample `n` sentences."""
-    batches = _batches(model, n, prompt, seed, max_tokens, dict(options))
-    return [sentence for batch in batches for sentence in batch.sentences()]
+    """Sample `n` texts. With `unique` there may be fewer, and a warning then says so."""
+    return _generated(SampleBatch.sentences, model, n, prompt, seed, max_tokens, dict(options))
 
 
 def generate_texts(
@@ -65,8 +66,7 @@ def generate_texts(
     **options: Unpack[keywords.GenerateKeywords],
 ) -> list[str]:
     """The `text` of what `generate` gives, several times faster."""
-    batches = _batches(model, n, prompt, seed, max_tokens, dict(options))
-    return [text for batch in batches for text in batch.texts()]
+    return _generated(SampleBatch.texts, model, n, prompt, seed, max_tokens, dict(options))
 
 
 def score(model: LanguageModel, text: str, **options: Unpack[keywords.ScoreKeywords]) -> Score:
@@ -105,13 +105,25 @@ def rescale(
     return prediction.rescale_weights(weights, chain, seed_or_fresh(seed))
 
 
-def _batches(
-    model: LanguageModel, n: int, prompt: str, seed: int | None, max_tokens: int | None, given: dict[str, Any]
-) -> Iterator[SampleBatch]:
+def _generated(
+    results_of: Callable[[SampleBatch], list[_Result]],
+    model: LanguageModel,
+    n: int,
+    prompt: str,
+    seed: int | None,
+    max_tokens: int | None,
+    given: dict[str, Any],
+) -> list[_Result]:
     constraints, chain = Constraints(**taken(given, vars(Constraints()))), Chain.of(**given)
-    max_tokens = model.default_max_tokens if max_tokens is None else max_tokens
-    request = Request(chain, seed_or_fresh(seed), _prompt(model, prompt, chain, 4), max_tokens, constraints)
-    return generation.generate(model.conditioned(request), n, request)
+    typed = _prompt(model, prompt, chain, 4)
+    request = generation.request_for(model, chain, seed_or_fresh(seed), typed, max_tokens, constraints)
+    results: list[_Result] = []
+    try:
+        for batch in generation.generate(model.conditioned(request), n, request):
+            results += results_of(batch)
+    except ExhaustedError as error:
+        warn([error.message], 3)
+    return results
 
 
 def _prompt(model: LanguageModel, text: str, chain: Chain, stacklevel: int) -> Prompt:

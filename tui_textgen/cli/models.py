@@ -9,7 +9,7 @@ from tui_textgen.cli import options
 from tui_textgen.cli.console import finite_or_null, json_line, notice, progress_bar
 from tui_textgen.engine.formatting import counted
 from tui_textgen.engine.settings import ReadOptions
-from tui_textgen.engine.text.cleaning import printable
+from tui_textgen.engine.text.cleaning import printable, printable_line
 
 if TYPE_CHECKING:
     from tui_textgen.engine.sampling.score import Score, SentenceScore
@@ -63,7 +63,7 @@ def score(sources: tuple[str, ...], test: str, by_sentence: bool, as_json: bool,
         total = model.score(document, reading, progress)
     if by_sentence:
         for each in total.sentences():
-            line = f"{each.perplexity:.2f}\t{each.tokens}\t{each.unknown}\t{each.text}"
+            line = f"{each.perplexity:.2f}\t{each.tokens}\t{each.unknown}\t{printable_line(each.text)}"
             print(json_line(_json_fields(each) | {"text": each.text}) if as_json else line)
     elif as_json:
         print(json_line(_json_fields(total)))

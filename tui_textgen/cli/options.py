@@ -183,16 +183,19 @@ ngram = _group(
 sampling = click.option("--chain", cls=_ChainOptions, sentences=True)
 rescaling = click.option("--chain", cls=_ChainOptions, sentences=False)
 prompt = _group("Generating", ("--prompt", "How each sentence begins.", {"metavar": "TEXT", "default": ""}))
-_DEFAULT_MAX_TOKENS = f"{settings.MAX_TOKENS}, or {settings.PRETRAINED_TOKENS} for hf:"
+_DEFAULT_MAX_TOKENS = f"{settings.MAX_TOKENS} a sentence, or {settings.PRETRAINED_TOKENS} for hf:"
 generating = _group(
     "Generating",
-    ("--max-tokens", f"Cut a sentence after this many tokens. Default: {_DEFAULT_MAX_TOKENS}.", _COUNT),
+    ("--max-tokens", f"Cut a text after this many tokens. Default: {_DEFAULT_MAX_TOKENS}.", _COUNT),
     ("--novel", "Only sentences that are not copied from the corpus.", _FLAG),
     ("--max-overlap", "Copy at most this many tokens in a row.", _COUNT),
     ("--contains", "Only sentences with this word or phrase.", _value("WORD")),
     ("--ends-with", "Only sentences that end with this word or phrase.", _value("WORD")),
-    ("--min-tokens", "Only whole sentences of at least this many tokens.", _COUNT),
-    ("--max-chars", "Only whole sentences of at most this many characters.", _COUNT),
+    ("--min-tokens", "Only whole texts of at least this many tokens.", _COUNT),
+    ("--max-chars", "Only whole texts of at most this many characters.", _COUNT),
+    ("--sentences", "A passage of this many sentences, each going on from the last.", _COUNT),
+    ("--lines", "This many lines: 4 gives quatrains with --split stanzas.", _COUNT),
+    ("--unique", "Never give the same text twice.", _FLAG),
 )
 embedding = _group(
     "Vectors (defaults scale with the corpus)",

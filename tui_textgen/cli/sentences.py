@@ -7,6 +7,7 @@ import click
 
 from tui_textgen.cli import options
 from tui_textgen.cli.console import bar, finite_or_null, json_line, notice, print_table, progress_bar
+from tui_textgen.engine.errors import ExhaustedError
 from tui_textgen.engine.formatting import counted
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.settings import Constraints
@@ -15,7 +16,7 @@ from tui_textgen.engine.text.cleaning import printable, printable_line
 
 @click.command(cls=options.Command)
 @options.sources
-@click.option("-n", "count", type=int, default=10, metavar="N", help="How many sentences. Default: 10.")
+@click.option("-n", "count", type=int, default=10, metavar="N", help="How many texts. Default: 10.")
 @options.seed
 @options.json
 @options.sampling
@@ -24,32 +25,35 @@ from tui_textgen.engine.text.cleaning import printable, printable_line
 @options.ngram
 @options.reading
 def generate(sources: tuple[str, ...], count: int, as_json: bool, **given: Any) -> None:
-    """Write sentences, one a line."""
+    """Write sentences, passages or verse."""
     from tui_textgen.cli.inputs import read_model, read_prompt
-    from tui_textgen.engine.sampling.generate import check_generation, generate
+    from tui_textgen.engine.sampling.batch import plain_output
+    from tui_textgen.engine.sampling.generate import check_generation, generate, request_for
     from tui_textgen.engine.sampling.noise import seed_or_fresh
-    from tui_textgen.engine.sampling.request import Request
 
     chain, seed = options.chain(given), seed_or_fresh(given["seed"])
     constraints = options.collect(Constraints, given)
     check_generation(count, given["max_tokens"])
     model = read_model(sources, given)
     prompt = read_prompt(model, given["prompt"], chain)
-    max_tokens = given["max_tokens"] or model.default_max_tokens
-    request = Request(chain, seed, prompt, max_tokens, constraints)
+    request = request_for(model, chain, seed, prompt, given["max_tokens"], constraints)
     with progress_bar() as progress:
         conditioned = model.conditioned(request, progress)
-    truncated = 0
-    for batch in generate(conditioned, count, request):
-        lines = [json_line(vars(each)) for each in batch.sentences()] if as_json else batch.texts()
-        # A corpus is cleaned as it is read; any other model can write anything.
-        print("\n".join(lines if as_json or model.corpus is not None else map(printable_line, lines)))
-        truncated += int((~batch.ended).sum())
-    if truncated and prompt.limit(max_tokens) < max_tokens:
-        room = counted(prompt.limit(max_tokens), "token")
+    has_lines, truncated, gap = request.has_line_ends(model.tokenizer), 0, ""
+    try:
+        for batch in generate(conditioned, count, request):
+            if as_json:
+                print("\n".join([json_line(vars(each)) for each in batch.sentences()]))
+            else:  # a corpus is cleaned as it is read; any other model can write anything
+                print(gap + plain_output(batch.texts(), has_lines, is_clean=model.corpus is not None))
+            truncated, gap = truncated + int((~batch.ended).sum()), "\n" * has_lines
+    except ExhaustedError as error:
+        notice(error.message)
+    if truncated and prompt.limit(request.max_tokens) < request.max_tokens:
+        room = counted(prompt.limit(request.max_tokens), "token")
         notice(f"The model's context window was full after {room}. Shorten the prompt to get more.")
-    elif truncated and not as_json:
-        notice(f"{counted(truncated, 'sentence')} truncated at --max-tokens {max_tokens}.")
+    elif truncated and not as_json and model.tokenizer.layout.split != "none":
+        notice(f"{counted(truncated, 'sentence')} truncated at --max-tokens {request.max_tokens}.")
 
 
 @click.command("next", cls=options.Command)

@@ -21,6 +21,10 @@ class KeywordError(TextgenError, TypeError):
     """A keyword that is unknown, or would have no effect."""
 
 
+class ExhaustedError(TextgenError):
+    """`--unique` has given all that there is. What came before it stands."""
+
+
 def with_keywords(message: str) -> str:
     """--top-p becomes `top_p`."""
     return _OPTION.sub(lambda found: f"`{(found['name'] or found['letter']).replace('-', '_')}`", message)

@@ -27,7 +27,9 @@ METHODS: tuple[Method, ...] = get_args(Method)
 MAX_CONTEXT = 9
 MAX_TOKENS = 200  # in a sentence, unless the user allows more
 PRETRAINED_TOKENS = 40  # the same for a pretrained model, which seldom stops by itself
+RUNNING_CHARACTERS = 1000  # the same for a stanza or a running text that is spelt by character
 MAX_TOKENS_LIMIT = 100_000
+MAX_PASSAGE = 500  # sentences or lines
 BEAM, MAX_BEAM = 5, 50
 IMAGE_MODEL = "microsoft/resnet-50"
 
@@ -124,7 +126,7 @@ class NgramOptions:
 
 @dataclass(frozen=True)
 class Constraints:
-    """What every generated sentence must satisfy."""
+    """What every generated text must satisfy."""
 
     novel: bool = False
     max_overlap: int | None = None
@@ -132,14 +134,26 @@ class Constraints:
     ends_with: str = ""
     min_tokens: int | None = None
     max_chars: int | None = None
+    sentences: int | None = None
+    lines: int | None = None
+    unique: bool = False
 
     def __post_init__(self) -> None:
+        check_count("--sentences", self.sentences, 1, MAX_PASSAGE)
+        check_count("--lines", self.lines, 1, MAX_PASSAGE)
+        if self.sentences and self.lines:
+            raise TextgenError("Give --sentences or --lines, not both.")
         check_count("--max-overlap", self.max_overlap, 1)
         check_count("--min-tokens", self.min_tokens, 0)
         check_count("--max-chars", self.max_chars, 1)
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
+
+    @property
+    def length(self) -> int:
+        """In sentences or lines."""
+        return self.sentences or self.lines or 1
 
 
 def option_name(field: str) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.session.document import OpenDocument
 from tui_textgen.session.events import ModelChanged, StartFailed, StateChanged, TextChanged
@@ -99,6 +100,8 @@ class ModelBuilder:
     def _adopt(self, snapshot: ModelSnapshot) -> None:
         other_text = self.snapshot is None or self.snapshot.pages is not snapshot.pages
         self.snapshot, self.corpus = snapshot, snapshot.model.corpus
+        if other_text and self.corpus is not None:
+            self._store.tell(_introduction(self.corpus, self._store.state.reading))
         self._store.events.emit(ModelChanged(other_text))
         self._store.show_activity()
 
@@ -111,6 +114,16 @@ class ModelBuilder:
         store.warn(error)
         # An edit may have removed a source, and left a weight too many.
         store.update(replace(state, ngram=replace(state.ngram, weights=())))
+
+
+def _introduction(corpus: Corpus, reading: ReadOptions) -> str:
+    """What a new text was taken for, and what else can be done with its kind."""
+    sentences = [corpus.notice]
+    if len(corpus.authors) > 1 and not reading.author:
+        sentences.append(f"Press r, then a, to choose among its {len(corpus.authors):,} authors.")
+    elif corpus.tokenizer.layout.is_verse and reading.split == "auto":
+        sentences.append("This looks like verse. Press r, then s, to write whole stanzas.")
+    return " ".join(filter(None, sentences))
 
 
 def _snapshot(model: LanguageModel, pages: Pages, progress: Progress) -> ModelSnapshot:

@@ -36,8 +36,11 @@ def _changed(options: Any) -> dict[str, object]:
     return {each.name: values[each.name] for each in fields(options) if values[each.name] != each.default}
 
 
-def _arguments(values: dict[str, object]) -> Iterator[str]:
+def _arguments(values: dict[str, Any]) -> Iterator[str]:
     for name, value in values.items():
+        if name == "author":
+            yield from (word for author in value for word in ("--author", author))
+            continue
         if value is not None:
             yield option_name(name)
         if isinstance(value, tuple):

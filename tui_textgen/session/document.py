@@ -71,6 +71,15 @@ class OpenDocument:
         store.jobs.start("open", load, loaded, failed)
         store.show_activity("Reading")
 
+    def must_reopen(self, new: ReadOptions) -> bool:
+        """Whether these options would take another text from the files, and not just read this one anew."""
+        old, details = self._store.state.reading, self.details
+        return bool(self._store.state.sources) and (
+            (new.encoding, new.column) != (old.encoding, old.column)
+            or (new.author != old.author and bool(details.authors))
+            or (new.verbatim != old.verbatim and bool(details.kinds or not self.pages.dirty))
+        )
+
     def start_empty(self) -> None:
         reading = ReadOptions(lower=self._store.state.reading.lower)
         self._show(Opened(Document("untitled", Rope()), Pages([""])), (), reading)
@@ -99,7 +108,7 @@ class OpenDocument:
         self.details = replace(saved, text=Rope())
         pages.mark_saved(snapshot)
         if path and saved.origin:
-            reading = replace(store.state.reading, encoding=None, column=None)
+            reading = _reading_as_plain_text(store.state.reading, document)
             store.update(replace(store.state, sources=(saved.origin.path,), reading=reading))
         self._changed()
 
@@ -126,3 +135,12 @@ class OpenDocument:
     def _changed(self) -> None:
         self._autosave.record(self.details, self.pages.snapshot() if self.pages.dirty else None)
         self._store.show_activity()
+
+
+def _reading_as_plain_text(reading: ReadOptions, document: Document) -> ReadOptions:
+    """The options that learn the same from a document once it is saved as plain text."""
+    reading = replace(reading, encoding=None, column=None, author=() if document.authors else reading.author)
+    if "text" in document.contents:
+        return reading
+    are_messages = reading.split == "auto" and "cells" not in document.contents
+    return replace(reading, verbatim=True, split="lines" if are_messages else reading.split)

@@ -18,7 +18,7 @@ def search_pages(
     pages: Sequence[str], tokens: Sequence[str], any_case: bool, progress: Progress
 ) -> tuple[int, int, int]:
     """The run's page, and its start and end in what the editor shows."""
-    spellings = (_spellings(token) for token in tokens if token != " ")
+    spellings = (_spellings(token) for token in tokens if not token.isspace())
     pattern = re.compile(_GAP.join(spellings), re.IGNORECASE * any_case)
     for index, raw in enumerate(pages):
         progress("Searching", index / len(pages))

@@ -51,10 +51,11 @@ def _corpus_lines(model: LanguageModel, progress: Progress) -> Iterator[str]:
     if model.corpus is None:
         yield _NO_TEXT
         return
+    ending = "\n\n" if model.tokenizer.layout.keeps_line_ends else "\n"
     for index, text in enumerate(model.corpus.texts()):
         if not index % 1000:
             progress("Reading", index / len(model.corpus))
-        yield text + "\n"
+        yield text + ending
 
 
 def pages_of(document: Document, saved: bool) -> Pages:

@@ -107,7 +107,9 @@ class Session:
         self.events.unsubscribe_all()
         self.jobs.cancel_all()
         self.vectors.stop()
-        messages = self.document.close(), keep_unsaved(self.vectors), keep_unsaved(self.seq2seq)
+        messages = [self.document.close(), keep_unsaved(self.vectors), keep_unsaved(self.seq2seq)]
+        if self.stream.has_unsaved_favourites:
+            messages.append(f"Your favourites:\n{self.stream.written(favourites=True).rstrip()}")
         return list(filter(None, messages))
 
     def discard_unsaved_work(self) -> None:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.sampling.batch import Sentence
+from tui_textgen.engine.sampling.batch import Sentence, plain_output
 from tui_textgen.engine.sampling.constraints import ConstraintFilter
+from tui_textgen.engine.sampling.generate import request_for
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.sequence import PartialSequence, Step
@@ -35,6 +36,10 @@ class Stream:
         self.model: LanguageModel | None = None  # None if there is none that can write
         self.prompt = NO_PROMPT
         self.live: PartialSequence | None = None
+        self.favourites: dict[StreamItem, Sentence] = {}  # they outlive the history, and the model
+        self._given: set[str] = set()  # every text so far, while they are to be unique
+        self._planned: Request | None = None  # as at the last restart
+        self.has_unsaved_favourites = False
         self.count = 0  # of sentences finished
         self.paused = False
         self.is_waiting = False  # for a sentence that satisfies the constraints
@@ -95,10 +100,22 @@ class Stream:
             self._finish_sentence()
             self._changed()
 
+    def toggle_favourite(self, item: StreamItem) -> None:
+        if item.sentence and self.favourites.pop(item, None) is None:
+            self.favourites[item] = item.sentence
+        self.has_unsaved_favourites = bool(self.favourites)
+        self._store.events.emit(StreamChanged())
+
+    def written(self, favourites: bool) -> str:
+        """The finished texts, or just the favourites, as `generate` would print them."""
+        texts = [each.text for each in (self.favourites.values() if favourites else self.sentences)]
+        return plain_output(texts, any("\n" in text for text in texts)) + "\n" * bool(texts)
+
     def restart(self, clear: bool = False, notify: bool = False) -> None:
         """Drop the sentence under way. With `clear`, drop the finished ones too, and count from 0 again."""
         if clear:
             self.items.clear()
+            self._given.clear()
             self.count = self._number = 0
         self.tally.clear()
         self.pinned_tally.clear()
@@ -108,6 +125,8 @@ class Stream:
             self.model = snapshot.model
             self.prompt = snapshot.prompt or self.model.tokenizer.prompt(state.prompt)
             self._store.tell(self.prompt.notice if notify else None)
+            settings = state.chain, state.seed, self.prompt, state.max_tokens, state.constraints
+            self._planned = request_for(self.model, *settings)
             if self.prompt.limit(self._request.max_tokens) < self._request.max_tokens:
                 room = f"room for only {self.prompt.room} more"
                 self._store.tell(f"The model's context window has {room}. Shorten the prompt.")
@@ -118,9 +137,8 @@ class Stream:
 
     @property
     def _request(self) -> Request:
-        state = self._store.state
-        max_tokens = state.max_tokens or (self.model or LanguageModel).default_max_tokens
-        return Request(state.chain, state.seed, self.prompt, max_tokens, state.constraints)
+        assert self._planned
+        return replace(self._planned, chain=self._store.state.chain)
 
     def _refusal(self) -> str:
         """Why the model cannot write with these chains, if it cannot."""
@@ -159,7 +177,10 @@ class Stream:
         self._store.jobs.cancel("prefetch")
         self._prefetcher = None
         if self.model and self._store.state.constraints:
-            self._prefetcher = ConstraintPrefetcher(self._store.jobs, self.model, self._request, self._resume)
+            if self._store.state.constraints.unique:
+                self._given.update(sentence.text for sentence in self.sentences)
+            jobs, given = self._store.jobs, set(self._given)
+            self._prefetcher = ConstraintPrefetcher(jobs, self.model, self._request, given, self._resume)
 
     def _step(self) -> Step | None:
         """Returns the live sentence's step, or None if it has to wait."""
@@ -189,9 +210,13 @@ class Stream:
             while numbers and numbers[0] < number:
                 numbers.popleft()
             found = numbers.popleft() if numbers else None
-        seed, limit = self._store.state.seed, self._request.max_tokens
-        number = number if found is None else found
-        self._begin(PartialSequence(model, self.prompt, seed, number, limit) if model else None)
+        number, sequence = number if found is None else found, None
+        if model:
+            request = self._request
+            sequence = PartialSequence(
+                model, self.prompt, request.seed, number, request.max_tokens, (), request.passage
+            )
+        self._begin(sequence)
         self.is_waiting = self._prefetcher is not None and found is None
 
     def _finish_sentence(self) -> None:
@@ -199,9 +224,11 @@ class Stream:
         if live is None or not live.finished or (self._pinned and not self._pinned.finished):
             return
         always_kept = not self._prefetcher or any(step.by_hand for step in live.steps)
-        if always_kept or len(ConstraintFilter(live.model, self._request).passing(live.batch)):
+        if always_kept or len(ConstraintFilter(live.model, self._request, self._given).passing(live.batch)):
             self.items.append(item := StreamItem.of(live, self._pinned))
             self.count += 1
+            if item.sentence and self._request.constraints.unique:
+                self._given.add(item.sentence.text)
             for tally, each in ((self.tally, item), (self.pinned_tally, item.pinned)):
                 if each and each.sentence:
                     tally.append(each.sentence)

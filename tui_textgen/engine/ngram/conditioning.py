@@ -38,6 +38,8 @@ def conditioned(model: BackoffModel, request: Request, progress: Progress = sile
     if not contains and not ending:
         return model
     check_model(model)
+    if ending and model.tokenizer.is_endless:  # it would head for the very end of the corpus
+        return model
     transitions = _Transitions(model, request, progress)
     # If no sentence can end on the words themselves, `?”` and the like may follow them.
     for trailing in [False, True] if ending and model.tokenizer.layout.tokens == "words" else [False]:
@@ -55,7 +57,10 @@ def conditioned(model: BackoffModel, request: Request, progress: Progress = sile
 
 
 class _Automaton:
-    """State 0 is the start. Tokens outside the phrases are all one symbol, or two: word and punctuation."""
+    """State 0 requires nothing and is never left, and state 1 is the start.
+
+    Tokens outside the phrases are all one symbol, or two: word and punctuation.
+    """
 
     def __init__(
         self, contains: tuple[int, ...], ending: tuple[int, ...], is_word: Bools, trailing: bool
@@ -84,9 +89,10 @@ class _Automaton:
                 if following not in states:
                     states.append(following)
                 table[-1].append(states.index(following))
-        self.table = np.array(table)
-        self.accepts = np.array([state == (len(contains), len(ending)) for state in states])
+        self.table = np.array([[-1] * len(symbols), *table]) + 1
+        self.accepts = np.array([True, *(state == (len(contains), len(ending)) for state in states)])
         self.is_settled = self.accepts & (not ending)  # whatever follows will do
+        self.is_settled[0] = True
 
     def after(self, states: Ints | int, tokens: Ints | int) -> Ints:
         following: Ints = self.table[states, self.symbol_of[tokens]]
@@ -128,7 +134,7 @@ class Conditioned(LanguageModel):
         self._model, self._automaton, self._size = model, automaton, model.state_count
         self.tokenizer, self.corpus = model.tokenizer, model.corpus
         self._by_group: Floats | None = None
-        self._opening = 0
+        self._opening = 1
         for token in prompt:
             self._opening = int(automaton.after(self._opening, token))
         # Two more entries stand for a sentence that has ended: one that does not fit, and one that does.
@@ -172,8 +178,11 @@ class Conditioned(LanguageModel):
         matched, states = np.divmod(states, self._size)
         return self._automaton.after(matched, tokens) * self._size + self._model.advance(states, tokens)
 
+    def table_state(self, state: int) -> int:
+        return state % self._size
+
     def context_of(self, state: int) -> list[int]:
-        return self._model.context_of(state % self._size)
+        return self._model.context_of(self.table_state(state))
 
     def row_lengths(self, states: Ints, listing_all: bool = False) -> Ints:
         return self._model.row_lengths(states % self._size, listing_all) + len(self._automaton.tokens) + 1

@@ -23,6 +23,7 @@ from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.settings import NgramOptions, ReadOptions, Smoothing
 from tui_textgen.engine.text.document import Document
+from tui_textgen.engine.text.prompt import NO_PROMPT
 from tui_textgen.engine.text.vocabulary import UNKNOWN
 
 if TYPE_CHECKING:
@@ -31,12 +32,17 @@ if TYPE_CHECKING:
 
 # Below this many tokens, a longer context could only copy the corpus.
 _TOY_TOKENS = 1000
+_ALPHABET = 300  # more characters than this are syllables or words
 
 
 def default_context(corpus: Corpus) -> int:
     if corpus.token_count < _TOY_TOKENS:
         return 1
-    return 3 if corpus.tokenizer.layout.tokens == "chars" else 2
+    layout = corpus.tokenizer.layout
+    if layout.tokens != "chars":
+        return 2
+    # It takes five letters to spell words and speakers' names, but only three to invent a name.
+    return 5 if layout.keeps_line_ends and len(corpus.vocabulary) < _ALPHABET else 3
 
 
 class NgramModel(BackoffModel):
@@ -104,8 +110,13 @@ class NgramModel(BackoffModel):
 
     def conditioned(self, request: Request, progress: Progress = silent) -> LanguageModel:
         from tui_textgen.engine.ngram.conditioning import conditioned
+        from tui_textgen.engine.ngram.continuation import Continuing
 
-        return conditioned(self, request, progress)
+        if not (request.passage and request.passage.joins_items):
+            return conditioned(self, request, progress)
+        if words_go_last := bool(request.constraints.ends_with):
+            request = replace(request, prompt=NO_PROMPT)
+        return Continuing(self, conditioned(self, request, progress), words_go_last)
 
 
 def _token_weights(corpus: Corpus, weights: tuple[float, ...]) -> Floats | None:

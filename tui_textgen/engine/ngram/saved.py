@@ -21,7 +21,7 @@ from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.settings import NgramOptions, ReadOptions
 from tui_textgen.engine.text.cleaning import printable
-from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.text.corpus import Corpus, with_opening
 from tui_textgen.engine.text.detokenizer import Detokenizer
 from tui_textgen.engine.text.detokenizer_rules import NO_MARK, DetokenizerRules
 from tui_textgen.engine.text.layout import Layout
@@ -159,4 +159,5 @@ def _text(details: dict[str, Any], arrays: _Arrays, tree: Tree) -> tuple[Tokeniz
     expect(np.array_equal(np.append(starts, len(ids)), np.append(0, ends + 1)))
     layout, has_text = Layout(reading.split, reading.tokens, None), len(ids) > 0  # one from ARPA has none
     tokenizer = Tokenizer(vocabulary, detokenizer, layout, lower, str(language), not has_text)
+    tokenizer = with_opening(tokenizer, ids)
     return tokenizer, Corpus(ids, tokenizer, tuple(details["sections"])) if has_text else None

@@ -1,16 +1,21 @@
 """Telling which sampled sentences satisfy the constraints, and what to change when none does."""
 
+import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Set
 
 import numpy as np
 
 from tui_textgen.engine.arrays import Bools, Ints
-from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.errors import ExhaustedError, TextgenError
+from tui_textgen.engine.formatting import counted
 from tui_textgen.engine.sampling.batch import SampleBatch
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.request import Request
+from tui_textgen.engine.sampling.stage import Needs
+from tui_textgen.engine.settings import option_name
 
+_NEED_AN_END = "min_tokens", "max_chars", "contains", "ends_with"
 _VARY = "--context, raise the temperature, smooth more, or use more text, so that sentences cross over."
 _ADVICE = {
     "whole": ("were cut short", "Raise --max-tokens, or change the temperature."),
@@ -18,20 +23,35 @@ _ADVICE = {
     "max_chars": ("were too long", "Raise --max-chars."),
     "novel": ("were copied from the corpus", f"Lower {_VARY}"),
     "max_overlap": ("copied too long a run", f"Raise --max-overlap. Or: lower {_VARY}"),
+    "sentences": ("had another number of sentences", "Change --sentences, or lower --context."),
+    "lines": ("had another number of lines", "Change --lines, or lower --context."),
+    "unique": ("had been given already", "Raise the temperature, or lower --context."),
     "words": ("missed the required words", "Loosen the filters, or raise the temperature."),
 }
 
 
 class ConstraintFilter:
-    def __init__(self, model: LanguageModel, request: Request) -> None:
+    def __init__(self, model: LanguageModel, request: Request, given: Set[str] = frozenset()) -> None:
+        """`given` are texts that `--unique` must not repeat."""
         constraints, prompt, max_tokens = request.constraints, request.prompt, request.max_tokens
         self._tokenizer, self._corpus, self._constraints = model.tokenizer, model.corpus, constraints
         self._failures: Counter[str] = Counter()
+        self._given, self._seen = given, set[str]()
+        self._seen_mass = 0.0  # the probability of all of `_seen` together
+        self._is_random = Needs.RANDOMNESS in request.chain.needs
+        self._counts_text = not (request.passage and request.passage.joins_items) and (
+            model.tokenizer.is_endless or model.tokenizer.layout.split in ("stanzas", "paragraphs")
+        )
         if (constraints.novel or constraints.max_overlap) and model.corpus is None:
             raise TextgenError(
                 "This model holds no text to compare with, as no ARPA file or pretrained model does. "
                 "For --novel and --max-overlap, use a corpus or an .npz."
             )
+        if model.tokenizer.layout.split == "none" and not request.passage:
+            for name in filter(vars(constraints).get, _NEED_AN_END):
+                raise TextgenError(
+                    f"A running text has no end, so {option_name(name)} needs --sentences or --lines."
+                )
         if (constraints.min_tokens or 0) >= max_tokens + len(prompt.ids):
             raise TextgenError(f"--min-tokens must be below --max-tokens, which is {max_tokens}.")
         if len(prompt.text) > (constraints.max_chars or len(prompt.text)):
@@ -44,14 +64,17 @@ class ConstraintFilter:
     def passing(self, batch: SampleBatch) -> Ints:
         """The places of the sentences that satisfy everything. The cheap tests come first."""
         wanted = self._constraints
-        needs_whole = wanted.min_tokens or wanted.max_chars or wanted.contains or wanted.ends_with
+        needs_whole = any(map(vars(wanted).get, (*_NEED_AN_END, "sentences", "lines")))
         tests: list[tuple[str, object, Callable[[SampleBatch], Bools]]] = [
             ("max_chars" if wanted.max_chars else "whole", needs_whole, lambda some: some.ended),
             ("min_tokens", wanted.min_tokens, lambda some: np.diff(some.offsets) >= (wanted.min_tokens or 0)),
             ("words", self._contains or self._ending, self._has_words),
             ("max_chars", wanted.max_chars, self._is_within_max_chars),
-            ("novel", wanted.novel, self._is_novel),
+            ("lines", wanted.lines and self._counts_text, self._has_lines),
+            ("sentences", wanted.sentences and self._counts_text, self._has_sentences),
+            ("novel", wanted.novel, SampleBatch.are_novel),
             ("max_overlap", wanted.max_overlap, self._is_within_max_overlap),
+            ("unique", wanted.unique, self._is_unique),
         ]
         places = np.arange(len(batch))
         for name, applies, test in tests:
@@ -62,6 +85,19 @@ class ConstraintFilter:
         if len(places):
             self._failures.clear()
         return places
+
+    @property
+    def has_seen_all(self) -> bool:
+        """Whether the texts so far have all of the probability, so that `--unique` can find no other."""
+        return self._seen_mass > 1 - 1e-9 and not self._is_random
+
+    def exhausted(self, count: int, tries: int = 0) -> ExhaustedError:
+        found, remedy = (
+            counted(count, "different text"),
+            "raise the temperature, lower --context, or ask for less",
+        )
+        evidence = f"{tries:,} tries in a row gave nothing new" if tries else "no other is possible"
+        return ExhaustedError(f"There are no more after {found}: {evidence}. For more, {remedy}.")
 
     def advice(self, tries: int) -> str:
         failures = [(name, count) for name, count in self._failures.most_common(2) if count]
@@ -77,9 +113,26 @@ class ConstraintFilter:
     def _is_within_max_chars(self, batch: SampleBatch) -> Bools:
         return np.array([len(text) <= (self._constraints.max_chars or 0) for text in batch.texts()])
 
-    def _is_novel(self, batch: SampleBatch) -> Bools:
-        assert self._corpus is not None
-        return self._corpus.runs.is_novel(batch.ids, batch.offsets)
+    def _has_lines(self, batch: SampleBatch) -> Bools:
+        typed = batch.prompt.text if batch.passage else ""  # a stanza's prompt is part of it
+        written = (text.removeprefix(typed) for text in batch.texts())
+        return np.array([text.count("\n") + 1 == self._constraints.lines for text in written])
+
+    def _has_sentences(self, batch: SampleBatch) -> Bools:
+        from tui_textgen.engine.text.sentences import sentences
+
+        written = (" ".join(text.removeprefix(batch.prompt.text).split()) for text in batch.texts())
+        counts = [len(sentences(text, self._tokenizer.language)) for text in written]
+        return np.array([count == self._constraints.sentences for count in counts])
+
+    def _is_unique(self, batch: SampleBatch) -> Bools:
+        passed = np.zeros(len(batch), bool)
+        for place, text in enumerate(batch.texts()):
+            if text not in self._seen:
+                self._seen.add(text)
+                self._seen_mass += math.exp(batch.logprobs[place])
+                passed[place] = text not in self._given
+        return passed
 
     def _is_within_max_overlap(self, batch: SampleBatch) -> Bools:
         assert self._corpus is not None

@@ -1,6 +1,6 @@
 """Whole sentences, in bulk: all of a batch take each step together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 import numpy as np
 
@@ -12,11 +12,13 @@ from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.constraints import ConstraintFilter
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
+from tui_textgen.engine.sampling.passage import passage_for
 from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.sampler import Sampler, sampler_for
 from tui_textgen.engine.sampling.stage import Needs
-from tui_textgen.engine.settings import MAX_TOKENS_LIMIT, check_count
-from tui_textgen.engine.text.vocabulary import EOS
+from tui_textgen.engine.settings import MAX_TOKENS_LIMIT, Constraints, check_count
+from tui_textgen.engine.text.prompt import Prompt
+from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN
 
 _FIRST_BATCH = 2000  # small, so that a pipe gets its first lines at once
 _WARM_UP_ENTRIES_PER_SENTENCE = 50
@@ -38,19 +40,43 @@ def check_model(model: LanguageModel, chain: Chain | None = None) -> None:
         raise TextgenError(refusal)
 
 
+def request_for(
+    model: LanguageModel,
+    chain: Chain,
+    seed: int,
+    prompt: Prompt,
+    max_tokens: int | None,
+    constraints: Constraints,
+) -> Request:
+    """Unless `max_tokens` is given, each sentence or line of a passage has the model's usual room."""
+    if max_tokens is None:
+        max_tokens = min(model.default_max_tokens * constraints.length, MAX_TOKENS_LIMIT)
+    return Request(chain, seed, prompt, max_tokens, constraints, passage_for(model.tokenizer, constraints))
+
+
 def generate(
-    model: LanguageModel, count: int, request: Request, first: int = 0, progress: Progress = silent
+    model: LanguageModel,
+    count: int,
+    request: Request,
+    first: int = 0,
+    progress: Progress = silent,
+    given: Set[str] = frozenset(),
 ) -> Iterator[SampleBatch]:
-    """The first `count` sentences, from number `first` on, that satisfy the constraints."""
+    """The first `count` texts, from number `first` on, that satisfy the constraints.
+
+    `given` are earlier ones, which `--unique` must not repeat.
+    """
     check_generation(count, request.max_tokens)
     check_model(model, request.chain)
-    constraints, sampler = ConstraintFilter(model, request), sampler_for(model, request.chain)
+    constraints, sampler = ConstraintFilter(model, request, given), sampler_for(model, request.chain)
     if count > _FIRST_BATCH:
         sampler.warm_up(model.start(request.prompt.context), _WARM_UP_ENTRIES_PER_SENTENCE * count)
     largest = model.max_batch(request.max_tokens + len(request.prompt.ids))
     number, done = first, 0
     failed = tokens = entries = 0
     while done < count:
+        if constraints.has_seen_all:
+            raise constraints.exhausted(len(given) + done)
         tried = number - first
         wanted = count - done
         if request.constraints:  # enough for the rate of success so far
@@ -68,6 +94,8 @@ def generate(
             if len(batch):
                 failed = tokens = entries = 0
             elif failed >= _MAX_TRIES or tokens >= _MAX_FAILED_TOKENS or entries >= _MAX_FAILED_ENTRIES:
+                if request.constraints.unique and (given or done):
+                    raise constraints.exhausted(len(given) + done, failed)
                 raise TextgenError(constraints.advice(failed))
         done += len(batch)
         if len(batch):
@@ -78,26 +106,35 @@ def _sample_batch(
     sampler: Sampler, numbers: Ints, request: Request, max_steps: int, progress: Progress
 ) -> SampleBatch:
     model, prompt, count = sampler.model, request.prompt, len(numbers)
-    active, keys = np.arange(count), seed_keys(request.seed, numbers)
+    active: Ints = np.arange(count)
+    keys = seed_keys(request.seed, numbers)
     states: Ints = np.full(count, model.start(prompt.context))
     needs_history = Needs.HISTORY in request.chain.needs
     history = np.tile(np.array(prompt.ids, np.int32), (count, 1)) if needs_history else None
     logprobs, model_logprobs = np.zeros((2, count))
     lengths = np.full(count, max_steps)
+    passage, left = request.passage, np.full(count, request.passage.count if request.passage else 1)
     steps: list[tuple[Ints, Ints]] = []
     while len(active) and len(steps) < max_steps:
         progress("Sampling", 1 - len(active) / count)
         sampled = sampler.sample(states, subkeys(keys, len(steps)), history)
         np.add.at(logprobs, active, sampled.logp)
         np.add.at(model_logprobs, active, sampled.model_logp)
-        ending = sampled.tokens == EOS
-        lengths[active[ending]] = len(steps)
+        tokens, following = sampled.tokens, sampled.states
+        ending = is_eos = tokens == EOS
+        if passage:
+            left[active] -= passage.ends[tokens]
+            ending = (left[active] <= 0) | (is_eos & (not passage.joins_items))
+            if (between := is_eos & ~ending).any():
+                following[between] = model.next_item(states[between], left[active[between]] == 1)
+        lengths[active[ending]] = len(steps) + ~is_eos[ending]
         going = np.flatnonzero(~ending)
-        active, keys = active.take(going), keys.take(going)
-        states, tokens = sampled.states.take(going), sampled.tokens.take(going)
-        if history is not None:
-            history = np.column_stack([history[going], tokens])
-        steps.append((active, tokens))
+        kept = np.flatnonzero(~(ending & is_eos)) if passage else going
+        steps.append((active.take(kept), tokens.take(kept)))
+        active = active.take(going) if passage else steps[-1][0]
+        keys, states = keys.take(going), following.take(going)
+        if history is not None:  # a penalty is not to make sentences longer and longer
+            history = np.column_stack([history[going], np.where(is_eos, UNKNOWN, tokens)[going]])
 
     offsets = offsets_of(lengths + len(prompt.ids))
     ids = np.empty(offsets[-1], np.int32)
@@ -107,4 +144,4 @@ def _sample_batch(
         ids[offsets.take(sentences) + position] = tokens
     ended = np.ones(count, bool)
     ended[active] = False
-    return SampleBatch(model, prompt, ids, offsets, numbers, ended, logprobs, model_logprobs)
+    return SampleBatch(model, prompt, ids, offsets, numbers, ended, logprobs, model_logprobs, passage)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Floats, Ints, batches
+from tui_textgen.engine.arrays import Bools, Floats, Ints, batches
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.stage import Needs
 from tui_textgen.engine.sampling.transitions import TransitionTable
-from tui_textgen.engine.settings import MAX_TOKENS, ReadOptions
+from tui_textgen.engine.settings import MAX_TOKENS, RUNNING_CHARACTERS, ReadOptions
 from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN
 
@@ -40,7 +40,6 @@ class LanguageModel(ABC):
     is_slow = False  # a row takes longer than a frame, so the model keeps recent ones and has `is_ready`
     top_tokens: int | None = None  # it knows only this many tokens of each row, and so no logits
     cuts_own_items = True  # it scores a text in the kind of item that it learnt, whatever the options say
-    default_max_tokens = MAX_TOKENS
 
     @abstractmethod
     def start(self, prompt: Sequence[int]) -> int:
@@ -64,6 +63,11 @@ class LanguageModel(ABC):
         return 0
 
     @property
+    def default_max_tokens(self) -> int:
+        layout = self.tokenizer.layout
+        return RUNNING_CHARACTERS if layout.tokens == "chars" and layout.keeps_line_ends else MAX_TOKENS
+
+    @property
     def is_empty(self) -> bool:
         return False
 
@@ -83,6 +87,14 @@ class LanguageModel(ABC):
     def transitions(self) -> TransitionTable:
         """Only for a model that `has_table`."""
         raise NotImplementedError
+
+    def table_state(self, state: int) -> int:
+        """The state by which the table knows this one's row."""
+        return state
+
+    def next_item(self, states: Ints, is_last: Bools) -> Ints:
+        """Where a passage goes on, after `[EoS]` in each of these states. By default it starts afresh."""
+        return np.full(len(states), self.start(()))
 
     def is_ready(self, state: int) -> bool:
         """Whether `rows` can answer within a frame. Once it has answered, it can again for a good while."""

@@ -1,10 +1,17 @@
 """What to generate."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.passage import Passage
 from tui_textgen.engine.settings import MAX_TOKENS, Constraints
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
+
+if TYPE_CHECKING:
+    from tui_textgen.engine.text.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -16,3 +23,9 @@ class Request:
     prompt: Prompt = NO_PROMPT
     max_tokens: int = MAX_TOKENS
     constraints: Constraints = field(default_factory=Constraints)
+    passage: Passage | None = None
+
+    def has_line_ends(self, tokenizer: Tokenizer) -> bool:
+        """Whether its texts are meant to have several lines."""
+        by_lines = self.passage is not None and self.passage.separator == "\n"
+        return by_lines or tokenizer.layout.keeps_line_ends or (self.constraints.lines or 0) > 1

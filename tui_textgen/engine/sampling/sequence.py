@@ -12,11 +12,12 @@ from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.comparison import likeliest
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
+from tui_textgen.engine.sampling.passage import Passage
 from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.sampler import run_chain
 from tui_textgen.engine.settings import MAX_TOKENS
-from tui_textgen.engine.text.prompt import Prompt
-from tui_textgen.engine.text.vocabulary import EOS
+from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
+from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN
 
 _ALTERNATIVES = 8
 
@@ -34,6 +35,7 @@ class Option:
 @dataclass(frozen=True, slots=True)
 class Step:
     state: int  # the one that the token was sampled in
+    table_state: int  # the same, as the model's table knows it
     taken: Option
     alternatives: tuple[Option, ...]  # the likeliest, under the settings of that moment
     by_hand: bool
@@ -49,9 +51,12 @@ class PartialSequence:
     number: int
     max_tokens: int = MAX_TOKENS
     steps: tuple[Step, ...] = ()
+    passage: Passage | None = None
 
-    @property
+    @cached_property
     def ended(self) -> bool:
+        if self.passage and (self.passage.joins_items or self._left <= 0):
+            return self._left <= 0
         return bool(self.steps) and self.steps[-1].taken.token == EOS
 
     @property
@@ -63,6 +68,8 @@ class PartialSequence:
         if not self.steps:
             return self.model.start(self.prompt.context)
         last = self.steps[-1]
+        if last.taken.token == EOS and not self.ended:
+            return int(self.model.next_item(np.array([last.state]), np.array([self._left == 1]))[0])
         return int(self.model.advance(np.array([last.state]), np.array([last.taken.token]))[0])
 
     @property
@@ -73,7 +80,9 @@ class PartialSequence:
     def stages(self, chain: Chain) -> list[tuple[str, Rows]]:
         """The next token's distribution, on its way through the chain."""
         states = np.array([self.state])
-        return run_chain(self.model, states, self.model.rows(states), chain, self._keys, self._ids[None])
+        history = self._ids.copy()
+        history[len(self.prompt.ids) :][history[len(self.prompt.ids) :] == EOS] = UNKNOWN
+        return run_chain(self.model, states, self.model.rows(states), chain, self._keys, history[None])
 
     def options(self, chain: Chain, top: int) -> tuple[Option, ...]:
         stages = self.stages(chain)
@@ -89,7 +98,8 @@ class PartialSequence:
             entry, taken = after.entries_of(np.array([0]), np.array([token]))[0], token
         word = self.model.tokenizer.vocabulary.words[taken]
         option = Option(int(taken), word, float(before.logp[entry]), float(after.logp[entry]))
-        step = Step(self.state, option, self._options(before, after, _ALTERNATIVES), token is not None)
+        alternatives = self._options(before, after, _ALTERNATIVES)
+        step = Step(self.state, self.model.table_state(self.state), option, alternatives, token is not None)
         return replace(self, steps=(*self.steps, step))
 
     def sentence(self) -> Sentence:
@@ -97,10 +107,21 @@ class PartialSequence:
 
     def pieces(self) -> list[tuple[str, float | None]]:
         """The text in pieces, each with its token's log-probability; the prompt has none."""
-        batch, detokenizer = self.batch, self.model.tokenizer.detokenizer
-        *texts, ending = detokenizer.pieces(batch.ids, batch.offsets, batch.ended, self.prompt)
+        items, texts = self.batch.items()[0], list[str]()
+        for place in range(len(items)):
+            item, prompt = items.chosen(np.array([place])), NO_PROMPT if place else self.prompt
+            *own, ending = self.model.tokenizer.detokenizer.pieces(item.ids, item.offsets, item.ended, prompt)
+            texts += own
+            if self.passage and place + 1 < len(items):
+                texts.append(ending[:-1] + self.passage.separator)
         logps = [*[None] * len(self.prompt.ids), *(step.taken.after for step in self.steps), None]
         return list(zip([*texts, ending[:-1]] if self.finished else texts, logps, strict=False))
+
+    @property
+    def _left(self) -> int:
+        """How many sentences or lines the passage still lacks."""
+        assert self.passage
+        return self.passage.count - int(self.passage.ends[[step.taken.token for step in self.steps]].sum())
 
     @property
     def _keys(self) -> Keys:
@@ -108,7 +129,9 @@ class PartialSequence:
 
     @property
     def _ids(self) -> Ints:
-        sampled = (step.taken.token for step in self.steps if step.taken.token != EOS)
+        sampled = [step.taken.token for step in self.steps]
+        if self.ended and sampled[-1] == EOS:
+            sampled.pop()
         return np.array([*self.prompt.ids, *sampled], np.int32)
 
     def _options(self, before: Rows, after: Rows, top: int) -> tuple[Option, ...]:
@@ -122,4 +145,5 @@ class PartialSequence:
         for step in self.steps:  # added in order, as `generate` does: `sum` would round differently
             totals += [[step.taken.after], [step.taken.before]]
         ids, numbers, ended = self._ids, np.array([self.number]), np.array([self.ended])
-        return SampleBatch(self.model, self.prompt, ids, np.array([0, len(ids)]), numbers, ended, *totals)
+        columns = numbers, ended, totals[0], totals[1]
+        return SampleBatch(self.model, self.prompt, ids, np.array([0, len(ids)]), *columns, self.passage)

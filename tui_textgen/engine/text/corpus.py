@@ -21,9 +21,10 @@ from tui_textgen.engine.text.layout import Layout, detect_layout
 from tui_textgen.engine.text.novelty import RunIndex
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.tokenizer import Tokenizer
-from tui_textgen.engine.text.vocabulary import EOS, SOS, Vocabulary
+from tui_textgen.engine.text.vocabulary import EOS, SOS, UNKNOWN, Vocabulary
 
 _BLOCK = 1 << 17
+_ENOUGH_OPENINGS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,4 +112,15 @@ def _corpus(
 ) -> Corpus:
     encoded, sections = encode_items(parts, lower, language, progress)
     detokenizer = Detokenizer(encoded.vocabulary, learn_rules(encoded, layout))
-    return Corpus(encoded.ids, Tokenizer(encoded.vocabulary, detokenizer, layout, lower, language), sections)
+    tokenizer = Tokenizer(encoded.vocabulary, detokenizer, layout, lower, language)
+    return Corpus(encoded.ids, with_opening(tokenizer, encoded.ids), sections)
+
+
+def with_opening(tokenizer: Tokenizer, ids: Ints) -> Tokenizer:
+    """A running text begins only once, so what is written from a long one begins as any paragraph does."""
+    if tokenizer.is_endless and (line_end := tokenizer.vocabulary.id_of("\n")) != UNKNOWN:
+        ends = np.flatnonzero(ids == line_end)
+        for count, places in ((2, np.count_nonzero(np.diff(ends) == 1)), (1, len(ends))):
+            if places >= _ENOUGH_OPENINGS:
+                return replace(tokenizer, opening=(line_end,) * count)
+    return tokenizer

@@ -31,11 +31,17 @@ class Tokenizer:
     lower: bool = False
     language: str = "en"
     reserves_unk: bool = False  # `<unk>` stands for unknown words, as it always does with `--tokens spaces`
+    opening: tuple[int, ...] = ()  # the line ends after which a running text is taken up
 
     @property
     def reading(self) -> ReadOptions:
         """The options that read more text in the same way."""
         return ReadOptions(self.layout.split, self.layout.tokens, self.lower, language=self.language)
+
+    @property
+    def is_endless(self) -> bool:
+        """Whether its texts go on until they are stopped, and seldom reach `[EoS]`."""
+        return self.layout.split == "none"
 
     @cached_property
     def unknown(self) -> int:
@@ -60,16 +66,20 @@ class Tokenizer:
 
     def prompt(self, text: str) -> Prompt:
         """Tokenize the start of a sentence as the corpus was."""
-        line = one_line(text)
+        line = (
+            "\n".join(map(one_line, text.split("\n"))).lstrip()
+            if self.layout.keeps_line_ends
+            else one_line(text)
+        )
         if not line:
-            return NO_PROMPT
-        part = Rope(line), Layout("lines", self.layout.tokens, None)
+            return Prompt(context=self.opening) if self.opening else NO_PROMPT
+        part = Rope(line), Layout("none" if "\n" in line else "lines", self.layout.tokens, None)
         encoded, _ = encode_items([part], self.lower, self.language, silent)
         tokens = [encoded.vocabulary.words[token] for token in encoded.ids[1:-1]]
         if encoded.stops[0]:
             abbreviation = self.vocabulary.id_of(tokens[-1] + ".") != UNKNOWN
             tokens[-1:] = [tokens[-1] + "."] if abbreviation else [tokens[-1], "."]
-        if self.layout.tokens == "chars" and text[-1].isspace():
+        if self.layout.tokens == "chars" and text[-1].isspace() and line[-1] != "\n":
             line, tokens = line + " ", [*tokens, " "]
 
         # Where [EoS] carries every full stop, one in the prompt can only start the model afresh.
@@ -87,7 +97,8 @@ class Tokenizer:
         marks = tuple(token for token in tokens if token in MARKS and is_balanced(self.layout))
         closed = line.endswith(".")
         notice = f"The corpus lacks {self._listed(unknown)}, so the model backs off to a shorter context."
-        return Prompt(line, tuple(tokens), ids, ids[start:], marks, closed, notice if unknown else None)
+        context = self.opening + ids[start:]
+        return Prompt(line, tuple(tokens), ids, context, marks, closed, notice if unknown else None)
 
     def phrase(self, text: str) -> tuple[int, ...]:
         """The ids of some words that a sentence is required to have."""

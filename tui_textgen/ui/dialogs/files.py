@@ -71,9 +71,8 @@ class FileDialogs:
         state, snapshot = self._session.state, self._session.snapshot
         if not self._document.may_change() or snapshot is None:
             return
-        old = state.reading
-        new = await ask_reading(self._app, state, self._document.details, snapshot.model.tokenizer)
-        if new and (new.encoding, new.column) == (old.encoding, old.column):
+        new = await ask_reading(self._app, state, self._document.details, snapshot.model)
+        if new and not self._document.must_reopen(new):
             self._session.update(replace(self._session.state, reading=new))
         elif new and await self.may_leave():
             self._document.open(self._session.state.sources, new)
@@ -125,7 +124,20 @@ class FileDialogs:
         name = str(folder / f"{stem}-edited.txt")
         return bool(await self._ask_path("Save as", why, name, self._document.save, check_output))
 
-    async def export(self, title: str, name: str, text: str) -> None:
+    async def save_stream(self) -> None:
+        stream, which = self._session.stream, "all"
+        if stream.favourites:
+            choices = [
+                Choice("favourites", f"The favourites ({len(stream.favourites):,})", key="f"),
+                Choice("all", f"The whole stream ({len(stream.items):,})", key="a"),
+            ]
+            which = await self._app.push_screen_wait(Choose("Write", "", choices)) or ""
+        if which == "all":
+            await self.export("Write the stream to", "sentences.txt", stream.written(favourites=False))
+        elif which and await self.export("Write the favourites to", "favourites.txt", stream.written(True)):
+            stream.has_unsaved_favourites = False
+
+    async def export(self, title: str, name: str, text: str) -> bool:
         """Save something other than the corpus."""
 
         async def write(path: Path) -> None:
@@ -133,7 +145,7 @@ class FileDialogs:
                 file.write(text.encode("utf-8", "replace"))
             self._session.tell(f"Saved {path}.")
 
-        await self._ask_path(title, "", name, write)
+        return bool(await self._ask_path(title, "", name, write))
 
     async def save_model(self) -> None:
         if (snapshot := self._session.snapshot) and not snapshot.model.is_empty:

@@ -14,7 +14,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.comparison import Comparison
 from tui_textgen.engine.sampling.stage import STAGES, Needs
 from tui_textgen.engine.sampling.stages.temperature import Temperature
-from tui_textgen.engine.text.cleaning import printable, printable_line
+from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.session.events import ModelChanged, StateChanged, StatusChanged, StreamChanged, TokenSampled
 from tui_textgen.session.items import StreamItem
 from tui_textgen.session.session import EXPERIMENTS, Session
@@ -51,12 +51,17 @@ class PlayScreen(SessionScreen):
         Binding("greater_than_sign", "speed(1)", show=False, tooltip="Stream faster"),
         Binding("less_than_sign", "speed(-1)", show=False, tooltip="Stream slower"),
         Binding("c", "copy_sentence", show=False, tooltip="Copy the selected or newest sentence"),
-        Binding("w", "save_stream", show=False, tooltip="Write the stream's sentences to a file"),
+        Binding(
+            "asterisk", "favourite", show=False, tooltip="Keep the selected or newest sentence as a favourite"
+        ),
+        Binding("w", "save_stream", show=False, tooltip="Write the stream, or the favourites, to a file"),
         Binding("k", "chain", "chain", tooltip=f"The sampler chain: {_SAMPLERS}"),
         Binding("i", "steer", "steer", tooltip="Steer the sentence: inspect and pick its tokens"),
         Binding("v", "pin", "compare", tooltip="Pin these settings to compare against, or unpin them"),
         Binding("s", "sweep", "sweep", tooltip="Sweep the temperature, to find a good one"),
-        Binding("n", "constraints", show=False, tooltip="Require new sentences, words or lengths"),
+        Binding(
+            "n", "constraints", show=False, tooltip="Ask for passages, lines, new or unique text, or words"
+        ),
         Binding("l", "score", show=False, priority=True, tooltip="Score a sentence's likelihood"),
         Binding("j", "jump", show=False, tooltip="Jump to the sentence's longest copied run in the corpus"),
         Binding("y", "copy_command", show=False, tooltip="Copy the command that generates these sentences"),
@@ -232,9 +237,15 @@ class PlayScreen(SessionScreen):
             self.app.copy_to_clipboard(printable(sentence.text))
         self.session.tell(f"Copied: {sentence.text[:200]}" if sentence else "No sentence is finished yet.")
 
+    def action_favourite(self) -> None:
+        if item := self.stream.chosen:
+            self.session.stream.toggle_favourite(item)
+        else:
+            self.session.tell("No sentence is finished yet.")
+
     def action_save_stream(self) -> None:
-        if text := "".join(f"{printable_line(each.text)}\n" for each in self.session.stream.sentences):
-            self.dialogs(lambda files: files.export("Write the stream to", "sentences.txt", text))
+        if self.session.stream.items or self.session.stream.favourites:
+            self.dialogs(lambda files: files.save_stream())
         else:
             self.session.tell("No sentence is finished yet.")
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from rich.cells import cell_len, chop_cells
 
+from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.ui.theme import Palette
 from tui_textgen.ui.widgets.canvas import Line, Span, safe, width_of
 from tui_textgen.ui.widgets.scale import ProbabilityScale
@@ -14,23 +15,37 @@ Pieces = Sequence[tuple[str, float | None]]  # each token's text, and its log-pr
 _LONGEST_PIECE = 400
 
 
-def coloured_pieces(pieces: Pieces, vocabulary_size: int, palette: Palette) -> list[Span]:
+def coloured_pieces(
+    pieces: Pieces, vocabulary_size: int, palette: Palette, keep_line_ends: bool = False
+) -> list[Span]:
+    shown = printable if keep_line_ends else safe
     shades = ProbabilityScale(vocabulary_size).shades(np.array([logp or 0 for _, logp in pieces], float))
     return [
-        (safe(text[:_LONGEST_PIECE]), palette.text if logp is None else palette.words[shade])
+        (
+            shown(text[:_LONGEST_PIECE].replace("\t", " ")),
+            palette.text if logp is None else palette.words[shade],
+        )
         for (text, logp), shade in zip(pieces, shades.tolist(), strict=True)
     ]
 
 
 def wrap_spans(spans: list[Span], width: int) -> list[Line]:
-    """Break at spaces, and inside a word only if it is longer than a line."""
-    words: list[Line] = [[]]
+    """Break at line ends and spaces, and inside a word only if it is longer than a line."""
+    return [line for own in _split(spans, "\n") for line in _wrapped(_split(own, " "), width)]
+
+
+def _split(spans: list[Span], separator: str) -> list[Line]:
+    groups: list[Line] = [[]]
     for text, style in spans:
-        for index, part in enumerate(text.split(" ")):
+        for index, part in enumerate(text.split(separator)):
             if index:
-                words.append([])
+                groups.append([])
             if part:
-                words[-1].append((part, style))
+                groups[-1].append((part, style))
+    return groups
+
+
+def _wrapped(words: list[Line], width: int) -> list[Line]:
     lines: list[Line] = [[]]
     used = 0
     for word in filter(None, words):

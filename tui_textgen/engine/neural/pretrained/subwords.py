@@ -113,6 +113,10 @@ class SubwordTokenizer(Tokenizer):
     def of(cls, subwords: Subwords, window: int | None) -> "SubwordTokenizer":
         return cls(subwords.vocabulary, subwords, _LAYOUT, window=window)
 
+    @property
+    def is_endless(self) -> bool:
+        return True
+
     def context_text(self, tokens: Sequence[int], label: Callable[[str], str]) -> str:
         """Subwords bring their own spaces, and may be part of a letter."""
         if list(tokens) == [SOS]:

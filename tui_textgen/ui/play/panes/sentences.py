@@ -24,19 +24,27 @@ def beside(left: list[Line], right: list[Line], width: int, palette: Palette) ->
     return [[*one, (" " * (width - width_of(one)) + " │ ", palette.faint), *other] for one, other in pairs]
 
 
-def item_lines(item: StreamItem, width: int, palette: Palette, selected: bool) -> list[Line]:
+def item_lines(
+    item: StreamItem, width: int, palette: Palette, selected: bool, is_favourite: bool
+) -> list[Line]:
+    def lines_of(item: StreamItem, width: int, bullet: str, is_favourite: bool = False) -> list[Line]:
+        lines = _sentence_lines(item, width, palette, bullet, selected)
+        if is_favourite:
+            lines[0][0] = "★ ", palette.accent
+        return lines
+
+    gap: list[Line] = [[]] * any("\n" in text for text, _ in item.pieces)  # as between stanzas
     if item.pinned is None:
-        return _sentence_lines(item, width, palette, "•", selected)
+        return gap + lines_of(item, width, "•", is_favourite)
     half = column_width(width)
-    pinned = _sentence_lines(item.pinned, half or width, palette, "A", selected)
-    live = _sentence_lines(item, half or width, palette, "B", selected)
-    return beside(pinned, live, half, palette) if half else pinned + live
+    pinned, live = lines_of(item.pinned, half or width, "A"), lines_of(item, half or width, "B", is_favourite)
+    return gap + (beside(pinned, live, half, palette) if half else pinned + live)
 
 
 def _sentence_lines(
     item: StreamItem, width: int, palette: Palette, bullet: str, selected: bool
 ) -> list[Line]:
-    spans = coloured_pieces(item.pieces, item.vocabulary_size, palette)
+    spans = coloured_pieces(item.pieces, item.vocabulary_size, palette, keep_line_ends=True)
     if len(item.copied) >= _SHORTEST_MARKED and item.sentence and item.sentence.novel:
         for index in item.copied:
             spans[index] = spans[index][0], spans[index][1] + _UNDERLINED

@@ -30,6 +30,7 @@ from tui_textgen.ui.widgets.canvas import (
 SPEEDS = (1, 2, 4, 8, 16, 30, 60, 120, 240)  # tokens a second
 _FRAMES_A_SECOND = 30
 _SLOW_MODEL_SPEED = 8  # at which its rows can still be read
+_SPELLING_SPEED = 60  # or a scene, a character at a time, would take minutes
 
 
 class StreamPane(SessionPane):
@@ -52,7 +53,8 @@ changes: """,
         Binding("enter", "open", "inspect", key_display="enter", tooltip="See each token's alternatives"),
         Binding("j", "screen.jump", "source", tooltip="Jump to its longest copied run in the corpus"),
         Binding("c", "screen.copy_sentence", "copy", tooltip="Copy the selected sentence"),
-        Binding("w", "screen.save_stream", "write", tooltip="Write all the sentences to a file"),
+        Binding("asterisk", "screen.favourite", "keep", tooltip="Keep it as a favourite, or no longer"),
+        Binding("w", "screen.save_stream", "write", tooltip="Write the stream, or the favourites, to a file"),
         Binding("greater_than_sign", "screen.speed(1)", "speed", key_display="< >", tooltip="Slower, faster"),
         Binding("pageup", "select(-5)", show=False),
         Binding("pagedown", "select(5)", show=False),
@@ -79,7 +81,7 @@ changes: """,
         events = self.session.events
         events.follow(self.repaint_changes, StateChanged, TokenSampled)
         events.follow(self._set_pace, StreamChanged)
-        events.subscribe(ModelChanged, self._slow_down)
+        events.subscribe(ModelChanged, self._suit_speed)
 
     @property
     def chosen(self) -> StreamItem | None:
@@ -92,9 +94,13 @@ changes: """,
     def watch_speed(self) -> None:
         self._set_pace()
 
-    def _slow_down(self, change: ModelChanged) -> None:
-        if change.other_text and self.session.snapshot and self.session.snapshot.model.is_slow:
-            self.speed = min(self.speed, _SLOW_MODEL_SPEED)
+    def _suit_speed(self, change: ModelChanged) -> None:
+        if change.other_text and (snapshot := self.session.snapshot):
+            layout = snapshot.model.tokenizer.layout
+            if snapshot.model.is_slow:
+                self.speed = min(self.speed, _SLOW_MODEL_SPEED)
+            elif layout.tokens == "chars" and layout.keeps_line_ends:
+                self.speed = max(self.speed, _SPELLING_SPEED)
 
     def _set_pace(self) -> None:
         pace = self.speed if self._stream.live and not self._stream.paused else 0
@@ -147,14 +153,18 @@ changes: """,
         )
         title = clipped(" · ".join([title, *rules]), width)
         pace = ("paused", palette.warning) if stream.paused else (f"{self.speed} tokens/s", palette.muted)
-        return title, [("scrolled back · ", palette.warning), pace] if self.selected else [pace]
+        kept = [(f"★ {len(stream.favourites):,} · ", palette.accent)] if stream.favourites else []
+        return title, [*kept, *[("scrolled back · ", palette.warning)] * bool(self.selected), pace]
 
     def paint(self, width: int, height: int) -> list[Line]:
         tally, palette = self._tally_lines(width), self.palette
         room = max(1, height - len(tally))
         shown: list[tuple[StreamItem, Line]] = []
         for item in self._newest_first(width, room):
-            shown[:0] = ((item, line) for line in self._lines_of(item, width, palette, item is self.selected))
+            lines = self._lines_of(
+                item, width, palette, item is self.selected, item in self._stream.favourites
+            )
+            shown[:0] = ((item, line) for line in lines)
             if len(shown) >= room:
                 break
         if self.selected and shown and shown[0][0] is self.selected:
@@ -175,7 +185,7 @@ changes: """,
         bottom = max(top, items.index(self._bottom) if self._bottom in items else top)
 
         def height(shown: list[StreamItem]) -> int:
-            return sum(len(self._lines_of(item, width, self.palette, False)) for item in shown)
+            return sum(len(self._lines_of(item, width, self.palette, False, False)) for item in shown)
 
         while bottom > top and height(items[top : bottom + 1]) > room:
             bottom -= 1

@@ -74,7 +74,7 @@ class TransitionGrid(Grid):
 
     def cell_of(self, step: Step) -> Cell | None:
         """None after backing off."""
-        row = self.transitions.rows.place_of(step.state % self.model.state_count)
+        row = self.transitions.rows.place_of(step.table_state)
         column = self.transitions.columns.place_of(step.taken.token)
         return None if row is None or column is None else (row, column)
 

@@ -47,6 +47,10 @@ def check_contract(model, prompt="I"):
     scored = [each for each in tt.score(model, f"{prompt} have").by_token() if each.token == token][-1]
     assert 0.8 * before[token] < math.exp(scored.logprob) < 1.001 * before[token]
 
+    # It writes passages.
+    (passage,) = tt.generate(model, prompt=prompt, seed=1, sentences=2, max_tokens=2000, **OPTIONS)
+    assert not passage.truncated and (tokenizer.is_endless or passage.tokens.count("[EoS]") == 1)
+
     # What it declares is there.
     assert (sentences[0].novel is None) == (model.corpus is None)
     if model.has_table:

@@ -153,7 +153,7 @@ class Driver:
 
 _NAMES = {" ": "space", ".": "full_stop", "+": "plus", "-": "minus", "=": "equals_sign", "?": "question_mark"}
 _NAMES |= {"/": "slash", "<": "less_than_sign", ">": "greater_than_sign"}
-_NAMES |= {"[": "left_square_bracket", "]": "right_square_bracket"}
+_NAMES |= {"[": "left_square_bracket", "]": "right_square_bracket", "*": "asterisk"}
 
 
 @asynccontextmanager
@@ -173,7 +173,7 @@ async def playground(*sources, size=(120, 36), paused=True, faults=False, **opti
 
 _SHAKEN_KEYS = (
     "1 1 1 2 3 4 t t v v . . u space z x up down down left right right tab tab escape escape escape escape "
-    "e 0 enter enter home end h k i s l o m g ] [ j f / a b n p r y c w = + - < > ? backspace delete "
+    "e 0 enter enter home end h k i s l o m g ] [ j f / a b n p r y c w * = + - < > ? backspace delete "
     "pageup pagedown shift+left f1 f3 f4 f7 f8 f9 ctrl+p ctrl+g ctrl+z"
 )
 _PASTES = [

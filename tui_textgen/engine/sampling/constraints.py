@@ -25,6 +25,7 @@ _ADVICE = {
     "max_overlap": ("copied too long a run", f"Raise --max-overlap. Or: lower {_VARY}"),
     "sentences": ("had another number of sentences", "Change --sentences, or lower --context."),
     "lines": ("had another number of lines", "Change --lines, or lower --context."),
+    "empty": ("had an empty sentence", "Lower the temperature, or smooth less."),
     "unique": ("had been given already", "Raise the temperature, or lower --context."),
     "words": ("missed the required words", "Loosen the filters, or raise the temperature."),
 }
@@ -68,6 +69,7 @@ class ConstraintFilter:
         tests: list[tuple[str, object, Callable[[SampleBatch], Bools]]] = [
             ("max_chars" if wanted.max_chars else "whole", needs_whole, lambda some: some.ended),
             ("min_tokens", wanted.min_tokens, lambda some: np.diff(some.offsets) >= (wanted.min_tokens or 0)),
+            ("empty", batch.passage and batch.passage.joins_items, self._has_no_empty_item),
             ("words", self._contains or self._ending, self._has_words),
             ("max_chars", wanted.max_chars, self._is_within_max_chars),
             ("lines", wanted.lines and self._counts_text, self._has_lines),
@@ -112,6 +114,10 @@ class ConstraintFilter:
 
     def _is_within_max_chars(self, batch: SampleBatch) -> Bools:
         return np.array([len(text) <= (self._constraints.max_chars or 0) for text in batch.texts()])
+
+    def _has_no_empty_item(self, batch: SampleBatch) -> Bools:
+        items, bounds = batch.items()
+        return np.logical_and.reduceat(np.diff(items.offsets) > 0, bounds[:-1])
 
     def _has_lines(self, batch: SampleBatch) -> Bools:
         typed = batch.prompt.text if batch.passage else ""  # a stanza's prompt is part of it

@@ -1,7 +1,7 @@
-"""Two dialogs: type a line, or pick from a list. Escape dismisses either with None."""
+"""The basic dialogs: type a line, or pick from a list. Escape dismisses each with None."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from textual import events
@@ -102,3 +102,31 @@ class Choose(Dialog[str]):
             if choice.key == event.key:
                 event.stop()
                 self.action_answer(choice.value)
+
+
+class ChooseSeveral(Dialog[tuple[str, ...]]):
+    """Enter takes the marked choices or, if no mark was changed, just the highlighted one."""
+
+    HINT = "enter choose · space mark several · esc cancel"
+    BINDINGS = [Binding("space", "mark")]
+
+    def __init__(self, title: str, message: str, choices: Sequence[Choice], marked: Set[str]) -> None:
+        super().__init__(title, message)
+        self._choices, self._marked, self._has_changed = choices, set(marked), False
+
+    def compose_body(self) -> ComposeResult:
+        yield OptionList(*map(self._option, self._choices), compact=True)
+
+    def action_mark(self) -> None:
+        options = self.query_one(OptionList)
+        if (index := options.highlighted) is not None:
+            self._marked ^= {self._choices[index].value}
+            self._has_changed = True
+            options.replace_option_prompt_at_index(index, self._option(self._choices[index]).prompt)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        highlighted = {self._choices[event.option_index].value}
+        self.action_answer(tuple(sorted(self._marked if self._has_changed else highlighted)))
+
+    def _option(self, choice: Choice) -> Option:
+        return replace(choice, key="✓" if choice.value in self._marked else " ").option()

@@ -125,13 +125,14 @@ class FileDialogs:
         return bool(await self._ask_path("Save as", why, name, self._document.save, check_output))
 
     async def save_stream(self) -> None:
-        stream, which = self._session.stream, "all"
+        stream = self._session.stream
+        which: str | None = "all"
         if stream.favourites:
             choices = [
                 Choice("favourites", f"The favourites ({len(stream.favourites):,})", key="f"),
                 Choice("all", f"The whole stream ({len(stream.items):,})", key="a"),
             ]
-            which = await self._app.push_screen_wait(Choose("Write", "", choices)) or ""
+            which = await self._app.push_screen_wait(Choose("Write", "", choices))
         if which == "all":
             await self.export("Write the stream to", "sentences.txt", stream.written(favourites=False))
         elif which and await self.export("Write the favourites to", "favourites.txt", stream.written(True)):

@@ -1,20 +1,45 @@
 """Changing how the corpus is read."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from textual.app import App
 
-from tui_textgen.engine.settings import SPLITS, TOKENS, ReadOptions
+from tui_textgen.engine.formatting import some_of
+from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.settings import ReadOptions
+from tui_textgen.engine.text.authors import named_authors
 from tui_textgen.engine.text.document import Document
-from tui_textgen.engine.text.tokenizer import Tokenizer
 from tui_textgen.session.state import State
-from tui_textgen.ui.dialogs.basic import Ask, Choice, Choose
+from tui_textgen.ui.dialogs.basic import Ask, Choice, Choose, ChooseSeveral
+from tui_textgen.ui.widgets.canvas import fitted, safe
 
+_AUTO = Choice("auto", "auto      ", "let the text decide", "a")
 _LISTED = {
-    "split": ("Items", SPLITS, ("let the text decide", "prose", "lists, verse, chat", "whole paragraphs")),
-    "tokens": ("Tokens", TOKENS, ("let the text decide", "and punctuation", "as they stand", "characters")),
+    "split": (
+        "Items",
+        [
+            _AUTO,
+            Choice("sentences", "sentences ", "prose", "s"),
+            Choice("lines", "lines     ", "lists and chat", "l"),
+            Choice("paragraphs", "paragraphs", "whole paragraphs", "p"),
+            Choice("stanzas", "stanzas   ", "verse, with its line ends", "z"),
+            Choice("none", "none      ", "one running text, such as a play", "n"),
+        ],
+    ),
+    "tokens": (
+        "Tokens",
+        [
+            _AUTO,
+            Choice("words", "words     ", "and punctuation", "w"),
+            Choice("spaces", "spaces    ", "as they stand", "s"),
+            Choice("chars", "chars     ", "characters", "c"),
+        ],
+    ),
 }
+_MOST_AUTHORS = 200
 _TYPED = {
     "encoding": "Such as utf-8 or cp1252.",
     "language": "Such as en or fr.",
@@ -23,9 +48,10 @@ _TYPED = {
 
 
 async def ask_reading(
-    app: App[Any], state: State, document: Document, tokenizer: Tokenizer
+    app: App[Any], state: State, document: Document, model: LanguageModel
 ) -> ReadOptions | None:
-    reading = state.reading
+    reading, tokenizer = state.reading, model.tokenizer
+    authors = {} if model.corpus is None else model.corpus.authors
 
     def now(setting: object, value: str) -> str:
         return f"{value} (chosen from the text)" if setting in ("auto", None) else value
@@ -36,6 +62,12 @@ async def ask_reading(
         Choice("lower", "Lower case", "on" if reading.lower else "off", "l"),
         Choice("language", "Language  ", now(reading.language, tokenizer.language), "g"),
     ]
+    if tokenizer.layout.is_verse and not tokenizer.layout.keeps_line_ends:
+        choices.insert(0, Choice("stanzas", "Stanzas   ", "this looks like verse: keep its line ends", "s"))
+    if authors:
+        chosen = some_of(reading.author, 2) or f"all {len(authors):,}"
+        choices.insert(0, Choice("author", "Authors   ", chosen, "a"))
+    choices.append(Choice("verbatim", "Verbatim  ", "on" if reading.verbatim else "off", "v"))
     if state.sources:  # these two need the file again
         choices.append(Choice("encoding", "Encoding  ", now(reading.encoding, document.encoding), "e"))
         if document.column:
@@ -47,10 +79,15 @@ async def ask_reading(
 
     if name == "lower":
         return changed(not reading.lower)
+    if name == "verbatim":  # which names no authors
+        return replace(reading, verbatim=not reading.verbatim, author=())
+    if name == "stanzas":
+        return replace(reading, split="stanzas")
+    if name == "author":
+        names = await _ask_authors(app, authors, named_authors(reading.author, authors))
+        return None if names is None else changed(names)
     if name in _LISTED:
-        title, values, abouts = _LISTED[name]
-        pairs = zip(values, abouts, strict=True)
-        options = [Choice(value, value.ljust(10), about, value[0]) for value, about in pairs]
+        title, options = _LISTED[name]
         value = await app.push_screen_wait(Choose(title, "", options))
         return changed(value) if value else None
     if name in _TYPED:
@@ -59,3 +96,14 @@ async def ask_reading(
         dialog = Ask(name.capitalize(), message, current, lambda text: changed(text.strip() or None))
         return await app.push_screen_wait(dialog)
     return None
+
+
+async def _ask_authors(app: App[Any], authors: Mapping[str, int], chosen: set[str]) -> tuple[str, ...] | None:
+    """No names mean everyone."""
+    listed = Counter(authors).most_common(_MOST_AUTHORS)
+    total = f"{sum(authors.values()):,}"
+    choices = [Choice("", fitted("Everyone", 28), total)]
+    choices += [Choice(name, fitted(safe(name), 28), f"{count:>{len(total)},}") for name, count in listed]
+    message = f"These {len(listed)} wrote the most. --author takes any other." * (len(listed) < len(authors))
+    names = await app.push_screen_wait(ChooseSeveral("Whose words?", message, choices, chosen))
+    return () if names and "" in names else names

@@ -8,6 +8,7 @@ from textual.content import Content
 from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditHistory, EditResult, Selection
 
+from tui_textgen.engine.formatting import some_of
 from tui_textgen.session.events import ModelChanged, StatusChanged
 from tui_textgen.session.pages import PAGE, Pages, shown
 from tui_textgen.session.session import Session
@@ -174,9 +175,15 @@ closes. With a pretrained model, this pane holds the prompt.
             facts = ["e edit"]
         elif session.snapshot:
             tokenizer, details = session.snapshot.model.tokenizer, document.details
-            facts = [tokenizer.layout.split, tokenizer.layout.tokens, *["lower case"] * tokenizer.lower]
+            split, authors = tokenizer.layout.split, session.state.reading.author
+            facts = [
+                "running text" if split == "none" else split,
+                tokenizer.layout.tokens,
+                *["lower case"] * tokenizer.lower,
+            ]
             facts += [f"column {details.column}"] if details.column else []
             facts.append(details.encoding.removesuffix("-sig"))
+            facts += [f"by {some_of(authors, 2)}"] if authors else []
         # Where room is short, the first facts go: the text itself shows those, but not its encoding.
         choices = [joint.join(facts[first:]) for first in range(len(facts)) for joint in (" · ", " ")] or [""]
         subtitle = clipped(safe(next((each for each in choices if len(each) <= room), choices[-1])), room)

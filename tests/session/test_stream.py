@@ -1,0 +1,54 @@
+"""Passages, unique texts and favourites in the stream, with no screen."""
+
+import shlex
+
+import pytest
+from driver import headless
+
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.settings import Constraints, NgramOptions, ReadOptions
+from tui_textgen.session.stream import HISTORY
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"constraints": Constraints(sentences=3, max_chars=250)},
+        {"constraints": Constraints(sentences=2, ends_with="sea"), "ngram": NgramOptions(1, "kneser-ney")},
+        {
+            "constraints": Constraints(lines=2, unique=True),
+            "chain": Chain.of(repeat_penalty=2),
+            "prompt": "The",
+        },
+        {"constraints": Constraints(sentences=2), "reading": ReadOptions("none")},
+        {"constraints": Constraints(lines=1), "reading": ReadOptions("none", "chars")},
+    ],
+)
+def test_the_stream_gives_what_its_command_gives(cli, options):
+    with headless("lighthouse", **options) as session:
+        texts = session.write(4)
+        printed = cli(*shlex.split(session.generate_command())[1:], "--json").json[:4]
+        assert texts == [each["text"] for each in printed]
+        assert ["".join(text for text, _ in item.pieces).strip() for item in session.stream.items] == texts
+        logprobs = [each.logprob for each in session.stream.sentences]
+        assert logprobs == pytest.approx([each["logprob"] for each in printed])
+
+
+def test_a_unique_stream_says_when_there_are_no_more_whatever_the_temperature_did():
+    with headless(constraints=Constraints(unique=True)) as session:
+        session.write(2)
+        session.set_sampling(temperature=2)
+        assert len(set(session.write(4))) == 4
+        session.until(lambda: session.stream.problem)
+        assert "no more after 4 different texts" in session.stream.problem
+
+
+def test_favourites_outlive_the_history_and_are_printed_if_never_written():
+    with headless() as session:
+        stream, texts = session.stream, session.write(3)
+        for item in (stream.items[2], stream.items[0], stream.items[1], stream.items[1]):
+            stream.toggle_favourite(item)
+        while stream.count < HISTORY + 5:
+            stream.step(100)
+        assert stream.written(favourites=True) == f"{texts[2]}\n{texts[0]}\n"
+        assert session.close() == [f"Your favourites:\n{texts[2]}\n{texts[0]}"]

@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 import pytest
 
+import tui_textgen as tt
 from tui_textgen.cli.main import COMMANDS
 from tui_textgen.engine.text.bundled import bundled_path
 
@@ -32,6 +33,11 @@ def test_the_library_examples():
 )
 def test_the_command_examples(cli, write, monkeypatch, page):
     write("book.txt", bundled_path("lighthouse").read_bytes())
+    lines = [" ".join(line.split()[:7]) for line in tt.read("lighthouse").texts()]
+    write("chat.txt", "".join(f"3/9/24, 9:10 AM - Mira Holt: {line}\n" for line in lines))
+    stanzas = ["\n".join(lines[start : start + 4]) for start in range(0, len(lines), 4)]
+    write("poems.txt", "\n\n".join(stanzas))
+    write("play.txt", "".join(f"KEEPER:\n{stanza}\n\n" for stanza in stanzas))
     write("pairs.tsv", "king\tqueen\t9\nking\ttrout\t1\nowl\tcrow\t8\n")
     if page.name == "neural.md":
         pytest.importorskip("torch", reason="the neural extra is not installed")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from rich.cells import cell_len, chop_cells
+from rich.style import Style
 
 from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.ui.theme import Palette
@@ -31,7 +32,14 @@ def coloured_pieces(
 
 def wrap_spans(spans: list[Span], width: int) -> list[Line]:
     """Break at line ends and spaces, and inside a word only if it is longer than a line."""
-    return [line for own in _split(spans, "\n") for line in _wrapped(_split(own, " "), width)]
+    own_lines = _split(spans, "\n")
+    if len(own_lines) == 1:
+        return _wrapped(_split(spans, " "), width)
+    lines: list[Line] = []
+    for own in own_lines:  # indented where it runs over, as in verse
+        first, *others = _wrapped(_split(own, " "), max(2, width - 2))
+        lines += first, *([("  ", Style()), *line] for line in others)
+    return lines
 
 
 def _split(spans: list[Span], separator: str) -> list[Line]:

@@ -79,7 +79,8 @@ SAME_AS_PEN = {
     "notes.md": "I **have** a [pen](http://a.b/c).\nI *have a* `dog`.\nI buy a pen.\n",
     "strings.json": json.dumps(PEN.splitlines()),
     "records.json": json.dumps(RECORDS, indent=1),
-    "export.json": json.dumps({"name": "Our chat about pens", "messages": FRAGMENTS}),
+    "export.json": json.dumps({"name": "Our chat about pens", "messages": RECORDS}),
+    "telegram.json": json.dumps({"name": "Pens", "type": "personal_chat", "messages": FRAGMENTS}),
     "by-id.json": json.dumps(dict(enumerate(RECORDS))),
     "records.jsonl": "\n".join(map(json.dumps, RECORDS)) + "\n\n",
 }
@@ -152,7 +153,7 @@ def test_cells_may_hold_commas_quotes_and_line_ends(write):
         ("folder/photo.png", PNG, "no text file"),
         ("cut.gz", gzip.compress(PEN.encode())[:-12], "damaged"),
         ("cut.zip", zipped({"a.txt": PEN})[:-30], "damaged"),
-        ("letter.docx", zipped({"word/document.xml": "<w/>"}), "not text"),
+        ("letter.docx", zipped({"word/document.xml": "<w/>"}), "no text"),
         ("broken.json", '[{"text": "a"},\n{"text": }]', "not valid JSON.*line 2"),
         ("deep.json", "[" * 100_000, "nested too deeply"),
         ("blank.csv", "who,message\nKim,\nLee,\n", "column message of .* is empty"),

@@ -1,13 +1,16 @@
-"""The text column of a CSV, TSV, JSON or JSON Lines file."""
+"""The text column of a CSV, TSV, JSON or JSON Lines file, and who wrote each cell."""
 
 import csv
+import html
 import io
 import re
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from functools import cache
+from html.entities import html5
+from itertools import chain, compress, islice
 from typing import Any
 
 from tui_textgen.engine.errors import TextgenError
@@ -23,6 +26,8 @@ Columns = dict[str, list[str]]
 # Headings that settle the matter, and those that do so only for want of a wordier column.
 _TEXT_HEADINGS = {"text", "message", "content", "contents", "body", "sentence", "full_text", "tweet"}
 _ITEM_HEADINGS = {"name", "names", "word", "words", "line", "lines", "title", "quote", "smiles"}
+_AUTHOR_HEADING = re.compile(r"(?i)(?:author|sender|speaker|user|character|screen|from)s?(?:[ _.-]?name)?")
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|(\w{2,32}));")
 _WORD = re.compile(r"[\u3040-\u9fff]|(?<![\w:/.@-])[^\W\d_]+(?![\d_])")
 _SAMPLE_ROWS = 200
 _MAX_CHOICES = 20
@@ -54,14 +59,26 @@ def read_table(file: File) -> Extract | None:
     if not text.strip():
         return None
     is_json = suffix in JSON or (suffix not in DELIMITED and text.lstrip().startswith(("{", "[")))
-    columns = _json_columns(name, text) if is_json else _delimited_columns(name, suffix, text, wanted)
+    columns, authors = (
+        _json_columns(name, text) if is_json else _delimited_columns(name, suffix, text, wanted)
+    )
     if not columns:
         raise NoTextError(f"{name} has no column of text.")
     heading = _named_column(name, columns, wanted) if wanted is not None else _default_column(name, columns)
-    cells = list(filter(None, (" ".join(cell.split()) for cell in columns[heading])))
-    if not cells and file.part.named:
+    cells = [
+        " ".join((cell if file.reading.verbatim else _unescaped(cell)).split()) for cell in columns[heading]
+    ]
+    if not any(cells) and file.part.named:
         raise TextgenError(f"The column {heading} of {name} is empty. Choose another with --column.")
-    return Extract("a table", "cells", cells, column=heading)
+    names = [" ".join(author.split()) for author in compress(authors.get(heading, ()), cells)]
+    return Extract("a table", "cells", list(filter(None, cells)), names if any(names) else [], column=heading)
+
+
+def _unescaped(cell: str) -> str:
+    """Only whole entities: `html.unescape` alone would find © in `?a=1&copy=2`."""
+    if "&" not in cell:
+        return cell
+    return _ENTITY.sub(lambda e: e[0] if e[1] and f"{e[1]};" not in html5 else html.unescape(e[0]), cell)
 
 
 def _key(heading: str) -> str:
@@ -89,10 +106,8 @@ def _default_column(name: str, columns: Columns) -> str:
         raise NoTextError(f"{name} has no column of text.")
     titled = [heading for heading in columns if _key(heading).rpartition(".")[2] in _TEXT_HEADINGS]
     titled = [heading for heading in titled if heading in with_words] or titled
-    outermost = min((heading.count(".") for heading in titled), default=0)
-    titled = [heading for heading in titled if heading.count(".") == outermost]  # not a quoted reply's
-    most = max(words.values())
-    wordy = [heading for heading in with_words if words[heading] > most / 2]
+    most = max(words[heading] for heading in titled or with_words)
+    wordy = [heading for heading in titled or with_words if words[heading] > most / 2]
     for candidates in (titled, with_words, wordy if most >= 3 else []):
         if len(candidates) == 1:
             return candidates[0]
@@ -127,7 +142,8 @@ def cells_up_to(length: int) -> Iterator[None]:
             csv.field_size_limit(limit)
 
 
-def _delimited_columns(name: str, suffix: str, text: str, wanted: str | None) -> Columns:
+def _delimited_columns(name: str, suffix: str, text: str, wanted: str | None) -> tuple[Columns, Columns]:
+    """The cells, and their authors, by column."""
     rows, delimiter = delimited_rows(name, suffix, text)
     if not rows:
         raise TextgenError(f"{name} is empty.")
@@ -145,8 +161,9 @@ def _delimited_columns(name: str, suffix: str, text: str, wanted: str | None) ->
     columns: Columns = {}
     for index, heading in enumerate(headings):
         unique = heading if heading and heading not in columns else f"{heading} {index + 1}".strip()
-        columns[unique] = [row[index] for row in body if index < len(row)]
-    return columns
+        columns[unique] = [row[index] if index < len(row) else "" for row in body]
+    author = next(filter(_AUTHOR_HEADING.fullmatch, columns), None)
+    return columns, {heading: columns[author] for heading in columns if author and heading != author}
 
 
 def _rows(name: str, text: str, delimiter: str | None, keep_spaces: bool) -> list[list[str]]:
@@ -209,7 +226,8 @@ def _is_header(row: list[str], below: list[list[str]], wanted: str | None) -> bo
     known = _TEXT_HEADINGS | _ITEM_HEADINGS
     if wanted is not None and not wanted.isdecimal():
         known = known | {_key(wanted)}
-    if any(_key(cell) in known for cell in row):
+    names_author = any(_AUTHOR_HEADING.fullmatch(cell) and cell not in chain(*below) for cell in row)
+    if any(_key(cell) in known for cell in row) or (names_author and len(row) > 1):
         return True
     if not below or any(re.search(r"[.!?。]\s*$|^[\W\d]*\d[\W\d]*$", cell) for cell in row):
         return False  # a sentence or a number is data
@@ -232,32 +250,30 @@ def _check_width(name: str, rows: list[list[str]], width: int, delimiter: str | 
             )
 
 
-def _json_columns(name: str, text: str) -> Columns:
+def _json_columns(name: str, text: str) -> tuple[Columns, Columns]:
+    """Each string, and its author, under the keys that lead to it: `messages.text`."""
     columns: Columns = defaultdict(list)
+    authors: Columns = defaultdict(list)
+    names_author = cache(_AUTHOR_HEADING.fullmatch)
+
+    def collect(value: Any, path: str, author: str) -> None:
+        if isinstance(value, str):
+            columns[path or "text"].append(value)
+            authors[path or "text"].append(author)
+        elif isinstance(value, list):
+            for inner in value:
+                collect(inner, path, author)
+        elif isinstance(value, dict):
+            who = value.get(next(filter(names_author, value), None))
+            who = who.get("name") or who.get("username") if isinstance(who, dict) else who
+            author = str(who) if isinstance(who, str | int) else author
+            for key, inner in value.items():
+                # Records filed under their ids belong to one column.
+                collect(inner, path if key.isdecimal() else f"{path}.{key}" if path else key, author)
+
     try:
         for value in json_values(name, text):
-            _collect(value, "", columns)
+            collect(value, "", "")
     except RecursionError:
         raise TextgenError(f"{name} is nested too deeply to read.") from None
-    return dict(columns)
-
-
-def _collect(value: Any, path: str, columns: Columns) -> None:
-    """File each string under the keys that lead to it: `messages.text`."""
-    if isinstance(value, str):
-        columns[path or "text"].append(value)
-    elif isinstance(value, dict):
-        for key, inner in value.items():
-            # Records filed under their ids belong to one column.
-            step = path if key.isdecimal() else f"{path}.{key}" if path else key
-            _collect(_joined(inner) if key == "text" else inner, step, columns)
-    elif isinstance(value, list):
-        for inner in value:
-            _collect(inner, path, columns)
-
-
-def _joined(text: Any) -> Any:
-    """Chat exports store a message that has links or bold words as a list of its fragments."""
-    if not isinstance(text, list) or not any(isinstance(part, dict) for part in text):
-        return text
-    return "".join(str(part.get("text", "") if isinstance(part, dict) else part) for part in text)
+    return dict(columns), authors

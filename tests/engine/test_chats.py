@@ -463,6 +463,8 @@ def test_an_exports_photos_need_no_notice_of_their_own(write):
         ("a.html", telegram_page(telegram_message("a", "Mira"))[:-20], "Telegram.*cut short"),
         ("a.json", sample("telegram-account.json")[:200], "Telegram.*cut short"),
         ("a.json", sample("telegram-account.json").replace('"Ben Osei"', "7"), "Telegram.*another layout"),
+        ("messages/inbox/plot_1/message_1.json", '{"participants": [{"na', "Messenger.*cut short"),
+        ("a.zip", zipped({"channels.json": "[]", "a/2024-03-09.json": '[{"user": "U'}), "Slack.*cut short"),
         ("a.js", sample("tweets.js")[:600], "Twitter.*cut short"),
         ("a.log", sample("irc.log") + "stray words\n", "IRC.*line 9"),
         ("message_1.html", "<html><style>._a6-g{}</style>", "Messenger.*as JSON"),

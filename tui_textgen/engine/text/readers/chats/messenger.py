@@ -9,7 +9,7 @@ from tui_textgen.engine.text.readers.chats.records import MESSAGES, each_json_re
 from tui_textgen.engine.text.readers.file import File
 
 _KIND = "a Messenger or Instagram chat"
-_IN_DOWNLOAD = re.compile(r"(?<![^\\/])(?:your_\w+[\\/])?messages[\\/]\w+[\\/][^\\/]+[\\/]message_\d+\.json$")
+_IN_DOWNLOAD = re.compile(r"(?<![^\\/])(?:your_\w+[\\/])?messages[\\/]\w+[\\/][^\\/]+[\\/]message_\d+\.\w+$")
 _DOWNLOAD_FILES = (
     r"your_\w*activity\w*/|messages/\w+(?:/[^/]+/|\.json)|(?:\w+_(?:information|and_\w+)|(?:about|your)_\w+|ads"
     r"|connections|preferences|comments|content|events|friends|groups|likes|location|media|pages|posts"
@@ -56,11 +56,11 @@ _SYSTEM_TYPES = ("Subscribe", "Unsubscribe", "Call")
 
 def read_json(file: File, head: str) -> Chat | None:
     is_backup = '"threadName"' in head and '"senderName"' in head
-    if not (is_backup or ('"sender_name"' in head and '"timestamp_ms"' in head)) or not re.search(
-        MESSAGES, head
-    ):
+    has_messages = is_backup or ('"sender_name"' in head and '"timestamp_ms"' in head)
+    inside = _IN_DOWNLOAD.search(file.name)
+    if not (inside or (has_messages and re.search(MESSAGES, head))):
         return None
-    if inside := _IN_DOWNLOAD.search(file.name):
+    if inside:
         root = file.name[: inside.start()]
         chat = Chat(_KIND, root, _DOWNLOAD_FILES + r"|.*\.json$" * root.lower().endswith(".zip/"))
     elif re.search(r"_\w+[\\/]message_\d+\.json$", file.name):
@@ -87,7 +87,9 @@ def read_json(file: File, head: str) -> Chat | None:
 
 def read_html(file: File, head: str) -> None:
     """Its classes are generated, and change from one year to the next."""
-    if re.search(r"message_\d+\.html$", file.name) and re.search(r"\._a6-g|uiBoxWhite", head):
+    if not re.search(r"message_\d+\.html$", file.name) or f"{file.name[:-4]}json" in file.siblings:
+        return
+    if _IN_DOWNLOAD.search(file.name) or re.search("_a6-g|uiBoxWhite", head):
         raise TextgenError(
             f"{file.name} looks like {_KIND} in HTML, which cannot be read. Download it again as JSON."
         )

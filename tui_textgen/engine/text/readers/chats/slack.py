@@ -31,11 +31,13 @@ _lists: WeakKeyDictionary[File, Names] = WeakKeyDictionary()  # each is needed f
 
 
 def read(file: File, head: str) -> Chat | None:
-    if not (re.search(r'"ts"\s*:\s*"\d{9,10}\.\d+"', head) and re.search(r'"type"\s*:\s*"message"', head)):
-        return None
-    if not re.match(r"\s*\[\s*\{", head):
-        return None
     root = folder_of(file.name, 2)
+    has_messages = re.search(r'"ts"\s*:\s*"\d{9,10}\.\d+"', head) and re.search(
+        r'"type"\s*:\s*"message"', head
+    )
+    is_day = re.search(r"[\\/][\d-]{10}\.json$", file.name) and f"{root}channels.json" in file.siblings
+    if not ((has_messages or is_day) and re.match(r"\s*\[\s*\{", head)):
+        return None
     users = _names(file, f"{root}users.json") or _names(file, f"{root}org_users.json")
     channels = _names(file, f"{root}channels.json")
     chat = Chat(_KIND, root, _OWN_FILES if users or channels else None)

@@ -97,8 +97,15 @@ def test_an_opening_has_its_share_of_those_after_that_ending():
     assert sampled[0].tokens[:3] == ["Go", "home", "[EoS]"]
 
 
-def test_a_ban_holds_in_an_opening():
-    model = model_of(ROUND, 2, "kneser-ney")
+@pytest.mark.parametrize("smoothing", [None, "kneser-ney"])
+def test_no_opening_has_the_unknown_word(smoothing):
+    model = model_of("a b\n<unk> c\nd <unk>\na e\nd b\n", 2, smoothing, tokens="spaces", split="lines")
+    assert not any("<unk>" in text for text in tt.generate_texts(model, 200, lines=3, seed=1))
+
+
+@pytest.mark.parametrize("smoothing", ["add-k", "witten-bell", "kneser-ney"])
+def test_a_ban_holds_in_an_opening(smoothing):
+    model = model_of(ROUND, 2, smoothing)
     texts = tt.generate_texts(model, 50, prompt="Ann woke", sentences=2, bias={"Bo": -math.inf}, seed=1)
     assert not any("Bo" in text for text in texts)
 

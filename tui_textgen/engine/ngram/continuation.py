@@ -22,7 +22,9 @@ from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.vocabulary import EOS
 
 _NONE = -1
-_SMOOTHING = 0.1  # a smoothed model's own row counts as this many more sentences, so no token has a zero
+# Nothing follows [EoS], so its row is empty or, with smoothing, each token's probability with no context.
+_AFTER_EOS = 1 + EOS
+_SMOOTHING = 0.01  # how many sentences that row counts for in an opening
 
 
 class _Openings:
@@ -35,8 +37,11 @@ class _Openings:
             places = starts[1:] - 1 - back
             inside = places >= starts[:-1]
             before[inside] = model.advance(before[inside], ids[places[inside]])
-        self._endings, nodes = np.unique(before, return_inverse=True)
         places, first = starts[1:] + 1, 0
+        heads = ids.take(places[:, None] + np.arange(model.context), mode="clip")
+        are_known = (heads != model.tokenizer.unknown).all(axis=1)  # <unk> is never generated
+        places = places[are_known]
+        self._endings, nodes = np.unique(before[are_known], return_inverse=True)
         states, keys, counts = [np.full(len(self._endings), model.start(()))], [], []
         for _ in range(model.context):
             level, nodes, uses = np.unique(
@@ -107,25 +112,24 @@ class Continuing(LanguageModel):
         return following
 
     def rows(self, states: Ints) -> Rows:
-        rows, is_opening = self._conditioned.rows(self._inner(states)), states >= self._first_node
+        is_opening = states >= self._first_node
+        rows = self._conditioned.rows(np.where(is_opening, _AFTER_EOS, states))
         if not self._openings or not is_opening.any():
             return rows
         lengths, tokens, counts = self._openings.next_tokens(states[is_opening] - self._first_node)
         places = np.repeat(np.flatnonzero(is_opening), lengths)
         rows = rows.listing(places, tokens)
         entries = rows.entries_of(places, tokens)
-        own_weight = np.log(_SMOOTHING) if self._model.estimates.smoothed else -np.inf
-        scores = rows.logp + rows.per_entry(np.where(is_opening, own_weight, 0))
-        is_possible = np.isfinite(rows.logp[entries])  # as <unk> never is
-        scores[entries] = np.where(is_possible, np.logaddexp(scores[entries], np.log(counts)), -np.inf)
-        has_none = rows.per_entry(rows.best(scores) == -np.inf)
-        return rows.renormalised(np.where(has_none, rows.logp, scores))
+        scores = rows.logp + rows.per_entry(is_opening * np.log(_SMOOTHING))
+        scores[entries] = np.logaddexp(scores[entries], np.log(counts))
+        return rows.renormalised(scores)
 
     def condition(self, states: Ints, rows: Rows) -> Rows | None:
         return self._conditioned.condition(self._inner(states), rows)
 
     def row_lengths(self, states: Ints, listing_all: bool = False) -> Ints:
-        return self._conditioned.row_lengths(self._inner(states), listing_all)
+        states = np.where(states >= self._first_node, _AFTER_EOS, states)
+        return self._conditioned.row_lengths(states, listing_all) + 1
 
     def table_state(self, state: int) -> int:
         return self._conditioned.table_state(int(self._inner(np.array([state]))[0]))

@@ -25,7 +25,7 @@ _ADVICE = {
     "max_overlap": ("copied too long a run", f"Raise --max-overlap. Or: lower {_VARY}"),
     "sentences": ("had another number of sentences", "Change --sentences, or lower --context."),
     "lines": ("had another number of lines", "Change --lines, or lower --context."),
-    "empty": ("had an empty sentence", "Lower the temperature, or smooth less."),
+    "empty": ("had an empty sentence", "Change the temperature, or raise --context."),
     "unique": ("had been given already", "Raise the temperature, or lower --context."),
     "words": ("missed the required words", "Loosen the filters, or raise the temperature."),
 }

@@ -12,7 +12,7 @@ _LISTED = 20
 
 
 def named_authors(wanted: Sequence[str], authors: Mapping[str, int]) -> set[str]:
-    """Each name is an author's in any case, or whole words of just one author's. Others match nobody."""
+    """Each name is an author's or their @handle, in any case, or whole words of just one author's."""
     return {author for name in wanted for author in _matches(name, authors)}
 
 
@@ -26,7 +26,7 @@ def check_authors(source: str, wanted: Sequence[str], authors: Mapping[str, int]
 
 def _matches(name: str, authors: Mapping[str, int]) -> list[str]:
     key = _key(name)
-    if exact := [author for author in authors if _key(author) == key]:
+    if exact := [author for author in authors if key in (_key(author), _key(author).partition(" @")[2])]:
         return exact
     words = re.compile(rf"(?<!\w){re.escape(key)}(?!\w)")
     partial = [author for author in authors if words.search(_key(author))]

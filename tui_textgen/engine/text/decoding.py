@@ -12,11 +12,12 @@ from tui_textgen.engine.formatting import counted
 from tui_textgen.engine.text.cleaning import ESCAPE_SEQUENCE
 from tui_textgen.engine.text.rope import Rope
 
+_CODES = b"\x07\x08\x1a\x02\x03\x0f\x16\x1d\x1f"  # a terminal's, and IRC's for bold and colour
 # chardet takes control bytes for binary. NUL stays, as it tells UTF-16 and real binaries.
-_TERMINAL_CODES = re.compile(ESCAPE_SEQUENCE.encode() + rb"|\x1b(?![$(])|[\x07\x08\x1a]")
+_TERMINAL_CODES = re.compile(ESCAPE_SEQUENCE.encode() + rb"|\x1b(?![$(])|[%s]" % _CODES)
 _UTF8 = ("ascii", "utf-8")
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]{1,99}")
-_LANGUAGE_SAMPLE = 100_000
+LANGUAGE_SAMPLE = 100_000
 _SHORT = 1000  # bytes, on which a guess at the encoding or the language may well be wrong
 
 
@@ -36,7 +37,7 @@ class Decoded:
 def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
     import chardet
 
-    has_codes = b"\0" not in data and any(code in data for code in b"\x1b\x07\x08\x1a")
+    has_codes = b"\0" not in data and any(code in data for code in b"\x1b" + _CODES)
     plain = _TERMINAL_CODES.sub(b"", data) if has_codes else data
     # Plain ASCII is as typed, even if it could be HZ or UTF-7, or mentions a charset.
     only = _UTF8 if plain.isascii() and b"\0" not in plain and b"\x1b" not in plain else None
@@ -80,7 +81,7 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
 
 def language_of(text: str) -> str | None:
     """As it would be found in a file of this text."""
-    return decode("The text", text[:_LANGUAGE_SAMPLE].encode(errors="replace"), "utf-8").language
+    return decode("The text", text[:LANGUAGE_SAMPLE].encode(errors="replace"), "utf-8").language
 
 
 def _mojibake_per_bad_byte(data: bytes) -> float:

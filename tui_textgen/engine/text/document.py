@@ -13,7 +13,7 @@ from tui_textgen.engine.output import atomic_write
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.decoding import Decoded
 from tui_textgen.engine.text.readers import documents, tables
-from tui_textgen.engine.text.readers.chats import read_chat
+from tui_textgen.engine.text.readers.chats import read_chats
 from tui_textgen.engine.text.readers.file import Content, File
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sources import MEDIA_SUFFIXES, Part, is_ngram_file
@@ -98,7 +98,7 @@ class Document:
 def _holds_plain_text(path: Path) -> bool:
     try:
         file = File(Part(path.name, path.read_bytes(), path, named=True), ReadOptions())
-        return file.decoded.text.is_blank or not (read_chat(file) or documents.read_document(file))
+        return file.decoded.text.is_blank or not (read_chats([file])[0] or documents.read_document(file))
     except OSError as error:
         raise TextgenError(f"Cannot read {path}: {reason(error)}.") from error
     except TextgenError:  # binary, or nearly an export

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -15,14 +14,14 @@ from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.authors import named_authors
 from tui_textgen.engine.text.bundled import BUNDLED
 from tui_textgen.engine.text.cleaning import FILE_BREAK, SOURCE_BREAK, without_boilerplate
-from tui_textgen.engine.text.decoding import NotTextError, language_of
+from tui_textgen.engine.text.decoding import LANGUAGE_SAMPLE, NotTextError, language_of
 from tui_textgen.engine.text.document import Document, Origin
 from tui_textgen.engine.text.readers import tables
-from tui_textgen.engine.text.readers.chats import read_chat
+from tui_textgen.engine.text.readers.chats import read_chats
 from tui_textgen.engine.text.readers.documents import read_document
 from tui_textgen.engine.text.readers.file import Content, Extract, File
 from tui_textgen.engine.text.rope import Rope
-from tui_textgen.engine.text.sources import Part, SourceReader
+from tui_textgen.engine.text.sources import STDIN, Part, SourceReader
 
 _MARKUP = (".svg", ".xml", ".css")
 _MAX_NOTICES = 3
@@ -36,15 +35,17 @@ def load_document(
     sources: Sequence[str], reading: ReadOptions, progress: Progress = silent, stdin: IO[bytes] | None = None
 ) -> Document:
     reader = SourceReader(progress, stdin)
-    by_source = []
+    by_source, skipped = [], []
     for source in sources:
         siblings: dict[str, File] = {}
         files = [
             File(part, reading, siblings, reader.count_unpacked, progress) for part in reader.parts(source)
         ]
         siblings.update((file.name, file) for file in files)
-        by_source.append(list(_read_files(files, reader.skipped, alone=len(sources) == 1)))
+        by_source.append(list(_read_files(files, reading, reader.skipped, alone=len(sources) == 1)))
         siblings.clear()  # or the files would hold each other, and their bytes, until the next collection
+        skipped += reader.skipped
+        reader.skipped.clear()
         if not by_source[-1]:
             raise TextgenError(f"There is no text file in {source}.")
     document = _document(sources, by_source, reading)
@@ -54,8 +55,8 @@ def load_document(
             kinds = " and ".join(document.kinds)
             raise TextgenError(f"{empty} was read as {kinds}, and holds no text to learn. Try --verbatim.")
         raise TextgenError(f"{empty} is empty. A corpus needs at least one word.")
-    if reader.skipped:
-        notice = f"Skipped what is not text: {some_of(reader.skipped, 3)}."
+    if skipped:
+        notice = f"Skipped what is not text: {some_of(skipped, 3)}."
         document = replace(document, notices=(*document.notices, notice))
     return document
 
@@ -69,21 +70,25 @@ def document_of(text: str, reading: ReadOptions) -> Document:
     return _document([part.name], [[(file, tables.read_table(file))]], reading)
 
 
-def _read_files(files: list[File], skipped: list[str], alone: bool) -> Iterator[_Read]:
-    """Chats are looked for first, since an export's other files hold profiles and settings."""
-    chats: dict[File, Extract] = {}
-    for file in files:
-        with suppress(NotTextError):
-            if not (file.reading.verbatim or file.reading.column) and (chat := read_chat(file)):
-                chats[file] = chat
-    exports = tuple({chat.folder for chat in chats.values() if chat.folder is not None})
-    if own := [file for file in files if file not in chats and file.name.startswith(exports)]:
-        next(iter(chats.values())).left_out["other file"] += len(own)
-    skipped[:] = [name for name in skipped if not name.startswith(exports)]
+def _read_files(files: list[File], reading: ReadOptions, skipped: list[str], alone: bool) -> Iterator[_Read]:
+    try:
+        chats, records = ({}, set()) if reading.column else read_chats(files)
+    except TextgenError:
+        if not reading.verbatim:
+            raise
+        chats, records = {}, set(files)
+    if chats:
+        skipped.clear()  # these are its attachments
+        next(iter(chats.values())).left_out["other file"] += len(records)
     for file in files:
         try:
-            if file in chats or not file.name.startswith(exports):
-                yield file, chats.get(file) or _read_file(file, alone)
+            if file not in chats and file not in records:
+                yield file, _read_file(file, alone)
+            elif reading.verbatim:
+                _ = file.decoded  # which raises if it is not text
+                yield file, None
+            elif file in chats:
+                yield file, chats[file]
         except (NotTextError, tables.NoTextError):
             if file.part.named:
                 raise
@@ -114,8 +119,13 @@ def _document(sources: Sequence[str], by_source: list[list[_Read]], reading: Rea
         for own in by_source
     ]
     first, *others = (document for own in documents for document in own)
+    document = _joined(sources, documents, reading) if others else first
+    if extracts and not (reading.language or document.language):
+        document = replace(document, language=language_of(document.text.excerpt(0, LANGUAGE_SAMPLE)))
+    if extracts and not others and not by_source[0][0][0].part.named and sources[0] != STDIN:
+        document = replace(document, name=Path(sources[0]).resolve().name)  # not an export's `_chat.txt`
     return replace(
-        _joined(sources, documents, reading) if others else first,
+        document,
         kinds=tuple(dict.fromkeys(extract.kind for extract in extracts)),
         left_out=dict(sum((extract.left_out for extract in extracts), Counter())),
         authors=dict(authors),
@@ -147,7 +157,6 @@ def _extracted(file: File, extract: Extract, authors: set[str] | None) -> Docume
         name=Path(file.name).name,
         text=Rope(text.replace(SOURCE_BREAK, "").replace(FILE_BREAK, "")),
         encoding=decoded.encoding if decoded else "utf-8",
-        language=file.reading.language or language_of(text),
         column=extract.column,
         no_origin_because=f"This text was taken from {extract.kind}.",
         notices=decoded.notices if decoded else (),

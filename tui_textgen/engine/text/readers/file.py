@@ -69,8 +69,6 @@ class Extract:
     authors: list[str] = field(default_factory=list)  # one for each text, or none at all
     left_out: Counter[str] = field(default_factory=Counter)  # by a singular noun, such as "system line"
     column: str | None = None
-    # The other files whose names begin with this are the export's own records, and are not read.
-    folder: str | None = None
 
 
 Reader = Callable[[File], Extract | None]

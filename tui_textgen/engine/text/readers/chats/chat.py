@@ -42,8 +42,10 @@ class Chat:
         self.left_out[noun] += count
 
     def owns(self, name: str) -> bool:
+        if self.own_files is None or not name.startswith(self.root):
+            return False
         path = name[len(self.root) :].replace("\\", "/")
-        return path in self.attached or bool(self.own_files and re.match(self.own_files, path, re.IGNORECASE))
+        return path in self.attached or bool(re.match(self.own_files, path, re.IGNORECASE))
 
     def extract(self) -> Extract:
         cleaned = {author: one_line(author) for author in set(self.authors)}

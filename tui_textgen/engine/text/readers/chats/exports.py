@@ -1,6 +1,5 @@
 """Choosing each file's reader, and telling an export's other files from the user's own."""
 
-from collections import Counter
 from collections.abc import Callable
 
 from tui_textgen.engine.text.readers.chats import (
@@ -13,7 +12,7 @@ from tui_textgen.engine.text.readers.chats import (
     twitter,
     whatsapp,
 )
-from tui_textgen.engine.text.readers.chats.chat import OTHER_FILE, Chat
+from tui_textgen.engine.text.readers.chats.chat import Chat
 from tui_textgen.engine.text.readers.file import Extract, File
 
 _Reader = Callable[[File, str], Chat | None]  # given the file and its head
@@ -26,24 +25,13 @@ _BY_FIRST_CHARACTER: dict[str, tuple[_Reader, ...]] = {
 _OTHERS: tuple[_Reader, ...] = (twitter.read, discord.read_text, discord.read_csv, whatsapp.read, irc.read)
 
 
-def read_exports(candidates: list[File], files: list[File]) -> dict[File, Extract]:
-    """The chats among the candidates. An export's other files are covered by a `folder`, or have no text."""
+def read_exports(candidates: list[File], files: list[File]) -> tuple[dict[File, Extract], set[File]]:
     chats = {file: chat for file in candidates if (chat := _read(file))}
-    extracts = {file: chat.extract() for file, chat in chats.items()}
     others = [file for file in files if file not in chats]
     # Thousands of days or threads may all describe one export.
-    exports = {(chat.root, chat.own_files, frozenset(chat.attached)): file for file, chat in chats.items()}
-    for file in exports.values():
-        if (chat := chats[file]).own_files is None:
-            continue
-        inside = [other for other in others if other.name.startswith(chat.root)]
-        own = [other for other in inside if chat.owns(other.name)]
-        if len(own) == len(inside):
-            extracts[file].folder = chat.root
-        else:
-            for other in own:
-                extracts[other] = Extract(chat.kind, "messages", left_out=Counter({OTHER_FILE: 1}))
-    return extracts
+    exports = {(chat.root, chat.own_files, frozenset(chat.attached)): chat for chat in chats.values()}
+    records = {file for chat in exports.values() for file in others if chat.owns(file.name)}
+    return {file: chat.extract() for file, chat in chats.items()}, records
 
 
 def _read(file: File) -> Chat | None:

@@ -8,8 +8,9 @@ from itertools import chain, repeat
 from tui_textgen.engine.formatting import counted
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import ReadOptions
-from tui_textgen.engine.text.authors import check_authors
-from tui_textgen.engine.text.cleaning import FILE_BREAK, SOURCE_BREAK, without_boilerplate
+from tui_textgen.engine.text.authors import check_authors, named_authors
+from tui_textgen.engine.text.books.reading import LICENCE, Book, read_book
+from tui_textgen.engine.text.cleaning import FILE_BREAK, SOURCE_BREAK
 from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.layout import Layout, detect_layout
 from tui_textgen.engine.text.readers.file import Content
@@ -30,43 +31,71 @@ class Body:
 
 
 def read_body(document: Document, reading: ReadOptions, progress: Progress = silent) -> Body:
-    kinds, left_out, authors = list(document.kinds), Counter(document.left_out), Counter(document.authors)
     contents = chain(document.contents, repeat(document.contents[-1]))  # an edit may have added a break
-    sources: list[list[tuple[Rope, Content]]] = []
+    sources: list[list[tuple[Book, Content]]] = []
     for source in document.text.split(SOURCE_BREAK):
-        text = source if reading.verbatim else without_boilerplate(source)
-        sources.append([(part, next(contents)) for part in text.split(FILE_BREAK)])
-    if authors:
+        sources.append([])
+        for text, content in zip(source.split(FILE_BREAK), contents, strict=False):
+            is_searched = content == "text" and not reading.verbatim
+            sources[-1].append((read_book(text, reading, progress) if is_searched else Book(text), content))
+    authors = sum((book.authors for book, _ in chain(*sources)), Counter(document.authors))
+    if authors and reading.author:
         check_authors(document.name, reading.author, authors)
+        chosen = named_authors(reading.author, authors)
+        sources = [[(book.spoken_by(chosen), content) for book, content in own] for own in sources]
 
     # Each file is prose or a list by its own look, but all share the largest one's kind of token.
-    largest = max(chain(*sources), key=lambda part: len(part[0]))
+    parts = list(chain(*sources))
+    largest = max(parts, key=lambda part: len(part[0].text))
     layout = _layout(*largest, reading)
     shared = replace(reading, tokens=layout.tokens)
     laid_out = [
-        [(part[0], layout if part is largest else _layout(*part, shared)) for part in own] for own in sources
+        [(part[0].text, layout if part is largest else _layout(*part, shared)) for part in own]
+        for own in sources
     ]
-    language = (reading.language or document.language or "en").lower()
-    return Body(laid_out, layout, language, authors, _notice(document, reading, kinds, left_out))
+    left_out = sum((book.left_out for book, _ in parts), Counter(document.left_out))
+    kinds = list(document.kinds)
+    # What a reader extracted, it has already named.
+    is_named = bool(kinds) and set(document.contents) == {"text"}
+    for (book, _), (_, own_layout) in zip(parts, chain(*laid_out), strict=True):
+        if book.style or (book.left_out and not is_named):
+            kinds.append(book.kind(own_layout.is_verse))
+    notice = _notice(document, reading, list(dict.fromkeys(kinds)), left_out, authors)
+    return Body(laid_out, layout, (reading.language or document.language or "en").lower(), authors, notice)
 
 
-def _layout(text: Rope, content: Content, reading: ReadOptions) -> Layout:
-    layout = detect_layout(text, reading, are_words=content == "messages")
+def _layout(book: Book, content: Content, reading: ReadOptions) -> Layout:
+    layout = detect_layout(book.text, reading, are_words=content == "messages" or book.style is not None)
     if content == "messages":  # each is one line, so none is wrapped
-        return Layout(
-            reading.split if reading.split in ("sentences", "none") else "lines", layout.tokens, None
-        )
+        split = reading.split if reading.split in ("sentences", "none") else "lines"
+        return Layout(split, layout.tokens, None)
+    if book.style and reading.split == "auto":  # each speech is one
+        return replace(layout, split="paragraphs")
     return layout
 
 
-def _notice(document: Document, reading: ReadOptions, kinds: list[str], left_out: Counter[str]) -> str | None:
+def _notice(
+    document: Document, reading: ReadOptions, kinds: list[str], left_out: Counter[str], authors: Counter[str]
+) -> str | None:
     if not left_out and (not kinds or reading.column):
         return None
     verb = "were" if document.name.endswith(" files") else "was"
     notice = f"{document.name} {verb} read as {' and '.join(kinds)}"
     if document.column and not reading.column:
-        notice += f", by its column {document.column}. Choose another with --column"
+        notice += f", by its column {document.column} (--column chooses another)"
+    elif authors and set(document.contents) == {"messages"}:
+        notice += f": {counted(authors.total(), 'message')} by {counted(len(authors), 'author')}"
+    elif authors:
+        notice += f" with {counted(len(authors), 'speaker')}"
     if not left_out:
         return f"{notice}."
-    counts = ", ".join(counted(count, noun) for noun, count in left_out.most_common())
-    return f"{notice}. Left out: {counts}. --verbatim keeps everything."
+    counts = ", ".join(_counted(count, noun) for noun, count in left_out.most_common())
+    return f"{notice}. Left out: {counts} (--verbatim keeps them)."
+
+
+def _counted(count: int, noun: str) -> str:
+    """`the Gutenberg licence`, `2 rows of stars`"""
+    if count == 1 and noun in (LICENCE, "table of contents"):
+        return f"the {noun}"
+    head, of, rest = noun.partition(" of ")
+    return counted(count, head) + of + rest

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from tui_textgen.engine.text.cut_rope import CutRope
 from tui_textgen.engine.text.rope import Rope
 
 # Colours and cursor moves, titles and links, and the character-set reset that `tput sgr0` sends.
@@ -20,6 +21,7 @@ _ODD_SPACE = re.compile("[\t\xa0\u1680\u2000-\u200a\u202f\u205f\u3000]")
 _PLAIN_BYTES = bytes(range(32, 127)) + b"\r\n"
 _SPACE = re.compile(r"\s")
 _MANY_MARKS = re.compile(r"([^\0-\u02ff\w\s]{31,})")  # `re` has no class for accents alone
+_MAY_COMPOSE = re.compile("[^\0-\u02ff\u0400-\u0482\u2002-\u206f]")  # not Latin, Cyrillic or punctuation
 _BLOCK = 1 << 18
 _HEADER_REACH = 50_000  # past the licence of the book before
 
@@ -30,7 +32,7 @@ _GUTENBERG_START = re.compile(
     r"\*\*\* ?START OF (?:THE|THIS) PROJECT GUTENBERG[^*]{0,400}\*\*\*\s*"
     r"(?:(?:Produced by|An Anonymous Volunteer|E-?text prepared by|This e-?(?:book|text) was produced by)"
     r"(?:[^\r\n]+\r?\n){1,8}\s*)?"
-    r"|\*END\*? ?THE SMALL PRINT[^\r\n]*\s*",
+    r"|\*END\*? ?THE SMALL PRINT[^\r\n]*\s*|SMALL PRINT! FOR __ COMPLETE SHAKESPEARE[^\r\n]*\s*(?:\[.*\])?",
     re.IGNORECASE,
 )
 _GUTENBERG_END = re.compile(
@@ -55,39 +57,45 @@ def book_start(text: Rope, after: int = 0) -> int:
     return after + header.end() if header else 0
 
 
+def without_licences(text: Rope) -> tuple[Rope, int]:
+    """Project Gutenberg books in a row without headers, licences and _italics_ marks, and their number."""
+    cuts, position = [], 0
+    while start := book_start(text, position):
+        cuts.append((position, start, "\n\n" if position else ""))
+        position = _book_end(text, start)
+    if not cuts:
+        return text, 0
+    return CutRope(text, [*cuts, (position, len(text), "\n\n")], without=b"_"), len(cuts)
+
+
 def without_boilerplate(text: Rope) -> Rope:
-    """Project Gutenberg books, one or several in a row, without headers, licences and _italics_ marks."""
-
-    def books(start: int) -> Iterator[str]:
-        while start:
-            end = _book_end(text, start)
-            yield from (piece.replace("_", "") for piece in text.pieces(start, end))
-            yield "\n\n"
-            start = book_start(text, end)
-
-    start = book_start(text)
-    return Rope(books(start)) if start else text
+    return without_licences(text)[0]
 
 
 def _book_end(text: Rope, start: int) -> int:
-    for at in range(start - 1, len(text), _BLOCK):
-        block = text.excerpt(at, _BLOCK + 100)
-        if ("Gutenberg" in block or "GUTENBERG" in block) and (end := _GUTENBERG_END.search(block)):
-            return at + end.start()
+    for first, last in CutRope.stretches_with(text, (b"Gutenberg", b"GUTENBERG"), start):
+        at = max(start - 1, first - 100)
+        if end := _GUTENBERG_END.search(text.excerpt(at, last + 100 - at)):
+            return max(start, at + end.start())
     return len(text)
-
-
-def _has_unprintable(text: str) -> bool:
-    """Other than line ends."""
-    unusual = text.encode("utf-8", "surrogatepass").translate(None, _PLAIN_BYTES)
-    return not unusual.decode("utf-8", "surrogatepass").isprintable()
 
 
 def clean(text: str) -> str:
     """Composed accents, plain spaces, and nothing invisible."""
-    if _has_unprintable(text):  # far quicker than the searches, which seldom find anything
-        text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", _ESCAPES.sub("", text)))
-    return text if unicodedata.is_normalized("NFC", text) else _composed(text)
+    # Most of a text is plain ASCII, so only the rest is looked at.
+    unusual = (
+        text.encode("utf-8", "surrogatepass").translate(None, _PLAIN_BYTES).decode("utf-8", "surrogatepass")
+    )
+    if not unusual.isprintable():
+        if "\x1b" in unusual:
+            text = _ESCAPES.sub("", text)
+        for mark in set(_INVISIBLE.findall(unusual)):
+            text = text.replace(mark, "")
+        for space in set(_ODD_SPACE.findall(unusual)):
+            text = text.replace(space, " ")
+    if not _MAY_COMPOSE.search(unusual) or unicodedata.is_normalized("NFC", text):
+        return text
+    return _composed(text)
 
 
 def _composed(text: str) -> str:
@@ -101,15 +109,18 @@ def one_line(text: str) -> str:
     return " ".join(clean(text).split())
 
 
-def clean_lines(text: str) -> list[str]:
+def split_lines(text: str) -> list[str]:
     # CR CR LF is what a Windows file becomes when it is converted twice.
-    return [line.strip() for line in clean(text.replace("\r\r\n", "\n")).splitlines()]
+    return (text.replace("\r\r\n", "\n") if "\r" in text else text).splitlines()
 
 
-def spoken_lines(subtitles: str) -> str:
-    """Each cue of an SRT or WebVTT file as a line, without its number, times and tags."""
-    cues = re.findall(r"(?m)^(?>.*?-->).*\n((?:.+\n)+)", "\n".join([*clean_lines(subtitles), ""]))
-    return "".join(" ".join(re.sub(r"<[^<>]*>|\{\\[^{}]*\}", "", cue).split()) + "\n" for cue in cues)
+def clean_lines(text: str) -> list[str]:
+    text = clean(text)
+    if text.endswith("\n") and not any(end in text for end in "\v\f\x85\u2028\u2029"):
+        lines = list(map(str.strip, text[:-1].split("\n")))  # quicker than looking for every kind of line end
+        if "\r" not in text or "\r" not in "".join(lines):
+            return lines
+    return list(map(str.strip, split_lines(text)))
 
 
 def word_blocks(text: str) -> Iterator[str]:

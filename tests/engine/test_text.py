@@ -232,7 +232,7 @@ REAL = {
     "books/ja_wagahai.txt": ("sentences", "chars"),
     "books/ru_otcy_i_deti.txt": ("sentences", "words"),
     "books/sherlock.latin1.txt": ("sentences", "words"),
-    "books/tinyshakespeare.txt": ("lines", "words"),
+    "books/tinyshakespeare.txt": ("paragraphs", "words"),
     "books/war_and_peace.txt": ("sentences", "words"),
     "lines/dickinson_poems.txt": ("lines", "words"),
     "lines/names.txt": ("lines", "chars"),

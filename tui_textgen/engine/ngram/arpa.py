@@ -16,6 +16,7 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.output import atomic_write
 from tui_textgen.engine.progress import Progress
+from tui_textgen.engine.text.detokenizer_rules import BIGRAM_TABLES
 from tui_textgen.engine.text.fields import LONGEST_LINE
 from tui_textgen.engine.text.sources import check_model_size
 from tui_textgen.engine.text.vocabulary import EOS, SOS, UNK, UNKNOWN
@@ -26,6 +27,7 @@ NOTE, VERSION = "# textgen-tui ", 2  # version 1 has no line ends
 LOG_ZERO = -99
 MISSING_UNKNOWN = 1e-100  # an unknown word's probability where a file has no <unk>, as in KenLM
 _LINES = 1 << 15
+_NOTED_PAIRS, _NOTED_LENGTH = 10_000, 60  # so that the note stays within the longest line that is read
 
 
 def write_arpa(model: NgramModel, path: Path, progress: Progress) -> None:
@@ -85,6 +87,11 @@ def _note(model: NgramModel) -> dict[str, Any]:
     vocabulary, layout = tokenizer.vocabulary, tokenizer.layout
     marks = np.flatnonzero(~vocabulary.is_word & (layout.tokens == "words"))
     items = {"split": layout.split, "tokens": layout.tokens}
+
+    def spelt(keys: Ints) -> list[list[str]]:
+        pairs = vocabulary.word_array[np.column_stack(np.divmod(keys, len(rules.marks)))].tolist()
+        return [pair for pair in pairs[:_NOTED_PAIRS] if len("".join(pair)) <= _NOTED_LENGTH]
+
     return {
         "version": VERSION,
         "reading": {**items, "lower": tokenizer.lower, "language": tokenizer.language},
@@ -92,4 +99,5 @@ def _note(model: NgramModel) -> dict[str, Any]:
         "stops": bool(rules.stop_after[UNKNOWN]),
         "hugs_left": vocabulary.word_array[marks[rules.attaches_left[marks]]].tolist(),
         "hugs_right": vocabulary.word_array[marks[rules.attaches_right[marks]]].tolist(),
+        **{name: spelt(getattr(rules, name)) for name in BIGRAM_TABLES},
     }

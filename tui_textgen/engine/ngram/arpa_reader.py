@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Floats
+from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.ngram.arpa import ARPA_MARKERS, LOG_ZERO, MISSING_UNKNOWN, NOTE, SPELLINGS, VERSION
 from tui_textgen.engine.ngram.arpa_tree import Block, TreeBuilder
@@ -19,9 +19,10 @@ from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.ngram.smoothing import Estimates
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.settings import MAX_CONTEXT, NgramOptions, ReadOptions
+from tui_textgen.engine.text.bigrams import bigram_keys
 from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.engine.text.detokenizer import Detokenizer
-from tui_textgen.engine.text.detokenizer_rules import plain_rules
+from tui_textgen.engine.text.detokenizer_rules import BIGRAM_TABLES, plain_rules
 from tui_textgen.engine.text.fields import LONGEST_LINE, Fields, line_blocks
 from tui_textgen.engine.text.layout import Layout
 from tui_textgen.engine.text.numbering import ChunkNumbering
@@ -194,6 +195,13 @@ def _powers(fields: Fields, rows: np.ndarray | slice, column: int) -> Floats:
     return np.where(logs > LOG_ZERO, 10**logs, 0)
 
 
+def _bigrams(pairs: list[list[str]], vocabulary: Vocabulary) -> Ints:
+    words = [str(word) for first, second in pairs for word in (first, second)]
+    ids = np.array(vocabulary.ids_of(words), np.int64).reshape(-1, 2)
+    firsts, seconds = ids[(ids >= 0).all(axis=1)].T
+    return np.sort(bigram_keys(firsts, seconds, len(vocabulary) + 1))
+
+
 def _tokenizer(spellings: list[str], note: dict[str, Any]) -> Tokenizer:
     reading = ReadOptions(**note["reading"])
     words = [*MARKERS, *map(printable, spellings[EOS + 1 :])]
@@ -208,7 +216,8 @@ def _tokenizer(spellings: list[str], note: dict[str, Any]) -> Tokenizer:
         listed = set(note.get(side, ()))
         attaches[:-1] |= np.array([word in listed for word in words])
     stops = np.array([not word.endswith(".") for word in words] + [True]) & np.append(word_mask, True)
-    quotes = {str(name): printable(quote[0]) for name, quote in note.get("quotes", {}).items()}
-    rules = replace(rules, quotes=quotes, stop_after=stops & bool(note.get("stops")))
+    quotes = {str(name): printable(quote[0] + quote[1:3]) for name, quote in note.get("quotes", {}).items()}
+    bigrams: dict[str, Any] = {name: _bigrams(note.get(name, []), vocabulary) for name in BIGRAM_TABLES}
+    rules = replace(rules, quotes=quotes, stop_after=stops & bool(note.get("stops")), **bigrams)
     detokenizer, language = Detokenizer(vocabulary, rules), str(reading.language)
     return Tokenizer(vocabulary, detokenizer, layout, bool(reading.lower), language, reserves_unk=True)

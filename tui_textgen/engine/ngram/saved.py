@@ -20,15 +20,16 @@ from tui_textgen.engine.output import user_path
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.settings import NgramOptions, ReadOptions
+from tui_textgen.engine.text.balance import MARKS
 from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.engine.text.corpus import Corpus, with_opening
 from tui_textgen.engine.text.detokenizer import Detokenizer
-from tui_textgen.engine.text.detokenizer_rules import NO_MARK, DetokenizerRules
+from tui_textgen.engine.text.detokenizer_rules import BIGRAM_TABLES, DetokenizerRules
 from tui_textgen.engine.text.layout import Layout
 from tui_textgen.engine.text.tokenizer import Tokenizer
 from tui_textgen.engine.text.vocabulary import EOS, SOS, Vocabulary
 
-_FORMAT = archive.Format("n-gram model", version=2)  # version 1 has no line ends
+_FORMAT = archive.Format("n-gram model", version=2)  # version 1 has no line ends, and fewer rules to write by
 _Arrays = Mapping[str, np.ndarray]
 
 
@@ -69,6 +70,7 @@ def save_model(model: LanguageModel, name: str | os.PathLike[str], progress: Pro
         "hugs_right": rules.attaches_right,
         "stop_after": rules.stop_after,
         "stop_exceptions": rules.stop_exceptions,
+        **{name: getattr(rules, name) for name in BIGRAM_TABLES},
         "tokens": tree.tokens,
         "counts": tree.counts,
         "suffixes": tree.suffixes,
@@ -148,9 +150,15 @@ def _text(details: dict[str, Any], arrays: _Arrays, tree: Tree) -> tuple[Tokeniz
     left, right, stops = (
         _array(arrays, name, np.bool_, size + 1) for name in ("hugs_left", "hugs_right", "stop_after")
     )
-    marks = _array(arrays, "marks", np.uint8, size + 1, 0, NO_MARK)
+    marks = _array(arrays, "marks", np.uint8, size + 1, 0, len(MARKS) - 1)
     exceptions = _array(arrays, "stop_exceptions", np.int64, None)
-    detokenizer = Detokenizer(vocabulary, DetokenizerRules(quotes, marks, left, right, stops, exceptions))
+    bigrams = {
+        name: _array(arrays, name, np.int64, None, 0, size * (size + 1))
+        for name in BIGRAM_TABLES
+        if name in arrays
+    }
+    rules = DetokenizerRules(quotes, marks, left, right, stops, exceptions, **bigrams)
+    detokenizer = Detokenizer(vocabulary, rules)
     ids = _array(arrays, "ids", np.int32, None, 0, size - 1)
     markers = np.flatnonzero(ids <= EOS)
     starts, ends = markers[::2], markers[1::2]

@@ -2,17 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
-_PAIRS = "“” ‘’ «» () [] {} 「」 『』 （） 《》 〈〉 【】 ［］ 〔〕"
-CLOSER_OF = {pair[0]: pair[1] for pair in _PAIRS.split()}
+_PAIRS = ["“”", "‘’", "«»", "()", "[]", "{}", "「」", "『』", "（）", "《》", "〈〉", "【】", "［］", "〔〕"]
+# Emphasis, code and spoilers open and close with the same mark, so each role has a name of its own.
+EMPHASIS_NAMES = {mark: (f"{mark}…", f"…{mark}") for mark in ("*", "**", "***", "`", "~~", "||", "''")}
+CLOSER_OF = {pair[0]: pair[1] for pair in _PAIRS} | dict(EMPHASIS_NAMES.values())
 OPENER_OF = {closer: opener for opener, closer in CLOSER_OF.items()}
 # Only where tokens are characters does a straight quote keep one name for both of its roles.
 STRAIGHT = '"'
 QUOTES = set("“”‘’«»「」『』" + STRAIGHT)
-MARKS = (*CLOSER_OF, *OPENER_OF, STRAIGHT)
+EMPHASES = tuple(chain(*EMPHASIS_NAMES.values()))
+# Saved models hold places in this list, so it grows only at its end. The empty one stands for no mark.
+MARKS = (*(pair[0] for pair in _PAIRS), *(pair[1] for pair in _PAIRS), STRAIGHT, "", *EMPHASES)
+NO_MARK = MARKS.index("")
 
 # Flags for where a mark stands. So few flags make few distinct cases, each worked out once.
-FIRST, TRAILING, MAY_BE_APOSTROPHE = 1, 2, 4
+FIRST, TRAILING, MAY_STAND_ALONE = 1, 2, 4
 
 
 @dataclass
@@ -31,6 +37,7 @@ def repair(typed: Sequence[str] | None, sampled: Sequence[tuple[str, int]]) -> R
     open_marks: list[tuple[int, str, int]] = []  # place, the closer that it awaits, flags
     quoted = typed is not None
     marks = [*((mark, 0) for mark in typed or ()), *sampled]
+    last_place = {mark: place for place, (mark, _) in enumerate(sampled)}
     for place, (mark, flags) in enumerate(marks, len(sampled) - len(marks)):
         awaited = [closer for _, closer, _ in open_marks[-8:]]
         if mark in awaited:
@@ -38,11 +45,13 @@ def repair(typed: Sequence[str] | None, sampled: Sequence[tuple[str, int]]) -> R
                 repairs.inserted.setdefault(place, []).append(inner)
         elif mark in CLOSER_OF or mark == STRAIGHT:
             closer = CLOSER_OF.get(mark, mark)
-            if place >= 0 and mark in QUOTES and closer in awaited:
+            if flags & MAY_STAND_ALONE and last_place.get(closer, -1) < place:
+                continue
+            if place >= 0 and (mark in QUOTES or mark in EMPHASES) and closer in awaited:
                 repairs.dropped.append(place)
                 continue
             open_marks.append((place, closer, flags))
-        elif flags & MAY_BE_APOSTROPHE or place < 0:
+        elif flags & MAY_STAND_ALONE or place < 0:
             continue
         elif mark in QUOTES and not (flags & FIRST or quoted or open_marks):
             repairs.opening = OPENER_OF[mark]  # Nobody came,” he said.

@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from tui_textgen.engine.arrays import Bools, Ints
 from tui_textgen.engine.text import balance
-from tui_textgen.engine.text.balance import CLOSER_OF, MARKS, OPENER_OF, QUOTES, STRAIGHT
-from tui_textgen.engine.text.detokenizer_rules import NO_MARK, DetokenizerRules
+from tui_textgen.engine.text.balance import CLOSER_OF, MARKS, NO_MARK, OPENER_OF, QUOTES, STRAIGHT
+from tui_textgen.engine.text.detokenizer_rules import OPENS, DetokenizerRules
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
 from tui_textgen.engine.text.vocabulary import Vocabulary
 
 _END = "\0"
 _FLAG_BITS = 3
 _APOSTROPHE = MARKS.index("’")
+_CLOSERS = np.array([MARKS.index(CLOSER_OF.get(mark, "")) for mark in MARKS])
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +30,18 @@ class _Fix:
     endings: tuple[str, str]  # without a full stop, and with one
 
 
+def _in_doubt(marks: Ints, edges: Ints) -> Ints:
+    """The sentences that have marks, other than just one pair. `edges` cuts `marks` into sentences."""
+    counts = np.diff(edges)
+    twos = np.flatnonzero(counts == 2)
+    counts[twos[_CLOSERS[marks[edges[twos]]] == marks[edges[twos] + 1]]] = 0
+    return np.flatnonzero(counts)
+
+
 class Detokenizer:
     def __init__(self, vocabulary: Vocabulary, rules: DetokenizerRules) -> None:
         self.vocabulary, self.rules = vocabulary, rules
-        self._fixes: tuple[Prompt, Callable[[bytes], _Fix | None]] | None = None  # for the latest prompt
+        self._fixes: tuple[Prompt, Callable[[str], _Fix | None]] | None = None  # for the latest prompt
 
     def write(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt = NO_PROMPT) -> list[str]:
         """The text of each sentence, `ids[offsets[i]:offsets[i + 1]]`, which begins with the prompt."""
@@ -43,8 +52,7 @@ class Detokenizer:
         """The text that each token adds. After each sentence come its full stop, closers and `_END`."""
         rules, lengths = self.rules, np.diff(offsets)
         starts = offsets[:-1][lengths > 0]
-        attached = rules.attaches_left.take(ids)
-        attached[1:] |= rules.attaches_right.take(ids[:-1])
+        attached = rules.spacing.attached(ids)
         attached[starts] = True
         stops = ended & (lengths > len(prompt.ids) * prompt.closed)
         stops[stops] = rules.takes_stop(ids, offsets[:-1][stops], offsets[1:][stops])
@@ -54,8 +62,8 @@ class Detokenizer:
             written[starts + np.arange(len(starts)) + position] = "" if position else prompt.text
             marks[starts + position] = NO_MARK
         pieces: list[str] = written.tolist()
-        if prompt.marks or (marks != NO_MARK).any():
-            self._balance(ids, offsets, marks, prompt, pieces)
+        if len(where := np.flatnonzero(marks != NO_MARK)) or prompt.marks:
+            self._balance(ids, offsets, marks, where, prompt, pieces)
         return pieces
 
     @cached_property
@@ -67,12 +75,14 @@ class Detokenizer:
         spellings[-2:] = _END, f".{_END}"
         return spellings
 
-    def _balance(self, ids: Ints, offsets: Ints, marks: Ints, prompt: Prompt, pieces: list[str]) -> None:
-        where = np.flatnonzero(marks != NO_MARK)
+    def _balance(
+        self, ids: Ints, offsets: Ints, marks: Ints, where: Ints, prompt: Prompt, pieces: list[str]
+    ) -> None:
         edges = np.searchsorted(where, offsets)
-        cases = (marks[where] << _FLAG_BITS | self._flags(ids, offsets, marks, where, edges)).tobytes()
-        marked = np.arange(len(offsets) - 1) if prompt.marks else np.flatnonzero(np.diff(edges))
-        words = self.vocabulary.is_word
+        codes = marks[where].astype(np.uint16) << _FLAG_BITS | self._flags(ids, offsets, marks, where, edges)
+        cases = codes.tobytes().decode("utf-16-le")  # a string is quick to slice and to hash
+        marked = np.arange(len(offsets) - 1) if prompt.marks else _in_doubt(marks[where], edges)
+        words, attaches_left = self.vocabulary.is_word, self.rules.attaches_left
         if (fixes := self._fixes) is None or fixes[0] != prompt:
             fixes = self._fixes = prompt, lru_cache(20_000)(partial(self._fix_for, prompt))
         fix_for = fixes[1]
@@ -83,8 +93,10 @@ class Detokenizer:
             for mark in fix.dropped:
                 token = where[first + mark]
                 place = token + sentence  # each earlier sentence has one piece more than tokens
-                if pieces[place][0] == " " and token + 1 < end and words[ids[token + 1]]:
-                    pieces[place + 1] = " " + pieces[place + 1].lstrip()
+                if token + 1 < end and words[after := ids[token + 1]]:
+                    parts_words = token > start and words[ids[token - 1]] and not attaches_left[after]
+                    if pieces[place][0] == " " or parts_words:
+                        pieces[place + 1] = " " + pieces[place + 1].lstrip()
                 pieces[place] = ""
             for mark, closers in fix.inserted:
                 place = where[first + mark] + sentence
@@ -97,10 +109,13 @@ class Detokenizer:
         counts = np.diff(edges)
         first = where == np.repeat(offsets[:-1], counts)
         trailing = np.repeat(offsets[1:] - edges[1:], counts) == where - np.arange(len(where))
-        flags = first * balance.FIRST + trailing * balance.TRAILING
+        firsts = where - ~OPENS[marks[where]]  # a mark goes with the token on its inner side
+        alone = self.rules.is_unpaired(ids.take(firsts, mode="clip"), ids.take(firsts + 1, mode="clip"))
+        alone &= np.where(firsts < where, ~first, where + 1 < np.repeat(offsets[1:], counts))
         for index in np.flatnonzero((marks[where] == _APOSTROPHE) & ~first).tolist():
             after = -1 if trailing[index] else ids[where[index] + 1]
-            flags[index] += balance.MAY_BE_APOSTROPHE * self._may_be_apostrophe(ids[where[index] - 1], after)
+            alone[index] |= self._may_be_apostrophe(ids[where[index] - 1], after)
+        flags = first * balance.FIRST + trailing * balance.TRAILING + alone * balance.MAY_STAND_ALONE
         return np.asarray(flags, np.uint8)
 
     def _may_be_apostrophe(self, before: int, after: int) -> bool:
@@ -112,8 +127,8 @@ class Detokenizer:
             return word == "s" or (after >= 0 and bool(is_word[after]))
         return word.endswith(("s", "in")) or word in ("o", "th")  # the dogs’ bone, goin’, o’, th’
 
-    def _fix_for(self, prompt: Prompt, case: bytes) -> _Fix | None:
-        sampled = [(MARKS[code >> _FLAG_BITS], code % (1 << _FLAG_BITS)) for code in case]
+    def _fix_for(self, prompt: Prompt, case: str) -> _Fix | None:
+        sampled = [(MARKS[code >> _FLAG_BITS], code % (1 << _FLAG_BITS)) for code in map(ord, case)]
         repairs = balance.repair(prompt.marks if prompt.ids else None, sampled)
         if repairs == balance.Repairs():
             return None
@@ -131,7 +146,7 @@ class Detokenizer:
         """A quote or bracket that was not sampled, spelt and spaced as in the corpus."""
         rules, other = self.rules, CLOSER_OF.get(mark) or OPENER_OF.get(mark, mark)
         other = rules.quotes.get(other, other)
-        spelling = rules.quotes.get(mark, other if other in "\"'" else mark)
+        spelling = rules.quotes.get(mark, other if other in ('"', "'") else mark.strip("…"))
         if (token := self._mark_ids.get(mark)) is None:
             return spelling
         if mark in CLOSER_OF:

@@ -14,6 +14,7 @@ import numpy as np
 from tui_textgen.engine.arrays import Bools, Ints, count_values, joined, offsets_of, spans
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.settings import Tokens
+from tui_textgen.engine.text.balance import EMPHASIS_NAMES
 from tui_textgen.engine.text.numbering import ChunkNumbering
 from tui_textgen.engine.text.tokens import (
     INNER_STOP,
@@ -98,7 +99,8 @@ def _name(
     if tokens != "words":
         return names, table, {}
     totals = np.bincount(table, uses, len(names))
-    index = {name: number for number, name in enumerate(names) if "'" in name or name in QUOTE_NAMES}
+    paired = QUOTE_NAMES.keys() | EMPHASIS_NAMES.keys()
+    index = {name: number for number, name in enumerate(names) if "'" in name or name in paired}
     merged = np.arange(len(names), dtype=np.int32)
     for number in [number for number, name in enumerate(names) if "’" in name or "ʼ" in name]:
         first = index.setdefault(word_name(names[number]), number)
@@ -109,11 +111,18 @@ def _name(
     named = merged[table]
     typed: dict[str, dict[str, int]] = defaultdict(dict)
     roles = _quote_roles(word_mask[table], lengths)
-    for quote in [quote for quote in QUOTE_NAMES if quote in index]:
+    for quote in [quote for quote in (*QUOTE_NAMES, *EMPHASIS_NAMES) if quote in index]:
         places = np.flatnonzero(table == index[quote])
-        # One that stands between spaces, as in French, has only its shape to go by.
-        closes = np.where(roles[places] == 0, quote in "”’»", roles[places] < 0)
-        for name, chosen in zip(QUOTE_NAMES[quote], (places[~closes], places[closes]), strict=True):
+        role = roles[places]
+        if quote in EMPHASIS_NAMES:  # one that stands between spaces is a bullet, or a sign for times
+            role_names, by_role = EMPHASIS_NAMES[quote], (places[role > 0], places[role < 0])
+        else:  # one that stands between spaces, as in French, has only its shape to go by
+            closes = np.where(abs(role) < (1 if quote in "\"'" else 2), quote in "”’»", role < 0)
+            role_names, by_role = (
+                (QUOTE_NAMES[quote][0], QUOTE_NAMES[quote][1]),
+                (places[~closes], places[closes]),
+            )
+        for name, chosen in zip(role_names, by_role, strict=True):
             if name not in index:
                 index[name] = len(names)
                 names.append(name)
@@ -124,13 +133,19 @@ def _name(
 
 
 def _quote_roles(word_mask: Bools, lengths: Ints) -> Ints:
-    """For each place in the chunk table: 1 if a quote there opens, -1 if it closes, 0 if no word tells."""
+    """For each place in the chunk table: 2 if a quote there opens and -2 if it closes, as the words tell.
+
+    In a chunk without words, it is 1 at the start and -1 at the end; otherwise 0.
+    """
     offsets, seen = offsets_of(lengths), offsets_of(word_mask.astype(np.int8))
     word_before = seen[:-1] > np.repeat(seen[offsets[:-1]], lengths)
     word_after = seen[1:] < np.repeat(seen[offsets[1:]], lengths)
     leads_word = np.roll(word_mask, -1) & ~np.roll(word_mask, 1)  # said—“Go
     opens = word_after & (~word_before | leads_word)
-    return np.where(opens, 1, np.where(word_before, -1, 0)).astype(np.int8)
+    edges = np.zeros(len(word_mask), np.int8)
+    edges[offsets[:-1]] += 1
+    edges[offsets[1:] - 1] -= 1
+    return np.where(opens, 2, np.where(word_before, -2, edges))
 
 
 def _expand(text: Ints, table: Ints, lengths: Ints, progress: Progress) -> tuple[Ints, Bools]:

@@ -88,14 +88,18 @@ def _marked(paragraph: str, layout: Layout, language: str) -> str:
         items = _items(re.sub("  +", " ", paragraph) if "  " in paragraph else paragraph, layout, language)
         return " ".join([f"{_marked_lines(item, layout, language)} {ITEM_END}" for item in items])
     if layout.split == "sentences":
-        return " ".join([ended(sentence) for sentence in sentences(paragraph, language)])
+        return " ".join([ended(sentence) for sentence in sentences(paragraph, language, _inner)])
     if layout.split == "stanzas" and "\n" in paragraph:
         earlier, _, last = paragraph.rpartition("\n")
         return f"{_marked_lines(earlier, layout, language)} {LINE_END} {_marked(last, layout, language)}"
     if ". " not in paragraph:
         return ended(paragraph)
-    *inner, last = sentences(paragraph, language)
-    return " ".join([*(ended(sentence, INNER_STOP, "") for sentence in inner), ended(last)])
+    *inner, last = sentences(paragraph, language, _inner)
+    return " ".join([*map(_inner, inner), ended(last)])
+
+
+def _inner(sentence: str) -> str:
+    return ended(sentence, INNER_STOP, "")
 
 
 def _marked_lines(text: str, layout: Layout, language: str) -> str:
@@ -106,7 +110,7 @@ def _marked_lines(text: str, layout: Layout, language: str) -> str:
         return text.replace("\n", f" {LINE_END} ")
 
     def marked(line: str) -> str:
-        pieces = sentences(line, language) if ". " in line else filter(None, [line])
-        return " ".join([ended(sentence, INNER_STOP, "") for sentence in pieces])
+        pieces = sentences(line, language, _inner) if ". " in line else filter(None, [line])
+        return " ".join(map(_inner, pieces))
 
     return f" {LINE_END} ".join([marked(line.strip()) for line in text.split("\n")])

@@ -1,8 +1,12 @@
 """Cutting a paragraph into sentences."""
 
 import re
+from collections.abc import Callable
 
+import regex
 import sentencex
+
+from tui_textgen.engine.text.tokens import SMILEY
 
 
 def _after_any(groups: tuple[str, ...]) -> str:
@@ -14,33 +18,59 @@ def _after_any(groups: tuple[str, ...]) -> str:
 _WINDOW = 3000
 _WINDOW_MARGIN = 200
 
-# sentencex never splits inside a quotation or between two dashes, so it is shown spaces in their place.
-_MASKED = ('"', "--", "`", ".)", "!)", "?)")
-_MASKED_BEYOND_ASCII = tuple("“”„‘‚«»‹›—「」『』")
+# sentencex never splits inside a quotation or brackets, even those of two smileys, or between two
+# dashes. So it is shown spaces in their place.
+_MASKED = '"`<'
+_MASKED_BEYOND_ASCII = _MASKED + "“”„‘‚«»‹›—「」『』"
+_MASKED_BRACKET = re.compile(r"\((?:(?<=[:;=]\()|(?<=[:;][-']\()|(?=-?[:;]))|\)(?<=[.!?]\))")
 _SINGLE_QUOTE = re.compile(r"'(?:(?<!\w')|(?!\w))")
 # It also takes these words for abbreviations (Me. is Maine), which they seldom are unless a number follows.
-_PLAIN_WORDS = ("me|no|No|ok|OK", "may|ill|art|arc|ore|fed|fig|ken|муж", "miss")
+_PLAIN_WORDS = ("me|no|No|ok|Ok|OK", "may|ill|art|arc|ore|fed|fig|ken|муж", "miss")
 _PLAIN_WORD_STOP = re.compile(rf"\.(?= +[^\d ])(?:{_after_any(_PLAIN_WORDS)})")
 
-# What may stand between a sentence's stop and the next sentence.
-_GAP = re.compile(r"""((?:["'’”“»«)\]*_」』）]|\ »(?!\w)|\[\d+\])*)(\s*)""")
-_NEXT_LETTER = re.compile(r"[—–-]*\s*(\w)")
+# Most short paragraphs have no stop before their end, and need not be shown to sentencex.
+_ONE_SENTENCE = re.compile(r"""[ a-zA-Z0-9,'"‘’“”—À-ÿА-я-]*+.?["”]?""")
+# What may stand between a sentence's stop and the next sentence. The first is the commonest, and decides it.
+_PLAIN_GAP = re.compile(r"""["”]? (?=["“]?[A-Z][a-z ])""")
+_GAP = re.compile(r"""((?:["'’”“»«)\]*_`~|」』）]|\ »(?!\w)|\[\d+\])*)(\s*)""")
+_SMILEYS = regex.compile(
+    rf"((?:\ *+(?:{SMILEY}|(?:[xX]D+|[oOT]_[oOT])\b|(?=\p{{Emoji_Presentation}}|.\ufe0f)\X))++[.!?]*+)(\s*)",
+    regex.VERBOSE,
+)
+_NEXT_WORD = re.compile(r"[—–-]*\s*(\w+)")
 _FIRST_LETTER = re.compile(r"[^\W\d_]")
 # Titles turn up in any language's text, and each of sentencex's lists knows only its own.
 _TITLES = ("M", "Mr|Ms|Dr|St|MM", "Mrs|Mme", "Mlle|Prof", "Messrs")
 _AFTER_TITLE = re.compile(_after_any(_TITLES))
 
 
-def sentences(paragraph: str, language: str) -> list[str]:
+def sentences(paragraph: str, language: str, at_inner_stop: Callable[[str], str] = str) -> list[str]:
+    """`at_inner_stop` rewrites the text up to a stop after which the sentence goes on, as with a smiley."""
+    if _ONE_SENTENCE.fullmatch(paragraph):
+        return [paragraph] if paragraph else []
     found, start = [], 0
+    held, rest = "", 0  # the sentence up to its last inner stop, and where the remainder begins
     for stop in _stops(paragraph, language):
+        if stop <= rest or _is_no_stop(paragraph, start, stop):
+            continue
+        if plain := _PLAIN_GAP.match(paragraph, stop):
+            found.append(held + paragraph[rest : plain.end() - 1])
+            held, start, rest = "", plain.end(), plain.end()
+            continue
         gap = _GAP.match(paragraph, stop)
         assert gap
-        if stop > start and _ends_sentence(paragraph, start, stop, gap):
-            found.append(paragraph[start : gap.end(1)])
-            start = gap.end()
+        end, after = gap.end(1), gap.end()
+        if smileys := _SMILEYS.match(paragraph, end):
+            if after > end:
+                held, rest = held + at_inner_stop(paragraph[rest:end]), end
+            end, after = smileys.end(1), smileys.end()
+        if _ends_sentence(paragraph, start, stop, bool(gap[1]), end, after):
+            found.append(held + paragraph[rest:end])
+            held, start, rest = "", after, after
+        elif after > end > rest:
+            held, rest = held + at_inner_stop(paragraph[rest:end]), end
     if start < len(paragraph):
-        found.append(paragraph[start:])
+        found.append(held + paragraph[rest:])
     return found
 
 
@@ -62,25 +92,36 @@ def _stops(paragraph: str, language: str) -> list[int]:
 
 
 def _masked(text: str) -> str:
-    for mark in _MASKED if text.isascii() else _MASKED + _MASKED_BEYOND_ASCII:
+    for mark in _MASKED if text.isascii() else _MASKED_BEYOND_ASCII:
         if mark in text:
-            text = text.replace(mark, mark[0] + " " if mark[-1] == ")" else " " * len(mark))
-    return _PLAIN_WORD_STOP.sub("!", _SINGLE_QUOTE.sub(" ", text))
+            text = text.replace(mark, " ")
+    # Looking for one character is far quicker than a search.
+    if "-" in text:
+        text = text.replace("--", "  ")
+    if "(" in text or ")" in text:
+        text = _MASKED_BRACKET.sub(" ", text)
+    if "'" in text:
+        text = _SINGLE_QUOTE.sub(" ", text)
+    return _PLAIN_WORD_STOP.sub("!", text)
 
 
-def _ends_sentence(text: str, start: int, stop: int, gap: re.Match[str]) -> bool:
-    mark, (closers, space), after = text[stop - 1], gap.groups(), gap.end()
-    if not space:  # inside a word or an address, unless the script has no spaces
-        quoted_by = bool(closers) and text[after : after + 1] in ("と", "っ")
-        return mark in "。！？．" and not quoted_by
-    if mark == ".":
-        if _AFTER_TITLE.match(text, stop) or (stop - start < 5 and text[start : stop - 1].isdecimal()):
-            return False
-        if not closers and text[stop - 2] != ".":
-            return True
-    following = _NEXT_LETTER.match(text, after)
-    if not following or not following[1].islower():
+def _is_no_stop(text: str, start: int, stop: int) -> bool:
+    """Whether the dot belongs to a title, or to the number of an entry in a list."""
+    if text[stop - 1] != ".":
+        return False
+    return bool(_AFTER_TITLE.match(text, stop)) or (stop - start < 5 and text[start : stop - 1].isdecimal())
+
+
+def _ends_sentence(text: str, start: int, stop: int, is_quoted: bool, end: int, after: int) -> bool:
+    """The spaces after the sentence, if it is one, would be `text[end:after]`."""
+    following = text[after : after + 1]
+    if end == after:  # inside a word or an address, unless the script has no spaces
+        return text[stop - 1] in "。！？．" and not (is_quoted and following in ("と", "っ"))
+    if following == "&":
+        return False
+    word = _NEXT_WORD.match(text, after)
+    if not word or not (word[1][0].islower() and word[1].islower()):
         return True
     # “Who is it?” she asked. But text typed without capitals starts its sentences in lower case.
     first = _FIRST_LETTER.search(text, start, stop)
-    return not closers and first is not None and first[0].islower()
+    return not is_quoted and first is not None and first[0].islower()

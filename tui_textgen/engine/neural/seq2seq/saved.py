@@ -21,9 +21,10 @@ from tui_textgen.engine.neural.seq2seq.translator import Translator
 from tui_textgen.engine.neural.seq2seq.words import Words
 from tui_textgen.engine.output import atomic_write, check_output, user_path
 from tui_textgen.engine.settings import ARCHITECTURES, ReadOptions
+from tui_textgen.engine.text.balance import MARKS
 from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.engine.text.detokenizer import Detokenizer
-from tui_textgen.engine.text.detokenizer_rules import NO_MARK, DetokenizerRules
+from tui_textgen.engine.text.detokenizer_rules import DetokenizerRules
 from tui_textgen.engine.text.sources import NETWORK_DETAILS
 from tui_textgen.engine.text.vocabulary import EOS, UNK, Vocabulary
 
@@ -145,7 +146,7 @@ def _words_from_json(details: dict[str, Any]) -> Words:
     text = "".join([*words, *quotes.values()])
     expect(printable(text) == text and "\n" not in text and all(words) and all(quotes.values()))
     expect(len(words) > EOS + 2 and words[-1] == UNK)
-    expect(all(0 <= mark <= NO_MARK for mark in details["marks"]))
+    expect(all(0 <= mark < len(MARKS) for mark in details["marks"]))
     marks = np.array(details["marks"], np.uint8).reshape(len(words) + 1)
     is_word, left, right, stops = (np.array(details[name], bool) for name in _FLAGS)
     expect(is_word.shape == (len(words),) and left.shape == right.shape == stops.shape == marks.shape)

@@ -125,6 +125,20 @@ def damaged_npz(data, rng):
     return result.getvalue()
 
 
+def damaged_zip(data, rng):
+    """Mostly inside one member, since the checksums catch any other damage."""
+    if rng.random() < 0.3:
+        return damaged_bytes(data, rng)
+    source = zipfile.ZipFile(io.BytesIO(data))
+    chosen = rng.choice(source.namelist())
+    with zipfile.ZipFile(result := io.BytesIO(), "w") as archive:
+        for name in source.namelist():
+            archive.writestr(
+                name, damaged_bytes(source.read(name), rng) if name == chosen else source.read(name)
+            )
+    return result.getvalue()
+
+
 def fuzz(path, damage, use):
     """Each damaged file is either used without a fault or refused with a message; and some are refused."""
     sound, refused = path.read_bytes(), 0

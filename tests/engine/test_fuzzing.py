@@ -2,7 +2,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fuzzing import damaged_bytes, damaged_npz, fuzz
+from documents import column, docx, epub, line, paragraph, pdf, run
+from fuzzing import damaged_bytes, damaged_npz, damaged_zip, fuzz
 
 import tui_textgen as tt
 from tui_textgen.engine.settings import ReadOptions
@@ -12,6 +13,19 @@ from tui_textgen.engine.text.pairs import read_pairs
 from tui_textgen.engine.vectors.visual import VisualProjection
 
 TEXT = 'I have a pen. I have a dog. "Buy a pen," I say. A dog (has) a pen.'
+INPUTS = Path(__file__).parents[1] / "inputs" / "documents"
+DOCUMENTS = {
+    **{
+        name: (INPUTS / name).read_bytes() for name in ("page.html", "notes.md", "entities.vtt", "angles.srt")
+    },
+    "a.rtf": rb"{\rtf1\ansicpg1252{\fonttbl\f0\fcharset0 A;}\uc1\f0 It\'92s \u233?.\par\intbl 4\cell\row}",
+    "a.ass": b"[Events]\nDialogue: 0,0:00:01.00,0:00:02.00,Main,Ann,0,0,0,,{\\i1}I have\\Na pen.\n",
+    "a.epub": epub({"a.xhtml": f"<p>{TEXT}</p>", "nav.xhtml": "<table><tr><td>1</td></tr></table>"}),
+    "a.docx": docx(paragraph("Pens", "Kapitel"), paragraph(run("No.", "<w:vanish/>") + run(TEXT))),
+    "a.pdf": pdf(
+        *[line("Pens", 750, size=8) + column(TEXT, "  I buy a hand-", "some pen.") + line(1, 40)] * 2
+    ),
+}
 
 
 @pytest.mark.parametrize(
@@ -73,3 +87,12 @@ def test_captions(write, content):
 
     write("photos/1.jpg", b""), write("photos/2.jpg", b"")
     fuzz(write("c.txt", content), damaged_bytes, use)
+
+
+@pytest.mark.filterwarnings("ignore:Skipped")
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_documents(write, name):
+    def use(path):
+        assert tt.generate(tt.NgramModel(tt.read(path)), 1, seed=1, max_tokens=20)
+
+    fuzz(write(name, DOCUMENTS[name]), damaged_zip if name.endswith(("epub", "docx")) else damaged_bytes, use)

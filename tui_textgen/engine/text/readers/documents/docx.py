@@ -26,11 +26,15 @@ _NEVER_READ = {"Fallback", "moveFrom", "del", "pPrChange", "rPrChange", "tabs"}
 _LEFT_OUT = {"tbl": "table", "rt": "ruby reading", "oMath": "formula"}
 _LEFT_OUT |= {"footnoteReference": "footnote", "endnoteReference": "footnote", "commentReference": "comment"}
 _OTHER_TEXT = re.compile(r"word/(footnotes|endnotes|comments|header\d*|footer\d*)\.xml")
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _OFF = ("0", "false", "off")
 _MAX_DEPTH = 1000
+_MAX_ELEMENT_BYTES = 10_000_000
 
 
 def read(file: File) -> Extract:
+    if file.part.data.startswith(_COMPOUND_FILE):
+        raise NotTextError(f"{file.name} has a password, or is an old .doc. Save it as a .docx without one.")
     archive, verbatim = file.unzipped(), file.reading.verbatim
     package, styles = _Package(), _Styles()
     _parse(file, archive, "_rels/.rels", package, required=False)
@@ -47,9 +51,10 @@ class _Target:
     """What `XMLParser` calls, with the names freed of their namespaces, of which Word has two sets."""
 
     depth = 0
+    unparsed = 0  # bytes since the last tag, which expat may scan again for each block
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        self.depth += 1
+        self.depth, self.unparsed = self.depth + 1, 0
         if self.depth > _MAX_DEPTH:
             raise ParseError("nested too deeply")
         self.opened(
@@ -76,7 +81,9 @@ def _parse(file: File, archive: zipfile.ZipFile, member: str, target: _Target, r
         for block in blocks(file.name, archive, member):
             file.progress("Reading", done / archive.getinfo(member).file_size)
             parser.feed(block)
-            done += len(block)
+            done, target.unparsed = done + len(block), target.unparsed + len(block)
+            if target.unparsed > _MAX_ELEMENT_BYTES:
+                raise ParseError("an element is too long")
         parser.close()
     except (ParseError, LookupError, UnicodeError) as error:  # the last two for its encoding
         raise NotTextError(f"{file.name} is damaged ({error}). Open it in Word and save it again.") from error

@@ -13,6 +13,7 @@ from tui_textgen.engine.text.readers.documents.zipped import blocks
 from tui_textgen.engine.text.readers.file import Extract, File
 
 _ENCRYPTION = "META-INF/encryption.xml"
+_UTF8_NAME = 1 << 11
 # The types in EPUB 2's guide that are not the text. EPUB 3 marks the pages themselves.
 _GUIDE = {
     **dict.fromkeys(("cover", "title-page", "copyright-page", "colophon"), "title page"),
@@ -31,7 +32,7 @@ def read(file: File) -> Extract:
     )
     if {_path("", each.get("uri", "")) for each in locked}.intersection(spine):  # fonts often are
         raise NotTextError(f"{file.name} is locked by DRM. Use a copy without it.")
-    members = {_path("", member.filename): member for member in archive.infolist()}
+    members = {_name(member): member for member in archive.infolist()}
     if missing := [path for path in spine if path not in members]:
         raise NotTextError(f"{file.name} is damaged: it lacks {missing[0]}. Download or export it again.")
     pages = {path: members[path] for path in spine}
@@ -71,6 +72,14 @@ def _spine(file: File, archive: zipfile.ZipFile) -> tuple[list[str], dict[str, s
     return spine, front_pages
 
 
+def _name(member: zipfile.ZipInfo) -> str:
+    """Names are UTF-8, though many zip programs do not say so, and zipfile then takes them for CP437."""
+    name = member.filename
+    if not member.flag_bits & _UTF8_NAME:
+        name = name.encode("cp437", "replace").decode("utf-8", "replace")
+    return unicodedata.normalize("NFC", name)
+
+
 def _path(folder: str, address: str) -> str:
     path = posixpath.normpath(posixpath.join(folder, unquote(address.partition("#")[0])))
     return unicodedata.normalize("NFC", path.lstrip("/"))
@@ -79,7 +88,7 @@ def _path(folder: str, address: str) -> str:
 def _text(file: File, archive: zipfile.ZipFile, member: str) -> str:
     data = b"".join(blocks(file.name, archive, member))
     try:
-        return str(decode(f"{file.name}/{member}", data, file.reading.encoding).text)
+        return str(decode(f"{file.name}/{member}", data, None).text)
     except NotTextError:
         raise NotTextError(f"{file.name} is damaged or locked by DRM: {member} is not text.") from None
 

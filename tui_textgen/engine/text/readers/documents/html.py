@@ -60,7 +60,7 @@ def add_page(extract: Extract, file: File, markup: str, done: float = 0) -> None
 
 @dataclass
 class _Table:
-    cells: list[range] = field(default_factory=list)  # of paragraphs, without those that hold a table
+    cells: list[range] = field(default_factory=list)  # of paragraphs; empty for a cell that holds a table
     has_header: bool = False
 
 
@@ -111,8 +111,8 @@ class _Page:
             start, tables_seen = len(self.paragraphs), self._tables_seen
             yield from children
             self._end_block()
-            if tables_seen == self._tables_seen:
-                self._tables[-1].cells.append(range(start, len(self.paragraphs)))
+            end = len(self.paragraphs) if tables_seen == self._tables_seen else start
+            self._tables[-1].cells.append(range(start, end))
         elif tag == "a" and "href" in node.attributes:
             self._open_links += 1
             yield from children

@@ -1,6 +1,7 @@
 """Which elements of a page are not its text, by their tags, roles and classes."""
 
 import re
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -50,6 +51,7 @@ _BY_CLASS = _nouns(
 )
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _MARK = re.compile(r"\[[^\[\]]{1,20}\]|[\[({]?(?:\d{1,4}|[*†‡§]{1,3})[\])}]?")
+_MOST_TAGS_OF_MARK = 10
 _STANZA = {"stanza", "linegroup", "lg"}
 
 
@@ -63,7 +65,8 @@ def left_out_as(node: LexborNode, tag: str) -> str | None:
     if not attributes:
         return None
     for role in f"{attributes.get('role') or ''} {attributes.get('epub:type') or ''}".split():
-        if noun := _BY_ROLE.get(role.removeprefix("doc-")):
+        noun = _BY_ROLE.get(role.removeprefix("doc-"))
+        if noun and (noun, tag) != ("heading", "span"):  # a poem's first line may be its title
             return noun
     if tag in ("body", "main", "article"):
         return None
@@ -85,9 +88,8 @@ def _classes(attributes: dict[str, str | None]) -> list[str]:
 
 def _is_footnote_mark(node: LexborNode, tag: str) -> bool:
     """Two of: raised, linked, in brackets. A power is only raised, and a page reference only linked."""
-    inner = node.first_child
-    tags = {tag, inner.tag if inner else None}
     if tag == "a" and "#" not in (node.attributes.get("href") or ""):
         return False
-    text = node.text().strip()
-    return bool(_MARK.fullmatch(text)) and (tags >= {"a", "sup"} or not text.isdigit())
+    tags = [each.tag for each in islice(node.traverse(), _MOST_TAGS_OF_MARK)]
+    text = node.text().strip() if len(tags) < _MOST_TAGS_OF_MARK else ""
+    return bool(_MARK.fullmatch(text)) and ({"a", "sup"} <= set(tags) or not text.isdigit())

@@ -18,7 +18,7 @@ _TAG = re.compile(
 # Left open, these are copied into every later paragraph. They do not change the words.
 _FORMATTING = {"b", "big", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"}
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
-_CLOSED_BY_THE_NEXT = {"a", "dd", "dt", "li", "option", "p", "rb", "rp", "rt", "td", "th", "tr"}
+_CLOSED_BY_THE_NEXT = {"a", "dd", "dt", "li", "option", "p", "td", "th", "tr"}
 
 
 def parse(name: str, markup: str) -> LexborHTMLParser:
@@ -33,6 +33,8 @@ def parse(name: str, markup: str) -> LexborHTMLParser:
             return ""
         tag = "samp" if tag == "code" else tag  # the same, but not a formatting element
         is_empty = attributes.endswith(('"/', "'/", " /")) or attributes == "/"
+        if tag == "ruby":  # whose parts need no end tags
+            depth -= sum(open_tags.pop(part, 0) for part in ("rb", "rp", "rt"))
         if not (is_empty or tag in _VOID or tag in _CLOSED_BY_THE_NEXT):
             step = -min(1, open_tags[tag]) if slash else 1
             open_tags[tag] += step

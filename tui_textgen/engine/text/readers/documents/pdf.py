@@ -10,7 +10,8 @@ from contextlib import closing
 from tui_textgen.engine.errors import TextgenError, reason
 from tui_textgen.engine.text.decoding import NotTextError
 from tui_textgen.engine.text.readers.documents import pdf_worker
-from tui_textgen.engine.text.readers.documents.pdf_layout import Line, paragraphs
+from tui_textgen.engine.text.readers.documents.pdf_paragraphs import paragraphs
+from tui_textgen.engine.text.readers.documents.pdf_worker import Line
 from tui_textgen.engine.text.readers.file import Extract, File
 
 # What any PDF may cost, and how much more for each of its bytes. Books take a small part of this.
@@ -36,8 +37,8 @@ def read(file: File) -> Extract:
     if sum(not (each.isprintable() or each.isspace()) for each in sample) > len(sample) / 5:
         raise NotTextError(f"The fonts of {file.name} do not say which letters they show. {_OCR}")
     extract = Extract("a PDF")
-    if blank := pages.count([]):
-        extract.left_out["blank or scanned page"] = blank
+    extract.left_out["blank or scanned page"] = pages.count([])
+    extract.left_out["footnote mark"] = sum(line.marks for page in pages for line in page)
     extract.texts += paragraphs(pages, extract.left_out, file.reading.verbatim, file.progress)
     return extract
 
@@ -46,7 +47,7 @@ def _pages(file: File) -> Generator[list[Line]]:
     size, done = len(file.part.data), 0.0
     limits = _SECONDS + _SECONDS_A_BYTE * size, _MEMORY + _MEMORY_A_BYTE * size
     # -P keeps this folder, with its html.py, off the worker's path.
-    command = [sys.executable, "-P", pdf_worker.__file__, *map(str, limits)]
+    command = [sys.executable, "-P", pdf_worker.__file__, *map(str, limits), str(file.reading.verbatim)]
     with tempfile.TemporaryFile() as copy:
         copy.write(file.part.data)
         copy.seek(0)

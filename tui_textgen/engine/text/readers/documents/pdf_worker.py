@@ -14,11 +14,27 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 LOCKED, DAMAGED = 3, 4  # exit statuses; any other means that it ran past a limit
 _LINE = re.compile(r"[^\s\0][^\r\n\x02\ufffe]*[\x02\ufffe]?")  # the last two are a hyphen at a line's end
 _MARK = re.compile(r"(?<=[^\s\d]) ?\d{1,3}(?!\w)")
+
+
+@dataclass(eq=False)
+class Line:
+    """Positions are in points, and `baseline` rises up the page."""
+
+    text: str
+    left: float
+    right: float  # where its last character begins
+    baseline: float
+    size: float
+    is_bold: bool
+    marks: int  # how many raised numbers were taken out of it
+    page: int
 
 
 def main() -> None:
@@ -31,8 +47,7 @@ def main() -> None:
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
     threading.Thread(target=_watch, args=(seconds,), daemon=True).start()
-    status = _write_pages(data)
-    os._exit(status)
+    os._exit(_write_pages(data, verbatim=sys.argv[3] == "True"))  # a usual exit would race with the thread
 
 
 def _watch(seconds: float) -> None:
@@ -49,14 +64,15 @@ def _write(line: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def _write_pages(data: bytes) -> int:
+def _write_pages(data: bytes, verbatim: bool) -> int:
     import pypdfium2 as pdfium
 
     try:
         document = pdfium.PdfDocument(data)
         for index in range(len(document)):
             page = document[index]
-            _write(json.dumps([index / len(document), list(_lines(pdfium.raw, page.get_textpage()))]))
+            lines = _whole(_lines(pdfium.raw, page.get_textpage(), index, verbatim), verbatim)
+            _write(json.dumps([index / len(document), [list(vars(line).values()) for line in lines]]))
             page.close()
     except pdfium.PdfiumError as error:
         is_locked = error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
@@ -64,8 +80,7 @@ def _write_pages(data: bytes) -> int:
     return 0
 
 
-def _lines(api: Any, text_page: Any) -> Iterator[tuple[Any, ...]]:
-    """The fields of `pdf_layout.Line`."""
+def _lines(api: Any, text_page: Any, number: int, verbatim: bool) -> Iterator[Line]:
     page, matrix, x, y = text_page.raw, api.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
     font = ctypes.create_string_buffer(200)
     codes = (api.FPDFText_GetUnicode(page, index) for index in range(text_page.count_chars()))
@@ -85,7 +100,7 @@ def _lines(api: Any, text_page: Any) -> Iterator[tuple[Any, ...]]:
         api.FPDFText_GetFontInfo(page, index, font, len(font), None)
         return bool(re.search(rb"(?i)bold|black|medi|bx\d", font.value))
 
-    for line in _LINE.finditer(text):
+    def measured(line: re.Match[str]) -> Line:
         first, words = line.start(), line[0].rstrip()
         last = first + len(words) - 1
         middle = (first + last) // 2
@@ -93,13 +108,40 @@ def _lines(api: Any, text_page: Any) -> Iterator[tuple[Any, ...]]:
         places = [place(index) for index in samples]
         _, baseline, size = sorted(places, key=lambda each: each[2])[1]
         left, right = sorted([places[0][0], places[2][0]])
-        marks = []
-        for mark in _MARK.finditer(words):
-            _, height, own_size = place(first + mark.end() - 1)
-            if own_size < 0.85 * size and height > baseline + 0.15 * size:
-                marks.append(mark.span())
-        if math.isfinite(left + right + baseline + size):
-            yield words, left, right, baseline, round(size, 1), all(map(is_bold, samples)), marks
+        marks = 0
+        for mark in () if verbatim else list(_MARK.finditer(words))[::-1]:
+            if _is_raised(*place(first + mark.end() - 1)[1:], baseline, size):
+                words, marks = words[: mark.start()] + words[mark.end() :], marks + 1
+        words = (
+            re.sub("[\x02\ufffe]", "-", words).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+        )
+        return Line(words, left, right, baseline, round(size, 1), all(map(is_bold, samples)), marks, number)
+
+    for line in map(measured, _LINE.finditer(text)):
+        if line.text and math.isfinite(line.left + line.right + line.baseline + line.size):
+            yield line
+
+
+def _whole(pieces: Iterator[Line], verbatim: bool) -> list[Line]:
+    """PDFium may end a line at a raised or lowered character."""
+    lines = list(islice(pieces, 1))
+    for piece in pieces:
+        line = lines[-1]
+        is_level = abs(piece.baseline - line.baseline) < 0.6 * line.size
+        if not (is_level and 0 < piece.left - line.right < 3 * line.size):
+            lines.append(piece)
+            continue
+        is_mark = piece.text.isdigit() and _is_raised(piece.baseline, piece.size, line.baseline, line.size)
+        if is_mark and not verbatim:
+            line.marks += 1
+        else:
+            line.text += " " * piece.text[0].isalnum() + piece.text
+        line.right, line.marks = piece.right, line.marks + piece.marks
+    return lines
+
+
+def _is_raised(own_baseline: float, own_size: float, baseline: float, size: float) -> bool:
+    return own_size < 0.85 * size and own_baseline > baseline + 0.15 * size
 
 
 if __name__ == "__main__":

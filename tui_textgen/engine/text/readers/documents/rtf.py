@@ -14,7 +14,6 @@ _HEADING_STYLE = re.compile(r"\\s(\d+)\b[^;{}]{0,1000}? (?:heading ?\d?|title|su
 _REWRITTEN = {
     "cell": _TABLE,
     "nestcell": _TABLE,
-    "intbl": _TABLE,
     "line": _LINE_END,
     "field": "",  # or striprtf adds each link's address to its words
     "listtext": r"\*",  # which hides the rest of the group: here a bullet or a number
@@ -54,16 +53,22 @@ def _without_binary(data: bytes) -> bytes:
         if found.start() >= start:
             pieces.append(data[start : found.start()])
             start = found.end() + int(found[1])
-    return b"".join([*pieces, data[start:]]).rstrip(b"\0\r\n ")
+    return b"".join([*pieces, data[start:].rstrip(b"\0") if data.startswith(b"{\\") else data[start:]])
 
 
 def _marked(source: str) -> str:
     headings = set(_HEADING_STYLE.findall(source)) - {"0"}
+    in_table = False
 
     def rewritten(found: re.Match[str]) -> str:
+        nonlocal in_table
         word, number = found.groups()
         if word is None:  # an escaped backslash, or the digits of a picture
-            return found[0] if found[0] == "\\\\" else " "
+            return r"\'5c" if found[0] == "\\\\" else " "
+        if word in ("intbl", "pard", "row"):
+            in_table = word == "intbl"
+        if word == "par" and in_table:
+            return _TABLE + found[0]
         if (word == "s" and number in headings) or (word == "outlinelevel" and number != "9"):
             return _HEADING
         # striprtf's search for fonts is slow unless each is on a line of its own, and ends.

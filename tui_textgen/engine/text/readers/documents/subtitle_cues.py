@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_TIME = r"-?\d{1,9}(?::\d{1,9}){1,3}(?:[.,]\d{1,9})?"
-_TIMES = re.compile(rf"({_TIME}) *-{{1,2}} ?> *({_TIME})")
+_TIME = r"-?\d{1,9}:\d[\d:.,]{0,20}"  # loosely, so that a mistyped one is not learnt as speech
+_TIMES = re.compile(rf"({_TIME})[\d ]{{0,9}}-- ?> *({_TIME})")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)? ([^<>]*)>")
 _RUBY = re.compile(r"<rt\b[^<>]*>[^<]*")
 # A tag opens with a letter or is a time, so "1 < 2" and "<3" are speech.
@@ -66,6 +66,5 @@ def _lines(text: str) -> list[str]:
 
 
 def _seconds(time: str) -> float:
-    return sum(
-        float(part) * 60.0**place for place, part in enumerate(time.replace(",", ".").split(":")[::-1])
-    )
+    parts = re.findall(r"\d+(?:\.\d+)?", time.replace(",", "."))
+    return sum(float(part) * 60.0**place for place, part in enumerate(reversed(parts)))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 
-from tui_textgen.engine.formatting import counted
+from tui_textgen.engine.formatting import counted, some_of
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.authors import check_authors, named_authors
@@ -15,6 +15,8 @@ from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.layout import Layout, detect_layout
 from tui_textgen.engine.text.readers.file import Content
 from tui_textgen.engine.text.rope import Rope
+
+_IN_EVERY_MESSAGE = {"timestamp": "times", "sender name": "names"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,13 +86,24 @@ def _notice(
     if document.column and not reading.column:
         notice += f", by its column {document.column} (--column chooses another)"
     elif authors and set(document.contents) == {"messages"}:
-        notice += f": {counted(authors.total(), 'message')} by {counted(len(authors), 'author')}"
+        notice += f": {_messages(authors, reading)}"
     elif authors:
         notice += f" with {counted(len(authors), 'speaker')}"
     if not left_out:
         return f"{notice}."
-    counts = ", ".join(_counted(count, noun) for noun, count in left_out.most_common())
-    return f"{notice}. Left out: {counts} (--verbatim keeps them)."
+    uncounted = [plural for noun, plural in _IN_EVERY_MESSAGE.items() if noun in left_out]
+    counts = [
+        _counted(count, noun) for noun, count in left_out.most_common() if noun not in _IN_EVERY_MESSAGE
+    ]
+    return f"{notice}. Left out: {', '.join(uncounted + counts)} (--verbatim keeps them)."
+
+
+def _messages(authors: Counter[str], reading: ReadOptions) -> str:
+    total = counted(authors.total(), "message")
+    if not reading.author:
+        return f"{total} by {counted(len(authors), 'author')}"
+    chosen = sorted(named_authors(reading.author, authors))
+    return f"{sum(authors[name] for name in chosen):,} of {total}, by {some_of(chosen, 3)}"
 
 
 def _counted(count: int, noun: str) -> str:

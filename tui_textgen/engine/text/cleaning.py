@@ -115,12 +115,7 @@ def split_lines(text: str) -> list[str]:
 
 
 def clean_lines(text: str) -> list[str]:
-    text = clean(text)
-    if text.endswith("\n") and not any(end in text for end in "\v\f\x85\u2028\u2029"):
-        lines = list(map(str.strip, text[:-1].split("\n")))  # quicker than looking for every kind of line end
-        if "\r" not in text or "\r" not in "".join(lines):
-            return lines
-    return list(map(str.strip, split_lines(text)))
+    return list(map(str.strip, split_lines(clean(text))))
 
 
 def word_blocks(text: str) -> Iterator[str]:

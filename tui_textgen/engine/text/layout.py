@@ -14,7 +14,9 @@ UNSPACED = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\u3001-\u303f\uff01-\uff60ー]"
 )
 _CLOSED = regex.compile(r"""(?r)[\p{Sentence_Terminal}…」』][\s"'’”“»«)\]）_*]*$""")
-_STOP = regex.compile(r"""\p{Sentence_Terminal}["'’”»)\]]*(?:\s|$)|[。！？]|．(?!\d)""")
+_STOP = regex.compile(
+    r"""\p{Sentence_Terminal}["'’”»)\]]*(?:\s|$|(?<=(?:[a-z]{2}|\d{4})\.)[\[*])|[。！？]|．(?!\d)"""
+)
 _CODE = re.compile(
     r"[{}]$|\);$|^(?:def \w+\(|import [\w.]+;?$|#include|[\w.\[\]]+ ?[-+:]?= ?[^=\s]|[\w.]+\(.*\)$)"
 )

@@ -1,11 +1,12 @@
 """Lines to paragraphs or stanzas, with hard wraps undone."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise, takewhile
+from itertools import chain, groupby, pairwise
+from math import ceil
 
 from tui_textgen.engine.text.layout import UNSPACED, Layout, is_closed, is_wrapped
 
-_USUAL_LINES = 200  # a paragraph of more is not held whole, as it may be the whole file
+_NEVER = 1 << 29  # no line is so long
 
 
 def paragraphs(lines: Iterable[str], layout: Layout) -> Iterator[str]:
@@ -13,36 +14,27 @@ def paragraphs(lines: Iterable[str], layout: Layout) -> Iterator[str]:
     if layout.split == "lines":
         yield from filter(None, lines)
         return
-    full = 0 if layout.split == "paragraphs" else 0.6 * layout.wrap if layout.wrap else float("inf")
     join = _join_chars if layout.tokens == "chars" else " ".join
-    remaining = iter(lines)
-    for first in filter(None, remaining):
-        rest = takewhile(bool, remaining)
-        own = [first, *islice(rest, _USUAL_LINES)]
-        if len(own) == 1:
-            yield first
-        elif layout.split == "stanzas":
-            own += rest
-            yield join(own) if is_wrapped(own, layout.wrap) else "\n".join(own)
-        elif len(own) <= _USUAL_LINES and min(map(len, own[:-1])) >= full:
-            yield join(own)
-        else:
-            yield from map(join, _runs(chain(own, rest), full, bool(layout.wrap)))
-
-
-def _runs(lines: Iterable[str], full: float, is_wrapped_text: bool) -> Iterator[list[str]]:
-    """A line runs on if it is full, or if the next begins in lower case."""
+    if layout.split == "stanzas":  # a book of verse has prose too, in its preface and notes
+        for stanza in (list(own) for filled, own in groupby(lines, bool) if filled):
+            yield join(stanza) if is_wrapped(stanza, layout.wrap) else "\n".join(stanza)
+        return
+    full = 0 if layout.split == "paragraphs" else ceil(0.6 * layout.wrap) if layout.wrap else _NEVER
     held: list[str] = []
+    last = ""
     for line in lines:
-        if (
-            held
-            and len(held[-1]) < full
-            and not (line[0].islower() and (is_wrapped_text or not is_closed(held[-1])))
-        ):
-            yield held
-            held = []
-        held.append(line)
-    yield held
+        if not line:
+            if held:
+                yield join(held)
+                held = []
+        elif len(last) >= full or not held or (line[0].islower() and (layout.wrap or not is_closed(last))):
+            held.append(line)
+        else:
+            yield join(held)
+            held = [line]
+        last = line
+    if held:
+        yield join(held)
 
 
 def _join_chars(lines: Iterable[str]) -> str:

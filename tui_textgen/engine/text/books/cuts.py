@@ -19,7 +19,7 @@ class Cut(NamedTuple):
     replacement: str = ""
     # A cut in doubt is made only if the rest of the text bears it out.
     in_doubt: bool = False
-    number: int = 0  # of a heading
+    number: int = 0  # of a heading or a footnote
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,7 +53,7 @@ def windows(text: Rope) -> Iterator[Window]:
         first = max(0, start - _LOOK_BACK)
         before, after = "" if start else "\n\n", "" if start + _WINDOW + REACH < len(text) else "\n\n"
         stretch = "".join([before, *text.pieces(first, start + _WINDOW + REACH), after])
-        if "\n" not in stretch[2:-2]:
+        if stretch.find("\n", 2, -2) < 0:
             stretch = stretch.replace("\r", "\n")
         yield Window(stretch, first - len(before), start - first, start - first + len(before) + _WINDOW)
 

@@ -24,7 +24,7 @@ HEADING, SCENE_HEADING = "heading", "scene heading"
 
 _ROW = r"(?:(?:[-=*~_#＊☆★◆◇※•][^\S\n]*+){3,}+|[⁂❦][^\S\n]*+)(?=\n)"
 # Most lines are passed over here, with no Python run for them.
-_CANDIDATE = rf"""(?x)\n(?![a-zа-я“"‘«–])(?P<blanks>(?:[^\S\n]*+\n)++)?+[^\S\n]*+(?![a-zа-я“"‘«–])(?=
+_CANDIDATE = rf"""(?x)\n(?=[^a-zа-я“"‘«–])(?>(?P<blanks>\s{{0,99}}\n)|)[^\S\n]*+(?=[^a-zа-я“"‘«–\n])(?=
         (?P<row>{_ROW})
       | (?P<marked>==[^\n]{{1,200}}==[^\S\n]*\n|\#{{1,6}}\ )
       | [A-ZÀ-ÞА-Я\d](?:[^a-zа-я\n]{{3}}|[^a-zа-я\n]*+\n) | [第卷序終楔目]
@@ -81,7 +81,7 @@ def find_headings(window: Window, speakers: Container[str]) -> Iterator[Cut]:
             follows_heading = 0 <= found.start() - last_heading < 3
             cut = _opening(_Place(text, start), before, blanks, follows_heading, speakers)
         else:
-            cut = _inner(start, line, bool(speakers)) if is_closed(before) or start - done < 9 else None
+            cut = _inner(start, line, is_closed(before) or start - done < 9, bool(speakers))
         if cut:
             yield cut
             if not cut.in_doubt:
@@ -123,8 +123,10 @@ def _marked(text: str, start: int, line: str, blanks: int) -> Cut | None:
     return None if len(line) > 200 or (line.startswith("# ") and is_comment) else _heading(start, end)
 
 
-def _inner(start: int, line: str, is_play: bool) -> Cut | None:
+def _inner(start: int, line: str, after_stop: bool, is_play: bool) -> Cut | None:
     """A heading with no blank line above it."""
+    if not (after_stop or (is_play and is_scene(line))):
+        return None
     is_running_title = is_play and line.isupper() and line[-1].isalnum() and line.count(" ") > 1
     if len(line) < 80 and (is_running_title or numbered_heading(line)):
         return _heading(start, start + len(line), line)
@@ -188,7 +190,8 @@ def _title_end(place: _Place, speakers: Container[str]) -> int:
         return end
     if not is_closed(first):
         return title.end if is_title(first) or (first[-1].isalnum() and _is_body(title.following)) else end
-    return title.end if is_title(first) and (len(place.lines) > 1 or len(first.split()) > 1) else end
+    may_be_closed = not place.lines[0][0].isdecimal() and (len(place.lines) > 1 or " " in first)
+    return title.end if may_be_closed and is_title(first) else end
 
 
 def _is_unnumbered(place: _Place, blanks: int, follows_heading: bool, is_first: bool) -> bool:

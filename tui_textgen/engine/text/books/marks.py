@@ -74,8 +74,12 @@ def has_song_label(lines: list[str]) -> bool:
 def confirm_marks(cuts: list[Cut]) -> list[Cut]:
     """`word[4]` may be code, and `[Mira]` anything. They go if the text has plainer cases of their kind."""
     plain = [cut.kind for cut in cuts if not cut.in_doubt]
-    doubtful = sum(cut.in_doubt and cut.kind == FOOTNOTE_MARK for cut in cuts)
-    trusted = {FOOTNOTE_MARK: 3 * plain.count(FOOTNOTE_MARK) >= doubtful, SONG_LABEL: SONG_LABEL in plain}
+    numbers = [cut.number for cut in cuts if cut.in_doubt and cut.kind == FOOTNOTE_MARK]
+    count_up = len(set(numbers)) >= max(5, 0.8 * len(numbers))  # as indexes seldom do
+    trusted = {
+        FOOTNOTE_MARK: count_up or 3 * plain.count(FOOTNOTE_MARK) >= len(numbers),
+        SONG_LABEL: SONG_LABEL in plain,
+    }
     return [cut for cut in cuts if not cut.in_doubt or trusted[cut.kind]]
 
 
@@ -101,7 +105,7 @@ def _brackets(window: Window, is_play: bool) -> Iterator[Cut]:
             and re.search(_AFTER_WORD, before)
             and not re.match(_GOES_ON_AS_CODE, rest)
         ):
-            yield Cut(start, end, FOOTNOTE_MARK, in_doubt=True)
+            yield Cut(start, end, FOOTNOTE_MARK, in_doubt=True, number=int(found[0][1:].partition("]")[0]))
 
 
 def _insert(text: str, start: int, end: int, kind: str) -> Cut:
@@ -127,11 +131,16 @@ def _stars(window: Window) -> Iterator[Cut]:
         paragraph = re.split(r"\n\s*\n", text[max(0, start - 1000) : start])[-1]
         if re.search(r"(?<![^\s(“\"])\*+\w", paragraph):  # it closes *emphasis*
             continue
-        notes = list(re.compile(_STARRED_NOTE).finditer(text, end, end + _NOTE_REACH))
-        if notes or re.compile(_STAR_ENDS_SENTENCE).match(text, start):
+        notes = re.compile(_STARRED_NOTE).finditer(text, end, end + _NOTE_REACH)
+        own = next((note for note in notes if note[1].replace(" ", "") == star[0].replace(" ", "")), None)
+        if own:
+            yield Cut(*own.span(1), "")
+        if (
+            own
+            or (star[0] != "*" and not before[0][0].isalpha())
+            or re.compile(_STAR_ENDS_SENTENCE).match(text, start)
+        ):
             yield Cut(start - len(before[1] or ""), end, FOOTNOTE_MARK)
-            own = [note for note in notes if note[1].replace(" ", "") == star[0].replace(" ", "")]
-            yield from (Cut(*note.span(1), "") for note in own[:1])
 
 
 def _aozora(window: Window) -> Iterator[Cut]:

@@ -19,7 +19,7 @@ _TITLE = "(?i:mrs?|ms|dr|st|mme|mlle|rev|prof|capt|sra?)"
 _NAME_WORD = rf"(?:{_TITLE}\.|[MK1-9]\.(?=\ \w\w)|[\w'’-]{{1,25}}+)"
 _ASIDE = r"(?:\[[^\[\]]*+\]?|\([^()]*+\)?)"
 _CUE = re.compile(
-    rf"""(?P<indent>\s*+)[_*]*+(?P<name>(?![a-zа-я\W]){_NAME_WORD}(?:,?\ (?:&\ )?{_NAME_WORD}){{0,4}}?)[_*]*+
+    rf"""(?P<indent>\s*+)[_*]*+(?P<name>(?![a-zа-я\W]){_NAME_WORD}(?:,?\ \ ?(?:&\ ?)?{_NAME_WORD}){{0,4}}?)[_*]*+
     (?:\ ?(?P<aside>{_ASIDE})(?P<aside_mark>[.:])?
       |\ ?(?P<mark>[:：]|\.(?:\ ?(?:—|--))?)(?![.\d])[_*]*+|\s*$)
     (?:\s*$|(?:\s+|(?<=[：—\])-]))(?P<speech>\S.*))""",
@@ -27,7 +27,7 @@ _CUE = re.compile(
 )
 _LOG_LEVEL = "info|debug|warn|warning|error|trace|fatal"
 _NO_NAME = rf"{ROMAN}|[\d ]+|{_TITLE}|(?i:yes|no|oh|ok|note|nb|ps|todo|{_LOG_LEVEL})"
-_BRACKETS = r"\[(?:[^\[\]]*+\]|[^\[\]\n]*+)[.:]?"
+_BRACKETS = r"_?\[(?:[^\[\]]*+\]|[^\[\]\n]*+)_?[.:]?"
 _PARENTHESES = r"(?m)(?:\A|(?<=[.!?…]))\s*+\([^()]*+\)\.?|^ *+\([^()]*+\)\.?$|\([^()]*+(?<=\.)\)"
 _PLAIN_PARENTHESES = r"\A\([^()]*+\)\.?(?=\s*\Z)|\([A-Z ]{5,30}\)|\((?i:laugh|applau|inaud)[^()]{0,20}\)"
 _ENTRANCE = r"(?:[A-Z][^.\n]{0,60}\. ){0,2}(?:Enter|Re-enter|Exit|Exeunt|Manet|Manent)\b(?![,!?])"
@@ -187,7 +187,7 @@ def _passages(lines: list[str], cues: dict[int, re.Match[str]]) -> Iterator[Spee
             yield Speech(name, "\n".join(held))
             aside = found["aside"] or ""
             opening = f"[{aside[1:-1]}]" if aside.endswith(")") else aside
-            name, held = found["name"], [f"{opening} {found['speech'] or ''}".strip()]
+            name, held = " ".join(found["name"].split()), [f"{opening} {found['speech'] or ''}".strip()]
         elif line in (NEW_SCENE, NEW_SECTION):
             yield Speech(name, "\n".join(held))
             name, held = line, []

@@ -20,7 +20,7 @@ from tui_textgen.engine.text.books.plays import (
 from tui_textgen.engine.text.books.typesetting import (
     find_broken_words,
     find_ligatures,
-    has_broken_words,
+    is_typeset,
     mend_words,
 )
 from tui_textgen.engine.text.cleaning import split_lines, without_licences
@@ -67,7 +67,7 @@ def read_book(text: Rope, reading: ReadOptions, progress: Progress) -> Book:
     if not (style or in_stanzas or has_sentences(lines) or has_song_label(lines)):
         return Book(text, left_out)  # a list
 
-    cuts = _find_cuts(text, style, in_stanzas, has_broken_words(lines), progress)
+    cuts = _find_cuts(text, style, in_stanzas, is_typeset(lines), progress)
     if style:
         marks = {HEADING: NEW_SECTION, SCENE_HEADING: NEW_SCENE, "cast list": NEW_SECTION}
         cuts = [
@@ -85,7 +85,7 @@ def read_book(text: Rope, reading: ReadOptions, progress: Progress) -> Book:
 
 
 def _find_cuts(
-    text: Rope, style: Style | None, in_stanzas: bool, is_hyphenated: bool, progress: Progress
+    text: Rope, style: Style | None, in_stanzas: bool, typeset: bool, progress: Progress
 ) -> list[Cut]:
     headings: list[Cut] = []
     marks: list[Cut] = []
@@ -93,11 +93,13 @@ def _find_cuts(
     for window in windows(text):
         progress(_ACTIVITY, max(0, window.offset) / len(text))
         headings += _placed(find_headings(window, style or ()), window)
-        marks += _placed([*find_marks(window, bool(style)), *find_ligatures(window)], window)
+        marks += _placed(find_marks(window, bool(style)), window)
+        if typeset:
+            marks += _placed(find_ligatures(window), window)
         if in_stanzas:
             marks += _placed(find_bare_labels(window), window)
         else:
-            broken_words += _placed(find_broken_words(window, is_hyphenated), window)
+            broken_words += _placed(find_broken_words(window, typeset), window)
     if broken_words and detect_layout(text, ReadOptions()).split != "sentences":
         broken_words = []  # a line of a list or a chat may end in a dash
     return without_overlaps(

@@ -69,7 +69,7 @@ _LETTERS = re.compile(r"[^\W\d]+")
 _WORD = re.compile(r"[^\W\d_][\w'’-]*")
 _SMALL_WORDS = frozenset(
     """a an the of in on at to for and or but by with from into upon as over under through without
-    de la le les du des et à el los las del y der die das und von im и в на о""".split()  # noqa: SIM905
+    de la le les du des et à el los las del y der die das und von im""".split()  # noqa: SIM905
 )
 
 
@@ -96,7 +96,7 @@ def numbered_heading(text: str) -> re.Match[str] | None:
 
 def is_section(line: str) -> bool:
     """Such as `Preface`."""
-    return re.fullmatch(_SECTION, line) is not None and not line[0].islower()
+    return re.fullmatch(_SECTION, line) is not None and not line.split()[-1][0].islower()
 
 
 def is_scene(text: str) -> bool:

@@ -19,19 +19,23 @@ _CONJUNCTIONS = ("and", "or", "und", "oder", "et", "ou", "и", "или")  # as i
 _CHARS_PER_BREAK = 10_000  # with fewer breaks than this, lines were wrapped only at true hyphens
 
 
+def is_typeset(lines: list[str]) -> bool:
+    """Whether a sample of a text has ligatures, or words broken at line ends."""
+    text = "\n".join(lines)
+    return any(map(text.__contains__, _LIGATURES)) or any(
+        line.endswith(_HYPHENS) and line[-2:-1].isalpha() for line in lines
+    )
+
+
 def find_ligatures(window: Window) -> Iterator[Cut]:
-    if any(letter in window.text for letter in _LIGATURES):
-        yield from (Cut(*found.span(), "", _LIGATURES[found[0]]) for found in window.matches(_LIGATURE))
+    for letter, plain in _LIGATURES.items():
+        yield from (Cut(*found.span(), "", plain) for found in window.matches_at(letter, letter))
 
 
-def has_broken_words(lines: list[str]) -> bool:
-    return any(line.endswith(_HYPHENS) and line[-2:-1].isalpha() for line in lines)
-
-
-def find_broken_words(window: Window, is_hyphenated: bool) -> Iterator[Cut]:
+def find_broken_words(window: Window, is_typeset: bool) -> Iterator[Cut]:
     """Each is replaced by the word on one line, still with its hyphen, after a tab that marks the break."""
     text = window.text
-    for hyphen in filter(text.__contains__, [_SOFT_HYPHEN, *_HYPHENS * is_hyphenated]):
+    for hyphen in filter(text.__contains__, [_SOFT_HYPHEN, *_HYPHENS * is_typeset]):
         for found in window.matches(hyphen + _BREAK):
             head = _LAST_WORD.search(text, max(0, found.start() - 40), found.start())
             if head and found[1][0].lower() != found[1][0].upper():  # scripts without case are not hyphenated

@@ -347,6 +347,11 @@ def test_a_transcript_needs_no_scenes():
     assert body_of(text).authors == {"HOST": 2, "GUEST": 1}
 
 
+def test_a_colour_code_is_no_stage_direction():
+    play = sample("books/play.txt").replace("Then stand,", "\x1b[1mThen stand,\x1b[0m")
+    assert items(play) == SAMPLES["books/play.txt"]
+
+
 def test_asking_for_an_author_makes_a_pasted_chat_a_transcript():
     assert items("mira: coming?\nben: yes\nmira: good\nben: at the gate\n", author="ben") == [
         "yes",
@@ -453,7 +458,7 @@ def test_dickinsons_stanzas_are_the_items_and_her_prefaces_are_unwrapped(data):
     assert body_of(path).layout.is_verse
     stanzas = items(path, split="stanzas")
     assert stanzas[stanzas.index(next(s for s in stanzas if s.startswith("Success is"))) + 1].count("\n") == 3
-    assert not [stanza for stanza in stanzas if re.search(r"[^\n]{55}\n[a-z]|^[IVXL]+\.$", stanza)]
+    assert not [stanza for stanza in stanzas if re.search(r"\n[a-z]|^[IVXL]+\.$", stanza)]
 
 
 @pytest.mark.parametrize("name", ["lines/names.txt", "lines/smiles_hiv.txt", "ptb/ptb.train.txt"])

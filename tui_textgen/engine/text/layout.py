@@ -52,6 +52,8 @@ def is_wrapped(lines: list[str], width: int | None = None) -> bool:
     """Whether one paragraph is hard-wrapped prose: its lines are full, and break in mid-sentence."""
     if len(lines) < 2:
         return False
+    if lines[0].startswith("[") and lines[-1].endswith("]") and "]" not in lines[0]:  # an editor's note
+        return True
     longest = max(map(len, lines))
     full = sum(len(line) + len(after.partition(" ")[0]) >= 0.85 * longest for line, after in pairwise(lines))
     if full < 0.8 * (len(lines) - 1) or longest < (0.8 * width if width else _NARROWEST_PROSE):

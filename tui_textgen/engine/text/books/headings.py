@@ -71,6 +71,7 @@ def find_headings(window: Window, speakers: Container[str]) -> Iterator[Cut]:
         line = text[start : text.find("\n", start)].rstrip()
         before = text[max(0, found.start() - _LONGEST) : found.start()].rstrip()
         blanks = (found["blanks"] or "").count("\n")
+        cut: Cut | None
         if found["row"]:
             cut = _row(text, start, line, before, blanks)
         elif found["marked"]:

@@ -19,7 +19,8 @@ _TITLE = "(?i:mrs?|ms|dr|st|mme|mlle|rev|prof|capt|sra?)"
 _NAME_WORD = rf"(?:{_TITLE}\.|[MK1-9]\.(?=\ \w\w)|[\w'’-]{{1,25}}+)"
 _ASIDE = r"(?:\[[^\[\]]*+\]?|\([^()]*+\)?)"
 _CUE = re.compile(
-    rf"""(?P<indent>\s*+)[_*]*+(?P<name>(?![a-zа-я\W]){_NAME_WORD}(?:,?\ \ ?(?:&\ ?)?{_NAME_WORD}){{0,4}}?)[_*]*+
+    rf"""(?P<indent>\s*+)[_*]*+
+    (?P<name>(?![a-zа-я\W]){_NAME_WORD}(?:,?\ \ ?(?:&\ ?)?{_NAME_WORD}){{0,4}}?)[_*]*+
     (?:\ ?(?P<aside>{_ASIDE})(?P<aside_mark>[.:])?
       |\ ?(?P<mark>[:：]|\.(?:\ ?(?:—|--))?)(?![.\d])[_*]*+|\s*$)
     (?:\s*$|(?:\s+|(?<=[：—\])-]))(?P<speech>\S.*))""",
@@ -27,7 +28,8 @@ _CUE = re.compile(
 )
 _LOG_LEVEL = "info|debug|warn|warning|error|trace|fatal"
 _NO_NAME = rf"{ROMAN}|[\d ]+|{_TITLE}|(?i:yes|no|oh|ok|note|nb|ps|todo|{_LOG_LEVEL})"
-_BRACKETS = r"_?\[(?:[^\[\]]*+\]|[^\[\]\n]*+)_?[.:]?"
+# Older editions leave the bracket open. One after an escape character begins a colour code.
+_BRACKETS = r"_?\[(?<!\x1b\[)(?:[^\[\]]*+\]|_?[A-Z][^\[\]\n]*+)_?[.:]?"
 _PARENTHESES = r"(?m)(?:\A|(?<=[.!?…]))\s*+\([^()]*+\)\.?|^ *+\([^()]*+\)\.?$|\([^()]*+(?<=\.)\)"
 _PLAIN_PARENTHESES = r"\A\([^()]*+\)\.?(?=\s*\Z)|\([A-Z ]{5,30}\)|\((?i:laugh|applau|inaud)[^()]{0,20}\)"
 _ENTRANCE = r"(?:[A-Z][^.\n]{0,60}\. ){0,2}(?:Enter|Re-enter|Exit|Exeunt|Manet|Manent)\b(?![,!?])"

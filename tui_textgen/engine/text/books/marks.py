@@ -17,7 +17,7 @@ _NOTE = r"(?:[1-9]\d{0,2}|[A-Za-z*†]|(?:note|nb|n)\ \d\d?)"
 _REQUEST = r"""[a-z ]{4,24}\ needed | edit | (?:by\ |according\ to\ )?wh[a-z]{1,3}\?
     | réf\.\ nécessaire | cita\ requerida"""
 _BRACKET = rf"""(?x)\[(?:
-        (?P<picture>(?i:illustration|picture|image|ilustración|abbildung|frontispiece)
+        (?P<picture>(?i:illustration|picture|ilustración|abbildung|frontispiece)
             (?:[:.](?:[^\[\]]|\[[^\[\]]{{0,99}}\]){{0,1500}}+)?)
       | (?P<page>(?:Pg|Page)\ \d+)
       | (?P<request>{_REQUEST})

@@ -214,7 +214,8 @@ def test_any_text_is_learnt_whole(text, split, tokens, prompt):
             sampled = tt.generate(
                 tt.NgramModel(corpus), 5, prompt=prompt, method="thermal", max_tokens=8, seed=1
             )
-        assert not any(c in s.text for s in sampled for c in "\x1b\n\r\x00")
+        barred = "\x1b\r\x00" + ("" if corpus.tokenizer.layout.keeps_line_ends else "\n")
+        assert not any(c in s.text for s in sampled for c in barred)
 
 
 @pytest.mark.parametrize("name", BUNDLED)

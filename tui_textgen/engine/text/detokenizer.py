@@ -46,7 +46,9 @@ class Detokenizer:
     def write(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt = NO_PROMPT) -> list[str]:
         """The text of each sentence, `ids[offsets[i]:offsets[i + 1]]`, which begins with the prompt."""
         # Joining and splitting once is twice as quick as joining each sentence.
-        return list(map(str.strip, "".join(self.pieces(ids, offsets, ended, prompt)).split(_END)[:-1]))
+        texts = "".join(self.pieces(ids, offsets, ended, prompt)).split(_END)
+        texts.pop()
+        return list(map(str.strip, texts))
 
     def pieces(self, ids: Ints, offsets: Ints, ended: Bools, prompt: Prompt) -> list[str]:
         """The text that each token adds. After each sentence come its full stop, closers and `_END`."""
@@ -56,7 +58,7 @@ class Detokenizer:
         attached[starts] = True
         stops = ended & (lengths > len(prompt.ids) * prompt.closed)
         stops[stops] = rules.takes_stop(ids, offsets[:-1][stops], offsets[1:][stops])
-        written = self.spellings.take(np.insert(2 * ids + attached, offsets[1:], stops - 2))
+        written = self.spellings[np.insert(2 * ids + attached, offsets[1:], stops - 2)]
         marks = rules.marks.take(ids)
         for position in range(len(prompt.ids)):
             written[starts + np.arange(len(starts)) + position] = "" if position else prompt.text
@@ -91,7 +93,7 @@ class Detokenizer:
             if (fix := fix_for(cases[first:last])) is None:
                 continue
             for mark in fix.dropped:
-                token = where[first + mark]
+                token = where.item(first + mark)
                 place = token + sentence  # each earlier sentence has one piece more than tokens
                 if token + 1 < end and words[after := ids[token + 1]]:
                     parts_words = token > start and words[ids[token - 1]] and not attaches_left[after]
@@ -99,7 +101,7 @@ class Detokenizer:
                         pieces[place + 1] = " " + pieces[place + 1].lstrip()
                 pieces[place] = ""
             for mark, closers in fix.inserted:
-                place = where[first + mark] + sentence
+                place = where.item(first + mark) + sentence
                 pieces[place] = closers + pieces[place]
             if fix.opening:
                 pieces[start + sentence] = fix.opening + pieces[start + sentence]
@@ -112,9 +114,10 @@ class Detokenizer:
         firsts = where - ~OPENS[marks[where]]  # a mark goes with the token on its inner side
         alone = self.rules.is_unpaired(ids.take(firsts, mode="clip"), ids.take(firsts + 1, mode="clip"))
         alone &= np.where(firsts < where, ~first, where + 1 < np.repeat(offsets[1:], counts))
-        for index in np.flatnonzero((marks[where] == _APOSTROPHE) & ~first).tolist():
-            after = -1 if trailing[index] else ids[where[index] + 1]
-            alone[index] |= self._may_be_apostrophe(ids[where[index] - 1], after)
+        singles = np.flatnonzero((marks[where] == _APOSTROPHE) & ~first)
+        afters = np.where(trailing[singles], -1, ids.take(where[singles] + 1, mode="clip"))
+        befores = ids[where[singles] - 1]
+        alone[singles] |= np.fromiter(map(self._may_be_apostrophe, befores.tolist(), afters.tolist()), bool)
         flags = first * balance.FIRST + trailing * balance.TRAILING + alone * balance.MAY_STAND_ALONE
         return np.asarray(flags, np.uint8)
 

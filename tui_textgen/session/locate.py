@@ -9,8 +9,14 @@ from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.text.tokens import QUOTE_NAMES
 from tui_textgen.session.pages import shown
 
-# What reading leaves out between two tokens: spaces, italics marks, colour codes and invisible characters.
-_GAP = r"(?:[\s_\xad\u200b\ufeff]|␛\[[0-9;]*m)*"
+# What reading leaves out between two tokens: spaces, italics marks, colour codes and invisible characters,
+# footnote marks, stage directions and ruby readings.
+_GAP = (
+    r"(?:[\s_*\xad\u200b\ufeff｜]|␛\[[0-9;]*m|\[[^\[\]]{0,1500}\]|\([^()]{0,300}\)|《[^《》]{0,99}》|［＃[^］]{0,300}］"
+    r"|(?<=\n)(?:Enter|Exit|Exeunt)\b[^\n]*+)*"
+)
+_HYPHENATION = r"(?:[-‐\xad]\s*\n\s*)?"
+_LIGATURES = {unicodedata.normalize("NFKC", ligature): ligature for ligature in "ﬃﬄﬀﬁﬂ"}
 _OVERLAP = 3000  # a run may cross onto the next page
 
 
@@ -32,5 +38,7 @@ def search_pages(
 def _spellings(token: str) -> str:
     if token in QUOTE_NAMES:
         return f"[{''.join(quote for quote, names in QUOTE_NAMES.items() if token in names)}]"
-    forms = {re.escape(unicodedata.normalize(form, token)) for form in ("NFC", "NFD")}
-    return re.sub("['’ʼ]", "['’ʼ]", f"(?:{'|'.join(sorted(forms))})")
+    forms = {unicodedata.normalize(form, token) for form in ("NFC", "NFD")}
+    forms.add(re.sub("|".join(_LIGATURES), lambda letters: _LIGATURES[letters[0]], token))
+    spelt = (_HYPHENATION.join(map(re.escape, form)) for form in sorted(forms))
+    return re.sub("['’ʼ]", "['’ʼ]", f"(?:{'|'.join(spelt)})")

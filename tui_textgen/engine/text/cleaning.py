@@ -68,10 +68,6 @@ def without_licences(text: Rope) -> tuple[Rope, int]:
     return CutRope(text, [*cuts, (position, len(text), "\n\n")], without=b"_"), len(cuts)
 
 
-def without_boilerplate(text: Rope) -> Rope:
-    return without_licences(text)[0]
-
-
 def _book_end(text: Rope, start: int) -> int:
     for first, last in CutRope.stretches_with(text, (b"Gutenberg", b"GUTENBERG"), start):
         at = max(start - 1, first - 100)

@@ -12,8 +12,9 @@ from tui_textgen.engine.formatting import some_of
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.authors import named_authors
+from tui_textgen.engine.text.books.reading import LICENCE
 from tui_textgen.engine.text.bundled import BUNDLED
-from tui_textgen.engine.text.cleaning import FILE_BREAK, SOURCE_BREAK, without_boilerplate
+from tui_textgen.engine.text.cleaning import FILE_BREAK, SOURCE_BREAK, without_licences
 from tui_textgen.engine.text.decoding import LANGUAGE_SAMPLE, NotTextError, language_of
 from tui_textgen.engine.text.document import Document, Origin
 from tui_textgen.engine.text.readers import tables
@@ -127,7 +128,7 @@ def _document(sources: Sequence[str], by_source: list[list[_Read]], reading: Rea
     return replace(
         document,
         kinds=tuple(dict.fromkeys(extract.kind for extract in extracts)),
-        left_out=dict(sum((extract.left_out for extract in extracts), Counter())),
+        left_out=dict(sum((extract.left_out for extract in extracts), Counter(document.left_out))),
         authors=dict(authors),
     )
 
@@ -168,6 +169,7 @@ def _joined(sources: Sequence[str], by_source: list[list[Document]], reading: Re
     documents = [document for own in by_source for document in own]
     few = len(documents) <= _MAX_LAYOUTS
     contents: list[Content] = []
+    left_out: Counter[str] = Counter()
 
     def pieces() -> Iterator[str]:
         for own in by_source:
@@ -180,7 +182,10 @@ def _joined(sources: Sequence[str], by_source: list[list[Document]], reading: Re
                     if contents:
                         yield f"{FILE_BREAK if before else SOURCE_BREAK}\n\n"
                     contents.extend(document.contents)
-                text = document.text if reading.verbatim else without_boilerplate(document.text)
+                text = document.text
+                if "text" in document.contents and not reading.verbatim:
+                    text, count = without_licences(text)
+                    left_out[LICENCE] += count
                 for piece in text.pieces():
                     yield piece.replace(SOURCE_BREAK, "").replace(FILE_BREAK, "")
                 yield "\n\n"
@@ -198,4 +203,5 @@ def _joined(sources: Sequence[str], by_source: list[list[Document]], reading: Re
         notices=tuple(notices),
         no_origin_because="This text joins several files.",
         contents=tuple(contents),
+        left_out=left_out,
     )

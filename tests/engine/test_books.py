@@ -105,7 +105,7 @@ def test_cells_and_messages_are_not_searched(content):
     [
         ("chapters", "a book. Left out: 2 headings, the table of contents, 1 footnote mark, 1 row of stars"),
         ("lyrics", "verse. Left out: 4 section labels"),
-        ("play", "a play with 2 speakers. Left out: 4 speaker names, 4 stage directions, 2 headings"),
+        ("play", "a play, with 2 speakers. Left out: 4 speaker names, 4 stage directions, 2 headings"),
         ("wiki-footnotes", "prose. Left out: 4 footnote marks"),
     ],
 )
@@ -470,3 +470,8 @@ def test_real_lists_lose_nothing(data, name):
 def test_an_encyclopedia_loses_next_to_nothing(data):
     text = lzma.decompress((data / "wiki/prose.txt.xz").read_bytes()).decode()
     assert 0 < len(text) - len(body_of(text).parts[0][0]) < 400
+
+
+def test_a_file_of_one_item_a_line_keeps_every_line():
+    lines = ["It was late.", "Chapter 2", "We went home.", "* * *", "Yours, Ann", "-----", "Nobody came."]
+    assert list(tt.parse("\n".join(lines), split="lines").texts()) == lines

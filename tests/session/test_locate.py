@@ -13,6 +13,7 @@ from tui_textgen.session.locate import search_pages
         ("late. [He sits.] Come", "late . Come"),
         ("the ﬁrst morn-\ning", "the first morning"),
         ("猫《ねこ》で｜ある", "猫 で あ る"),
+        ("a ~~b~~ c", "a ~~… b …~~ c"),
         ("a (b) c", "a ( b ) c"),
     ],
 )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import Progress
+from tui_textgen.engine.text.balance import EMPHASES
 from tui_textgen.engine.text.tokens import QUOTE_NAMES
 from tui_textgen.session.pages import shown
 
@@ -38,6 +39,7 @@ def search_pages(
 def _spellings(token: str) -> str:
     if token in QUOTE_NAMES:
         return f"[{''.join(quote for quote, names in QUOTE_NAMES.items() if token in names)}]"
+    token = token.strip("…") if token in EMPHASES else token
     forms = {unicodedata.normalize(form, token) for form in ("NFC", "NFD")}
     forms.add(re.sub("|".join(_LIGATURES), lambda letters: _LIGATURES[letters[0]], token))
     spelt = (_HYPHENATION.join(map(re.escape, form)) for form in sorted(forms))

@@ -88,7 +88,7 @@ def _notice(
     elif authors and set(document.contents) == {"messages"}:
         notice += f": {_messages(authors, reading)}"
     elif authors:
-        notice += f" with {counted(len(authors), 'speaker')}"
+        notice += f", with {counted(len(authors), 'speaker')}"
     if not left_out:
         return f"{notice}."
     uncounted = [plural for noun, plural in _IN_EVERY_MESSAGE.items() if noun in left_out]

@@ -82,12 +82,10 @@ class Corpus:
 def parse_corpus(document: Document, reading: ReadOptions, progress: Progress = silent) -> Corpus:
     body = read_body(document, reading, progress)
     if reading.author and not body.authors:
-        because = (
-            "--verbatim reads it as plain text"
-            if reading.verbatim
-            else "it is no chat, play or table of them"
-        )
-        raise TextgenError(f"{document.name} has no authors for --author to choose from, as {because}.")
+        problem = f"{document.name} has no authors for --author to choose from."
+        if reading.verbatim or reading.split == "none":
+            raise TextgenError(f"{problem} With --verbatim or --split none, speakers' names are just text.")
+        raise TextgenError(f"{problem} That needs a chat, a play, or a table with a column of authors.")
     return corpus_of(body, reading, progress)
 
 

@@ -64,8 +64,10 @@ def read_book(text: Rope, reading: ReadOptions, progress: Progress) -> Book:
         return Book(text, left_out)
     style = detect_style(lines, is_wanted=bool(reading.author))
     in_stanzas = not style and is_verse(lines)
-    if not (style or in_stanzas or has_sentences(lines) or has_song_label(lines)):
-        return Book(text, left_out)  # a list
+    # With no paragraphs, `--split lines` says that every line is an item, and a score may need them all.
+    is_list = not has_sentences(lines) or (reading.split == "lines" and lines.count("") <= len(lines) / 20)
+    if is_list and not (style or in_stanzas or has_song_label(lines)):
+        return Book(text, left_out)
 
     cuts = _find_cuts(text, style, in_stanzas, is_typeset(lines), progress)
     if style:

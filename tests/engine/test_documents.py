@@ -145,6 +145,7 @@ def test_a_document_without_text_is_skipped_in_a_folder(write):
         ('<ul><li><a href="/">Home</a> | <a href="/b">Boats</a></ul>', "link"),
         ("<pre><code>print the timetable for the day.</code></pre>", "code block"),
         ("<pre>ferry --list</pre>", "code block"),
+        ("<pre>cd ferry\nmake\nmake test\nmake install</pre>", "code block"),
         ("<table><tr><th>Day<th>Note<tr><td>Monday<td>The boat is always late.</table>", "table"),
         ("<table><tr><td>Monday<td>4<tr><td>Friday<td>2</table>", "table"),
         ("<figure><img src=a.png alt=Boat><figcaption>A boat.</figcaption></figure>", "caption"),

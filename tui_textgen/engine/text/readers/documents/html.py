@@ -160,7 +160,7 @@ class _Page:
         text = node.text()
         # Project Gutenberg's header is removed later, and is how its licence is found.
         if not (self.verbatim or "PROJECT GUTENBERG" in text) and _is_code(node, text):
-            self.left_out["code block"] += 1
+            self.left_out["code block"] += bool(text.strip())
             return
         for paragraph in re.split(r"\n\n+", "\n".join(map(_spaced, text.split("\n"))).strip()):
             lines = paragraph.split("\n")
@@ -193,4 +193,6 @@ def _is_prose(text: str) -> bool:
 def _is_code(node: LexborNode, text: str) -> bool:
     is_marked = node.css_first("samp, kbd, span[class]") is not None and len(text) < 20 * _PAGE
     has_signs = len(_CODE_SIGN.findall(text)) * 100 > len(text)
-    return is_marked or has_signs or not (_is_prose(text.strip()) or text.strip().count("\n") >= 3)
+    initials = [found[0] for line in text.split("\n") if (found := _LETTER.search(line))]
+    is_verse = sum(not initial.islower() for initial in initials) > max(1, len(initials) / 2)
+    return is_marked or has_signs or not (is_verse or _is_prose(text.strip()))

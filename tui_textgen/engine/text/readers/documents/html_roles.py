@@ -36,7 +36,7 @@ _BY_ROLE = _nouns(
 # Only whole names count, since "has-sidebar" may be the article itself.
 _BY_CLASS = _nouns(
     menu="nav navbar navigation navbox menu breadcrumb breadcrumbs pagination toc catlinks mw-editsection "
-    "mw-jump-link skip-link hatnote",
+    "mw-jump mw-jump-link skip-link hatnote",
     header="header site-header masthead sitesub",
     footer="footer site-footer printfooter",
     sidebar="sidebar cookie-banner cookie-notice cookie-consent advertisement infobox",

@@ -25,7 +25,7 @@ _WIKI_LINK = re.compile(r"!\[\[[^\[\]]*\]\]|\[\[(?:[^\[\]|]*\|)?([^\[\]|]*)\]\]"
 
 def read(file: File) -> Extract:
     extract = Extract("Markdown")
-    text = re.sub(r"\r\r?\n|\r", "\n", file.text)
+    text = re.sub(r"\r\r?\n|\r", "\n", file.text.replace("\0", ""))
     if front_matter := _FRONT_MATTER.match(text):
         text = text[front_matter.end() :]
         extract.left_out["front matter block"] += 1

@@ -69,7 +69,7 @@ def _without_footnotes(page: list[Line], layout: PageLayout, left_out: Counter[s
     marks: set[str] = set()
     for index, (is_small, run) in enumerate(runs):
         ends_column = index + 1 == len(runs) or runs[index + 1][1][0].baseline > run[-1].baseline
-        if is_small and index and ends_column:
+        if is_small and ends_column and len(runs) > 1:
             notes = {at: found[1] for at, line in enumerate(run) if (found := _NOTE_START.match(line.text))}
             left_out["footnote"] += len(notes)
             marks.update(notes.values())

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tui_textgen as tt
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.body import read_body

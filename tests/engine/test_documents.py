@@ -362,6 +362,17 @@ def test_columns_and_footnotes():
     assert (found.texts, +found.left_out) == ([whole], {"footnote": 1, "footnote mark": 1})
 
 
+def test_dashes_at_the_ends_of_lines():
+    rows = (
+        "--It left at dawn, or nearly",
+        "--five, said Ann, or at six--",
+        "and nobody was there to wave.",
+        "--So?",
+    )
+    whole = "--It left at dawn, or nearly--five, said Ann, or at six--and nobody was there to wave."
+    assert texts("a.pdf", pdf(column(*rows))) == [whole, "--So?"]
+
+
 def test_a_sentence_that_opens_every_page_is_no_running_head():
     pages = [column(f"It was day {day}.", "", FERRY, "", GULL) for day in range(4)]
     assert " ".join(texts("a.pdf", pdf(*pages))).count(".") == 12

@@ -65,6 +65,8 @@ class PageLayout:
             return True
         if self.is_apart(line, after) or line.is_bold != after.is_bold:
             return False
+        if closed and re.match(r"(?:—|--)\w", after.text):  # the next speech
+            return False
         same_column = line.page == after.page and _step(line, after) > 0
         indent = after.left - (line.left if same_column else self._left_edge(after))
         if (closed or line.text[-1] in "’”»\"':") and indent > 0.7 * line.size:

@@ -15,7 +15,9 @@ from tui_textgen.engine.text.readers.documents.pdf_margins import without_margin
 from tui_textgen.engine.text.readers.documents.pdf_worker import Line
 from tui_textgen.engine.text.rope import Rope
 
-_AT_DASH = re.compile(r"\n(?:(?<=\S—\n)|(?<=\S--\n)|(?=(?:—|--)\w))")  # one that is set without spaces
+_AT_DASH = re.compile(
+    r"\n(?:(?<=\S—\n)|(?<=\S--\n)|(?<=\w\n)(?=(?:—|--)\w))"
+)  # one that is set without spaces
 _AFTER_HYPHEN = re.compile(r"\n(?<=\w[-‐\xad]\n)")
 _BETWEEN = "\n\0\n"  # keeps a word from being mended across two paragraphs
 

@@ -14,7 +14,6 @@ from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.body import read_body
 from tui_textgen.engine.text.bundled import BUNDLED
 from tui_textgen.engine.text.cleaning import clean
-from tui_textgen.engine.text.cut_rope import CutRope
 from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.items import items_of
 from tui_textgen.engine.text.loading import load_document
@@ -409,7 +408,7 @@ def test_cuts_in_a_rope_match_cuts_in_a_string(bounds, replacement):
     expected = text
     for start, end, _ in reversed(cuts):
         expected = expected[:start] + replacement + expected[end:]
-    rope = CutRope(Rope(text), cuts, without=b"_")
+    rope = Rope(text).replaced(cuts, without=b"_")
     assert (str(rope), len(rope)) == (expected.replace("_", ""), len(expected.replace("_", "")))
 
 

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from tui_textgen.engine.text.cut_rope import CutRope
 from tui_textgen.engine.text.rope import Rope
 
 # Colours and cursor moves, titles and links, and the character-set reset that `tput sgr0` sends.
@@ -65,11 +64,11 @@ def without_licences(text: Rope) -> tuple[Rope, int]:
         position = _book_end(text, start)
     if not cuts:
         return text, 0
-    return CutRope(text, [*cuts, (position, len(text), "\n\n")], without=b"_"), len(cuts)
+    return text.replaced([*cuts, (position, len(text), "\n\n")], without=b"_"), len(cuts)
 
 
 def _book_end(text: Rope, start: int) -> int:
-    for first, last in CutRope.stretches_with(text, (b"Gutenberg", b"GUTENBERG"), start):
+    for first, last in text.stretches_with((b"Gutenberg", b"GUTENBERG"), start):
         at = max(start - 1, first - 100)
         if end := _GUTENBERG_END.search(text.excerpt(at, last + 100 - at)):
             return max(start, at + end.start())

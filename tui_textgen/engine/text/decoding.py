@@ -51,8 +51,9 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
     doubtful = encoding is None and (few_accents or mojibake > 0.1)
     encoding = encoding or guess["encoding"]
     if encoding is None:
-        if re.search(r"\.(xlsx?|ods|docx?|odt|pdf|epub)$", name, re.IGNORECASE):
-            raise NotTextError(f"{name} is not text. Save it as plain text or, if it is a table, as CSV.")
+        if re.search(r"\.(xlsx?|ods|doc|odt|pages|mobi|azw3?)$", name, re.IGNORECASE):
+            remedy = "Save it as DOCX, EPUB or plain text or, if it is a table, as CSV."
+            raise NotTextError(f"{name} is in a format that cannot be read. {remedy}")
         problem = f"{name} is not text (it looks like {guess['mime_type']})."
         raise NotTextError(f"{problem} If it is text after all, name its encoding with --encoding.")
     if encoding == "ascii":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.text.body import Body
@@ -59,7 +60,7 @@ def encode_items(
 
 
 def _paragraphs(blocks: Iterable[str], layout: Layout) -> Iterator[str]:
-    return paragraphs((line for block in blocks for line in clean_lines(block)), layout)
+    return paragraphs(chain.from_iterable(map(clean_lines, blocks)), layout)
 
 
 def _items(paragraph: str, layout: Layout, language: str) -> list[str]:

@@ -24,7 +24,7 @@ from tui_textgen.engine.text.readers.file import Content, Extract, File
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.engine.text.sources import STDIN, Part, SourceReader
 
-_MARKUP = (".svg", ".xml", ".css")
+_MARKUP = (".svg", ".xml", ".css", ".opf", ".ncx")
 _MAX_NOTICES = 3
 _LAYOUT_NEEDS = 1000  # shorter files are judged together with their neighbours
 _MAX_LAYOUTS = 100  # more files are likely all of a kind, and would be slow to judge

@@ -6,6 +6,7 @@ And a job that works piece by piece lets other threads run.
 
 import re
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
@@ -53,6 +54,37 @@ class Rope:
         if not cuts:
             return [self]
         return [Rope(self.pieces(start + 1, end)) for start, end in pairwise([-1, *cuts, len(self)])]
+
+    def replaced(self, cuts: Iterable[tuple[int, int, str]], without: bytes = b"") -> "Rope":
+        """Each cut is a start, an end and a replacement, in order. `without` is one ASCII character.
+
+        The result shares the pieces that no cut touches, which are not even decoded.
+        """
+        result, waiting, position = Rope(), deque(cuts), 0
+        for piece, (start, end) in zip(self._pieces, pairwise(self._starts), strict=True):
+            length = end - start
+            if position > start or (waiting and waiting[0][0] < end):
+                whole, kept, position = piece.decode("utf-8", "surrogatepass"), [], max(position, start)
+                while waiting and waiting[0][0] < end:
+                    cut_start, cut_end, replacement = waiting.popleft()
+                    kept += [whole[position - start : max(0, cut_start - start)], replacement]
+                    position = cut_end
+                rest = "".join([*kept, whole[position - start :]])
+                piece, length = rest.encode("utf-8", "surrogatepass"), len(rest)
+            if without and without in piece:
+                piece, length = piece.replace(without, b""), length - piece.count(without)
+            if piece:
+                result._pieces.append(piece)
+                result._starts.append(len(result) + length)
+        return result
+
+    def stretches_with(self, words: tuple[bytes, ...], start: int) -> Iterator[tuple[int, int]]:
+        """Roughly where these words are from `start` on: the bounds of each piece that one ends in."""
+        before = b""
+        for piece, (first, end) in zip(self._pieces, pairwise(self._starts), strict=True):
+            if end > start and any(word in piece or word in before + piece[:40] for word in words):
+                yield first, end
+            before = (before + piece[-40:])[-40:]
 
     def escaped_bytes(self) -> tuple[int, int, int] | None:
         """How many bytes could not be decoded, the first of them, and its line."""

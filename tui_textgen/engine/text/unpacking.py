@@ -27,7 +27,7 @@ _MAX_LAYERS = 8  # a .tar.gz is two
 _CONTENT = -1  # in place of a depth, for the innermost files wherever they lie
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 # An EPUB or a DOCX is a zip too. In a pipe, only its first member tells.
-_ZIPPED_DOCUMENT = re.compile(rb".{30}(mimetype|\[Content_Types\]\.xml|_rels/|word/|docProps/)", re.DOTALL)
+_ZIPPED_DOCUMENT = re.compile(rb"(?s).{30}(mimetype|META-INF/|\[Content_Types\]\.xml|_rels/|word/|docProps/)")
 _TAR = re.compile(rb".{257}ustar(\0|  \0)", re.DOTALL)
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,

@@ -24,7 +24,6 @@ from tui_textgen.engine.text.books.typesetting import (
     mend_words,
 )
 from tui_textgen.engine.text.cleaning import split_lines, without_licences
-from tui_textgen.engine.text.cut_rope import CutRope
 from tui_textgen.engine.text.layout import detect_layout, has_sentences, is_code, is_verse, sample_lines
 from tui_textgen.engine.text.rope import Rope
 
@@ -75,7 +74,7 @@ def read_book(text: Rope, reading: ReadOptions, progress: Progress) -> Book:
         cuts = [
             cut._replace(replacement=f"\n{marks[cut.kind]}\n") if cut.kind in marks else cut for cut in cuts
         ]
-    rest = CutRope(text, [(cut.start, cut.end, cut.replacement) for cut in cuts]) if cuts else text
+    rest = text.replaced([(cut.start, cut.end, cut.replacement) for cut in cuts]) if cuts else text
     if rest.is_blank:
         return Book(text, left_out)
     left_out.update(HEADING if cut.kind == SCENE_HEADING else cut.kind for cut in cuts if cut.kind)

@@ -51,6 +51,8 @@ def mend_words(cuts: list[Cut], text: Rope) -> list[Cut]:
         for block in text.line_blocks():
             uses.update(_WORD.findall(_plain(block).lower()))
         uses.subtract(half for cut in cuts for half in _halves(cut))
+        # A typesetter breaks ordinary words, which the text then also has whole.
+        is_hyphenated = len(cuts) < 8 or 5 * sum(uses["".join(_halves(cut))] > 0 for cut in cuts) >= len(cuts)
 
     def mended(cut: Cut) -> Cut:
         head, _, rest = cut.replacement.partition("\t")

@@ -37,19 +37,8 @@ _NOTICE = re.compile(
     r"|\S+ started (?:an audio call|a video chat)\Z"
 )
 _NOT_NAMES = {
-    "i",
-    "we",
-    "he",
-    "she",
-    "they",
-    "who",
-    "just",
-    "have",
-    "has",
-    "already",
-    "finally",
-    "and",
-    "why",
+    *("i", "we", "he", "she", "they", "who", "why"),
+    *("and", "just", "have", "has", "already", "finally"),
 }
 _SYSTEM_TYPES = ("Subscribe", "Unsubscribe", "Call")
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.text.books.cuts import windows, without_overlaps
 from tui_textgen.engine.text.books.typesetting import find_broken_words, mend_words
-from tui_textgen.engine.text.cut_rope import CutRope
 from tui_textgen.engine.text.layout import is_closed
 from tui_textgen.engine.text.readers.documents.lines import joined, typed_paragraphs
 from tui_textgen.engine.text.readers.documents.pdf_layout import BULLET, PageLayout, is_like
@@ -15,9 +14,8 @@ from tui_textgen.engine.text.readers.documents.pdf_margins import without_margin
 from tui_textgen.engine.text.readers.documents.pdf_worker import Line
 from tui_textgen.engine.text.rope import Rope
 
-_AT_DASH = re.compile(
-    r"\n(?:(?<=\S—\n)|(?<=\S--\n)|(?<=\w\n)(?=(?:—|--)\w))"
-)  # one that is set without spaces
+# A line end beside a dash that is set without spaces.
+_AT_DASH = re.compile(r"\n(?:(?<=\S—\n)|(?<=\S--\n)|(?<=\w\n)(?=(?:—|--)\w))")
 _AFTER_HYPHEN = re.compile(r"\n(?<=\w[-‐\xad]\n)")
 _BETWEEN = "\n\0\n"  # keeps a word from being mended across two paragraphs
 
@@ -71,5 +69,5 @@ def _with_whole_words(texts: list[str]) -> list[str]:
         for cut in find_broken_words(window, is_typeset=True)
     )
     edits = [(cut.start, cut.end, cut.replacement) for cut in mend_words(cuts, whole)]
-    mended = str(CutRope(whole, edits)).split(_BETWEEN)
+    mended = str(whole.replaced(edits)).split(_BETWEEN)
     return [text.replace("-\n", "-").replace("\n", " ") for text in mended]

@@ -86,7 +86,7 @@ def _turns(cue: Cue, is_labelled: bool, left_out: Counter[str]) -> Iterator[_Tur
             (is_labelled and not index) or (label[1].isupper() and not line[label.end() :].isupper())
         ):
             line, speaker = line[label.end() :], label[1]
-            left_out["speaker's name"] += 1
+            left_out["speaker name"] += 1
         if dash or speaker:
             yield turn
             turn = _Turn(cue, [], speaker, bool(dash))

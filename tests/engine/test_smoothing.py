@@ -210,7 +210,7 @@ def test_bad_model_files_say_what_is_wrong(write, tmp_path):
         ("loop.npz", "damaged"),
         (write("cut.arpa", arpa[:-50]), "truncated"),
         (write("text.arpa", "hello"), "not an ARPA file"),
-        (write("newer.arpa", arpa.replace('"version": 1', '"version": 2')), "newer"),
+        (write("newer.arpa", arpa.replace('"version": 2', '"version": 3')), "newer"),
         (write("count.arpa", arpa.replace("ngram 2=9", "ngram 2=999999900")), "fewer 2-grams"),
         (write("word.arpa", arpa.replace("a pen", "a quill")), "quill is not among"),
     ]:

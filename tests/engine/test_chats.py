@@ -182,6 +182,8 @@ ANDROID = [
     ("ubicación: https://maps.google.com/?q=51.5,-0.1", None, "location"),
     ("@12025550143 are you in", "are you in", "phone number"),
     ("ask @\u2068+1 202-555-0143\u2069 first", "ask first", "phone number"),
+    ("rota\n12/3 mira: bins\n19/3 - mira: bins", "rota 12/3 mira: bins 19/3 - mira: bins", None),
+    ("IMG-20240309-WA0001.jpg (file attached)\nfrom example.com", "from example.com", "attachment"),
     ("look\n[09/03, 09:10] Ben Osei: it sticks", "look it sticks", None),
     ("dates:\n12/03/2024 10:00 dentist: early", "dates: 12/03/2024 10:00 dentist: early", None),
     *(
@@ -211,6 +213,57 @@ def test_what_whatsapp_writes_for_a_sender(write, stamp, text, typed, noun):
     path = write("a.txt", f"{stamp} mira: hello\n{stamp} ben: {text}\n{stamp} mira: bye\n")
     assert messages(path) == ["hello", *filter(None, [typed]), "bye"]
     assert left_out(path) == ({noun: 1} if noun else {})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "other", "options"),
+    [
+        ("09/03/2024, 09:10 -", "09/03/2024, 14:00 -", "Tom", {}),
+        ("2024-03-09 09 h 10 -", "2024-03-09 09 h 12 -", "Tom", {}),
+        ("[3/9, 9:10 AM]", "[3/9, 11:10 AM]", "Tom", {}),
+        ("09/03/2024, 09:10 -", "12/03/2024, 14:00 -", "Mum", {}),
+        ("[2024-03-09 09:10:00]", "[2024-03-09 09:11:00]", "Tom", {"author": ("mum", "tom")}),
+    ],
+)
+def test_a_few_messages_with_no_mark_of_whatsapps(write, first, second, other, options):
+    path = write("a.txt", f"{first} Mum: are you home\n{second} {other}: not yet\n")
+    assert messages(path, **options) == ["are you home", "not yet"]
+
+
+def test_an_export_cut_in_a_long_message(write):
+    cut = "and so on " * 200 + "\n" + sample("whatsapp-android.txt")
+    assert messages(write("a.txt", cut)) == SAMPLES["whatsapp-android.txt"]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "[09:10:00] {}: hello\n",
+        "09:10\t{}\thello\n",
+        "<{}> hello\n",
+        "{} — Today at 9:10 AM\nhello\n",
+        "{}, [09.03.2024 09:10]\nhello\n\n",
+    ],
+)
+def test_a_chat_of_an_unknown_layout_gets_a_notice(write, layout):
+    path = write("a.txt", "".join(map(layout.format, ["Mira", "Ben", "Mira"])))
+    (notice,) = opened(path).notices
+    assert notice.startswith("Times and names stay in a.txt")
+    assert opened(path, verbatim=True).notices == ()
+
+
+def test_a_piped_export_is_not_named_after_a_file_in_it():
+    with (CHATS / "slack.zip").open("rb") as pipe:
+        assert load_document(["-"], ReadOptions(), stdin=pipe).name == "standard input"
+
+
+def test_what_windows_adds_to_a_zip_is_not_learnt(write):
+    members = {
+        "Chat\\_chat.txt": sample("whatsapp-android.txt"),
+        "Chat\\Desktop.ini": "[.ShellClassInfo]",
+        "Chat\\.git\\HEAD": "ref: main",
+    }
+    assert messages(write("a.zip", zipped(members))) == SAMPLES["whatsapp-android.txt"]
 
 
 def test_a_colon_in_a_system_line_makes_no_sender(write):
@@ -512,6 +565,7 @@ NOT_CHATS = {
 def test_dated_lines_are_not_always_a_chat(write, kind):
     document = opened(write("a.txt", NOT_CHATS[kind]))
     assert not document.kinds and str(document.text) == NOT_CHATS[kind]
+    assert not document.notices or kind == "sowing diary"  # whose labels come again, as senders do
 
 
 def test_no_real_book_or_list_is_a_chat(data):
@@ -532,6 +586,9 @@ def test_a_plain_text_loads_no_reader():
             "a.tsv",
             "Character\tDialogue\nMira\twe dug\nBen\tit rained all day long, as it does\nMira\twe left\n",
         ),
+        ("a.csv", "Name,Message\nMira,we dug\nBen,it rained\nMira,we left\n"),
+        ("a.csv", "name,author,text\nBen,Mira,we dug\nMira,Ben,it rained\nBen,Mira,we left\n"),
+        ("a.jsonl", '{"role": "Mira", "content": ["we dug", "we left"]}\n{"role": "Ben", "content": "no"}'),
         ("a.csv", "text,user_name\nwe dug,Mira\nit rained,Ben\nwe left,Mira\n"),
         (
             "a.jsonl",

@@ -18,11 +18,11 @@ from tui_textgen.engine.text.cleaning import FILE_BREAK, SOURCE_BREAK, without_l
 from tui_textgen.engine.text.decoding import LANGUAGE_SAMPLE, NotTextError, language_of
 from tui_textgen.engine.text.document import Document, Origin
 from tui_textgen.engine.text.readers import tables
-from tui_textgen.engine.text.readers.chats import read_chats
+from tui_textgen.engine.text.readers.chats import is_unknown_chat, read_chats
 from tui_textgen.engine.text.readers.documents import read_document
 from tui_textgen.engine.text.readers.file import Content, Extract, File
 from tui_textgen.engine.text.rope import Rope
-from tui_textgen.engine.text.sources import STDIN, Part, SourceReader
+from tui_textgen.engine.text.sources import STDIN, STDIN_NAME, Part, SourceReader
 
 _MARKUP = (".svg", ".xml", ".css", ".opf", ".ncx")
 _MAX_NOTICES = 3
@@ -56,10 +56,16 @@ def load_document(
             kinds = " and ".join(document.kinds)
             raise TextgenError(f"{empty} was read as {kinds}, and holds no text to learn. Try --verbatim.")
         raise TextgenError(f"{empty} is empty. A corpus needs at least one word.")
+    notices = list(document.notices)
     if skipped:
-        notice = f"Skipped what is not text: {some_of(skipped, 3)}."
-        document = replace(document, notices=(*document.notices, notice))
-    return document
+        notices.append(f"Skipped what is not text: {some_of(skipped, 3)}.")
+    plain = [] if reading.verbatim else [file for own in by_source for file, extract in own if not extract]
+    if chats := [Path(file.name).name for file in plain if is_unknown_chat(file)]:
+        notices.append(
+            f"Times and names stay in {some_of(chats, 3)}, which may be a chat but fits no known export. "
+            "Give the app's own export, or a table with the columns author and text."
+        )
+    return replace(document, notices=tuple(notices))
 
 
 def document_of(text: str, reading: ReadOptions) -> Document:
@@ -123,14 +129,18 @@ def _document(sources: Sequence[str], by_source: list[list[_Read]], reading: Rea
     document = _joined(sources, documents, reading) if others else first
     if extracts and not (reading.language or document.language):
         document = replace(document, language=language_of(document.text.excerpt(0, LANGUAGE_SAMPLE)))
-    if extracts and not others and not by_source[0][0][0].part.named and sources[0] != STDIN:
-        document = replace(document, name=Path(sources[0]).resolve().name)  # not an export's `_chat.txt`
+    if extracts and not others and not by_source[0][0][0].part.named:
+        document = replace(document, name=_name_of(sources[0]))  # not an export's `_chat.txt`
     return replace(
         document,
         kinds=tuple(dict.fromkeys(extract.kind for extract in extracts)),
         left_out=dict(sum((extract.left_out for extract in extracts), Counter(document.left_out))),
         authors=dict(authors),
     )
+
+
+def _name_of(source: str) -> str:
+    return STDIN_NAME if source == STDIN else Path(source).resolve().name
 
 
 def _plain(file: File) -> Document:
@@ -195,7 +205,7 @@ def _joined(sources: Sequence[str], by_source: list[list[Document]], reading: Re
     if more := [document.name for document in documents if document.notices][_MAX_NOTICES:]:
         notices[_MAX_NOTICES:] = [f"The encoding is also in doubt for {some_of(more, 3)}."]
     return Document(
-        name=Path(sources[0]).resolve().name if len(sources) == 1 else f"{len(documents):,} files",
+        name=_name_of(sources[0]) if len(sources) == 1 else f"{len(documents):,} files",
         text=Rope(pieces()),
         encoding=", ".join(dict.fromkeys(document.encoding for document in documents)),
         language=largest.language,

@@ -27,7 +27,7 @@ from tui_textgen.engine.text.unpacking import (
 
 MAX_BYTES = 1_000_000_000  # of a corpus
 MAX_MODEL_BYTES = 20_000_000_000  # of an ARPA or vector file
-STDIN = "-"
+STDIN, STDIN_NAME = "-", "standard input"
 _JPEG, _TIFF = (".jpg", ".jpeg", ".jfif"), (".tif", ".tiff")
 IMAGE_SUFFIXES = (*_JPEG, ".png", ".webp", ".gif", ".bmp", *_TIFF, ".avif", ".heic")
 _VIDEO, _AUDIO = (".mp4", ".mov", ".webm", ".3gp", ".mkv"), (".mp3", ".m4a", ".aac", ".ogg", ".opus", ".wav")
@@ -177,7 +177,7 @@ def _opened(source: str, stdin: IO[bytes] | None) -> Generator[tuple[str, IO[byt
     if source == STDIN:
         if stdin is None and sys.stdin is None:
             raise TextgenError("Standard input is closed. Pipe something in, or name a file.")
-        yield "standard input", stdin or sys.stdin.buffer, None, True
+        yield STDIN_NAME, stdin or sys.stdin.buffer, None, True
         return
     root = locate(source)
     bundled = source in (*BUNDLED, PHRASEBOOK) and root == bundled_path(source)

@@ -40,7 +40,7 @@ _STREAM_ERRORS = OSError, EOFError, zlib.error, lzma.LZMAError
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in ("__MACOSX", "__pycache__")
+    return name.startswith(".") or name.lower() in ("__macosx", "__pycache__", "desktop.ini", "thumbs.db")
 
 
 def inner_suffix(name: str) -> str:
@@ -188,4 +188,4 @@ class Unpacker:
 
 
 def _is_shown(member: str) -> bool:
-    return bool(member) and not any(map(is_hidden, PurePosixPath(member).parts))
+    return bool(member) and not any(map(is_hidden, PurePosixPath(member.replace("\\", "/")).parts))

@@ -17,6 +17,8 @@ from tui_textgen.engine.text.decoding import Decoded, decode
 from tui_textgen.engine.text.sources import Part
 from tui_textgen.engine.text.unpacking import HEAD, read_errors
 
+OPENING = 4000  # characters, within which a chat's first message begins
+
 # Only "text" is searched for headings and speakers, and each of "messages" is one item.
 Content = Literal["text", "cells", "messages"]
 

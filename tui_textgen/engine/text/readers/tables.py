@@ -27,6 +27,8 @@ Columns = dict[str, list[str]]
 _TEXT_HEADINGS = {"text", "message", "content", "contents", "body", "sentence", "full_text", "tweet"}
 _ITEM_HEADINGS = {"name", "names", "word", "words", "line", "lines", "title", "quote", "smiles"}
 _AUTHOR_HEADING = re.compile(r"(?i)(?:author|sender|speaker|user|character|screen|from)s?(?:[ _.-]?name)?")
+# These may head other things too, so they count only for want of the above.
+_MAY_BE_AUTHOR = re.compile(r"(?i)name|nick(?:name)?|handle|role|who|autor|auteur|absender|автор")
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|(\w{2,32}));")
 _WORD = re.compile(r"[\u3040-\u9fff]|(?<![\w:/.@-])[^\W\d_]+(?![\d_])")
 _SAMPLE_ROWS = 200
@@ -162,7 +164,8 @@ def _delimited_columns(name: str, suffix: str, text: str, wanted: str | None) ->
     for index, heading in enumerate(headings):
         unique = heading if heading and heading not in columns else f"{heading} {index + 1}".strip()
         columns[unique] = [row[index] if index < len(row) else "" for row in body]
-    author = next(filter(_AUTHOR_HEADING.fullmatch, columns), None)
+    named = chain(filter(_AUTHOR_HEADING.fullmatch, columns), filter(_MAY_BE_AUTHOR.fullmatch, columns))
+    author = next(named, None)
     return columns, {heading: columns[author] for heading in columns if author and heading != author}
 
 
@@ -264,7 +267,7 @@ def _json_columns(name: str, text: str) -> tuple[Columns, Columns]:
             for inner in value:
                 collect(inner, path, author)
         elif isinstance(value, dict):
-            who = value.get(next(filter(names_author, value), None))
+            who = value.get(next(filter(names_author, value), "role"))
             who = who.get("name") or who.get("username") if isinstance(who, dict) else who
             author = str(who) if isinstance(who, str | int) else author
             for key, inner in value.items():

@@ -42,7 +42,8 @@ class Chat:
         self.left_out[noun] += count
 
     def owns(self, name: str) -> bool:
-        if self.own_files is None or not name.startswith(self.root):
+        """For a name that begins with `root`."""
+        if self.own_files is None:
             return False
         path = name[len(self.root) :].replace("\\", "/")
         return path in self.attached or bool(re.match(self.own_files, path, re.IGNORECASE))

@@ -1,5 +1,6 @@
 """Choosing each file's reader, and telling an export's other files from the user's own."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 
 from tui_textgen.engine.text.readers.chats import (
@@ -27,10 +28,16 @@ _OTHERS: tuple[_Reader, ...] = (twitter.read, discord.read_text, discord.read_cs
 
 def read_exports(candidates: list[File], files: list[File]) -> tuple[dict[File, Extract], set[File]]:
     chats = {file: chat for file in candidates if (chat := _read(file))}
-    others = [file for file in files if file not in chats]
+    others = sorted((file for file in files if file not in chats), key=lambda file: file.name)
+    names = [file.name for file in others]
     # Thousands of days or threads may all describe one export.
     exports = {(chat.root, chat.own_files, frozenset(chat.attached)): chat for chat in chats.values()}
-    records = {file for chat in exports.values() for file in others if chat.owns(file.name)}
+    records = {
+        file
+        for chat in exports.values()
+        for file in others[bisect_left(names, chat.root) : bisect_left(names, chat.root + "\U0010ffff")]
+        if chat.owns(file.name)
+    }
     return {file: chat.extract() for file, chat in chats.items()}, records
 
 

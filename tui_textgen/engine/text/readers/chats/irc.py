@@ -5,7 +5,7 @@ import re
 from tui_textgen.engine.text.cleaning import ESCAPE_SEQUENCE
 from tui_textgen.engine.text.readers.chats.chat import LOG_SOURCE, SYSTEM, Chat, damaged
 from tui_textgen.engine.text.readers.chats.records import line_blocks
-from tui_textgen.engine.text.readers.file import File
+from tui_textgen.engine.text.readers.file import OPENING, File
 
 _KIND = "an IRC log"
 _STYLES = re.compile(ESCAPE_SEQUENCE + r"|\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x11\x16\x1d-\x1f]")
@@ -24,7 +24,7 @@ _WEECHAT_MARK = re.compile(r"(?m)^[\d: -]{19}\t(?:(?:-->|<--)\t\S+ \(|[@+][^\W\d
 
 
 def read(file: File, head: str) -> Chat | None:
-    lines = [line for line in _unstyled(head[:4000]).splitlines() if line.strip()]
+    lines = [line for line in _unstyled(head[:OPENING]).splitlines() if line.strip()]
     if not any(_TIMED.match(line) or _OWN_MARK.search(line) for line in lines[:3]):
         return None
     is_weechat = file.suffix == ".weechatlog" or _WEECHAT_MARK.search(head)

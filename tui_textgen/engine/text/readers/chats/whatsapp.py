@@ -16,7 +16,7 @@ from tui_textgen.engine.text.readers.chats.chat import (
 )
 from tui_textgen.engine.text.readers.chats.records import entries, line_number, with_line_feeds
 from tui_textgen.engine.text.readers.chats.timestamps import DATE, MARKS, STAMP, STAMP_WITHOUT_YEAR
-from tui_textgen.engine.text.readers.file import File
+from tui_textgen.engine.text.readers.file import OPENING, File
 
 _KIND = "a WhatsApp chat"
 _LONGEST = 1 << 16  # WhatsApp's limit on a message
@@ -28,6 +28,8 @@ _HEADER = re.compile(
     rf"\n([{MARKS} \t]*+(?:\[[{MARKS}]*+{STAMP}\]|{STAMP}(?:[-–]|{_OLD_END})))[^\S\n]++"
     r"(?:([^\n:]{1,80}+):(?!//)[^\S\n]*+)?"
 )
+# Messages that were copied on a phone have no year. In an export, they are a part of someone's message.
+_COPIED_HEADER = re.compile(rf"\n([{MARKS}]*+\[{STAMP_WITHOUT_YEAR}\]) ([^\n:]{{1,80}}+): ")
 _FILE_NAME = re.compile(r"(?i)(?:whatsapp|(?<!\w)_chat)[^\\/]*\.txt$")
 _LOG_STAMP = re.compile(r"\[\d{4}\D\d\d\D\d\d \d|[^\[]*\d:\d\d:\d\d")
 _NOT_A_NAME = re.compile(
@@ -35,9 +37,8 @@ _NOT_A_NAME = re.compile(
     r"|^(?:dear|note|to ?do|mood|weather|sleep|dream|breakfast|lunch|dinner|morning|evening|today|update)s?\b"
 )
 _QUOTES = re.compile('["“”„«»「」]')
-_DATED = re.compile(rf"[{MARKS}\[]*+\d{{1,4}}[{MARKS}]?[-/.] ?\d")
+_BROKEN_HEADER = re.compile(rf"\n([{MARKS}\[]*+{DATE}[^\n\d]{{1,24}}\d.{{0,24}}?[-–\]] ([^\n:]{{1,80}}): .*)")
 _CUT_HEADER = re.compile(rf"[{MARKS}\[]*+{DATE},? [\d:.]{{0,8}}\s?[APMapm.]{{0,4}}\]? ?-?")
-_PASTED_HEADER = re.compile(rf"(?m)^[{MARKS}]*+\[{STAMP_WITHOUT_YEAR}\] [^\n:]{{1,80}}: ")
 
 # `<Media omitted>` and `<This message was edited>` in any language, but not `<3`, `<b>` or `<sigh>`.
 _PLACEHOLDER = r"<(?:(?![a-z])(?=[^<>\n]{0,60}?[^!-~])[^\W\d_][^<>\n=\d]{1,60}|[a-z ]{1,30} omitted)>"
@@ -49,7 +50,7 @@ _ATTACHED = re.compile(
     r"|file allegato|bestand bijgevoegd|файл добавлен|dosya ekli|file terlampir)[)>])[^\S\n]*(?:\n|\Z)"
 )
 _CAPTIONED = re.compile(rf"{_GENERATED}<[^\n<>:]{{1,30}}: ({_FILE})>")
-_FILE_LABEL = re.compile(rf"{_FILE}(?: •.*)?")
+_FILE_LABEL = re.compile(rf"(?!.*://){_FILE}(?<!\.com|\.org|\.net)(?: •.*)?")
 _EDITED = re.compile(rf"(?<=[\s{MARKS}]){_PLACEHOLDER}\Z")
 _POLL = re.compile(
     rf"[{MARKS}]*+([^\W\da-z]+) ?:\s*\n.*\n[{MARKS}]*+[^\W\da-z]+ ?: .*\(.{{0,20}}\d.{{0,20}}\)"
@@ -88,14 +89,16 @@ _AROUND_PHRASE = " .。।\u200e\u200f"
 
 
 def read(file: File, head: str) -> Chat | None:
-    if not _HEADER.search("\n" + with_line_feeds(head[:500])) or not _is_chat(file, head):
+    head = "\n" + with_line_feeds(head)
+    header = next((each for each in (_HEADER, _COPIED_HEADER) if each.search(head, 0, OPENING)), None)
+    if not (header and _is_chat(file, head, header)):
         return None
     chat = Chat(_KIND, folder_of(file.name), r"[A-Z]{3}-\d{8}-WA\d{4}|000\d{5}-[^/]+$")
-    before = _HEADER.split("\n" + with_line_feeds(head[:500]), 1)[0]
+    before = header.split(head, 1)[0]
     chat.skip(SYSTEM, sum(map(bool, map(str.strip, before.split("\n")))))
     is_sender: dict[str, bool] = {}
     stamp = text = ""
-    for stamp, sender, text in entries(file, _HEADER):
+    for stamp, sender, text in entries(file, header):
         if (known := is_sender.get(sender)) is None:
             # A quotation that is still open is a group's name, and the colon is a part of it.
             known = is_sender[sender] = bool(sender) and len(_QUOTES.findall(sender)) % 2 == 0
@@ -114,9 +117,9 @@ def read(file: File, head: str) -> Chat | None:
     return chat
 
 
-def _is_chat(file: File, head: str) -> bool:
+def _is_chat(file: File, head: str, header: re.Pattern[str]) -> bool:
     """Diaries and logs have dated lines too. With no mark of WhatsApp's, people must seem to be talking."""
-    before, *parts = _HEADER.split("\n" + with_line_feeds(head))
+    before, *parts = header.split(head)
     stamps, senders, texts = parts[::3], parts[1::3], parts[2::3]
     lines = sum(map(bool, map(str.strip, head.splitlines())))
     names = [one_line(sender) for sender in senders if sender]
@@ -126,18 +129,20 @@ def _is_chat(file: File, head: str) -> bool:
         return sum(bool(LOG_SOURCE.fullmatch(name)) for name in names) <= len(names) / 2
     if len(names) < len(stamps) / 2 or sum(bool(_NOT_A_NAME.search(name)) for name in names) > len(names) / 2:
         return False
-    if _FILE_NAME.search(file.name) or (not senders[0] and "WhatsApp" in texts[0]):
+    if file.reading.author or _FILE_NAME.search(file.name) or (not senders[0] and "WhatsApp" in texts[0]):
         return True
     full_names = sum(" " in name and name.istitle() for name in names)
     has_full_names = full_names >= len(names) / 2 or any(re.match(r"\+\d", name) for name in names)
     is_like_log = _LOG_STAMP.match(stamps[0]) or file.suffix == ".log" or all(map(str.isupper, names))
     if len(stamps) < lines / 5 or (is_like_log and not has_full_names):
         return False
-    hours = [re.sub(r"(?:[:.]\d\d)+(?=\D*$)", "", stamp) for stamp in stamps]
-    turns = pairwise((hour, sender) for hour, sender in zip(hours, senders, strict=True) if sender)
-    has_reply = any(hour == later and sender != other for (hour, sender), (later, other) in turns)
+    days = [re.findall(rf"{DATE}|\[\d+[-/.]\d+", stamp) for stamp in stamps]
+    turns = pairwise((day, sender) for day, sender in zip(days, senders, strict=True) if sender)
+    has_reply = any(day == later and sender != other for (day, sender), (later, other) in turns)
+    is_monologue = len(names) == len(stamps) > 1 and len(set(names)) == 1
     # Unlike a diary's labels, senders come again.
-    return (has_reply or has_full_names) and len(set(names)) <= max(4 if has_reply else 2, len(names) - 1)
+    come_again = len(set(names)) <= max(4 if has_reply else 2, len(names) - 1)
+    return is_monologue or ((has_reply or has_full_names) and come_again)
 
 
 def _has_own_mark(sender: str | None, text: str) -> bool:
@@ -149,14 +154,10 @@ def _has_own_mark(sender: str | None, text: str) -> bool:
 
 def _check_lines(file: File, text: str, senders: Collection[str | None]) -> None:
     """A header that was not understood would be learnt as a part of the message before it."""
-    for line in text.split("\n")[1:]:
-        if _DATED.match(line) and not _PASTED_HEADER.match(line):
-            start = line[:120].partition(": ")[0]
-            words = start.split(" ")
-            if start != line and any(" ".join(words[at:]) in senders for at in range(1, len(words))):
-                raise damaged(
-                    file, _KIND, f"the date and time on line {line_number(file, line):,} are unreadable"
-                )
+    for line, sender in _BROKEN_HEADER.findall(text):
+        if sender in senders:
+            problem = f"the date and time on line {line_number(file, line):,} are unreadable"
+            raise damaged(file, _KIND, problem)
     if len(text) > _LONGEST:
         raise damaged(file, _KIND, f"other text follows the message “{one_line(text[:30])}”")
 
@@ -184,7 +185,7 @@ def _typed(chat: Chat, stamp: str, text: str) -> str:
         if _FILE_LABEL.fullmatch(text):
             return ""
     if "] " in text:
-        text = _PASTED_HEADER.sub("", text)
+        text = _COPIED_HEADER.sub("\n", f"\n{text}")
     if "@" in text:
         text, count = _PHONE_MENTION.subn("", text)
         chat.skip("phone number", count)

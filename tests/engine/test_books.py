@@ -243,6 +243,7 @@ def test_what_only_looks_like_apparatus_stays(paragraph):
         "Mira:\nAre you coming?\n\nBen:\nYes.\n\nMira:\nGood.\n",
         "are you coming?\n\nLOL\n\nno. i was just-\nwait\n\nOK\n\nsee you.\n",
         "INFO: Started.\nERROR: It broke.\nINFO: Stopped.\nERROR: It broke.\n",
+        "Q: Is it free?\nA: Yes.\n\nQ: Can I stop?\nA: At any time.\n",
         "Yes. I know.\nNo. You don't.\nYes. I do.\nNo. Never.\n",
     ],
 )
@@ -345,6 +346,41 @@ def test_a_transcript_needs_no_scenes():
     text = "HOST: Welcome back. (APPLAUSE)\nGUEST: Thank you (and I mean it).\nHOST: Shall we begin?\n"
     assert items(text) == ["Welcome back.", "Thank you (and I mean it).", "Shall we begin?"]
     assert body_of(text).authors == {"HOST": 2, "GUEST": 1}
+
+
+def test_a_sentence_keeps_its_stop_after_a_stage_direction():
+    text = "HOST: How?\nGUEST: By accident [laughs]. I fell in. [Sighs].\nHOST: Well [pause], go on.\n"
+    assert items(text) == ["How?", "By accident. I fell in.", "Well, go on."]
+
+
+def test_spoken_exits_and_entrances_stay():
+    interview = "HOST: Why?\n\nGUEST: Hm.\n\nExit polls were wrong.\n\nHOST: So?\n\nGUEST: So.\n"
+    assert "Exit polls were wrong." in items(interview)
+    play = "ACT I\n\nMIRA. Exit now, or stay.\n\nBEN. I go.\nExit.\n"
+    assert items(play) == ["Exit now, or stay.", "I go."]
+
+
+def test_a_screenplays_scene_headings_are_left_out():
+    scene = "\n\nMIRA\nIs it dry?\n\nBEN\nNo.\n\n"
+    assert items(f"INT. SHED - DAY{scene}EXT. PLOT - NIGHT{scene}") == ["Is it dry?", "No."] * 2
+
+
+@pytest.mark.parametrize("line", ["Hoofdstuk 5", "Rozdział VI", "#", "~"])
+def test_more_ways_to_part_a_book(line):
+    assert items(f"{FIRST}\n\n{line}\n\n{SECOND}\n") == [FIRST, SECOND]
+
+
+def test_a_common_compound_keeps_its_hyphen_at_a_lines_end():
+    text = (
+        f"{FIRST} Its master was a well-\nknown man of the town, who had sailed her for twenty-\nfive years."
+    )
+    assert "well-known" in items(text)[1] and "twenty-five" in items(text)[1]
+
+
+def test_the_notice_lists_kinds_and_names_the_chosen_speaker():
+    play = Document("x", Rope(sample("books/play.txt")), kinds=("a chat", "RTF"))
+    notice = read_body(play, ReadOptions(author=("mira",))).notice
+    assert notice.startswith("x was read as a chat, RTF and a play, keeping MIRA out of 2 speakers. ")
 
 
 def test_a_colour_code_is_no_stage_direction():

@@ -82,12 +82,16 @@ def _notice(
     if not left_out and (not kinds or reading.column):
         return None
     verb = "were" if document.name.endswith(" files") else "was"
-    notice = f"{document.name} {verb} read as {' and '.join(kinds)}"
+    notice = (
+        f"{document.name} {verb} read as {' and '.join(filter(None, [', '.join(kinds[:-1]), *kinds[-1:]]))}"
+    )
     if document.column and not reading.column:
         notice += f", by its column {document.column} (--column chooses another)"
-    elif authors and set(document.contents) == {"messages"}:
+    if authors and set(document.contents) == {"messages"}:
         notice += f": {_messages(authors, reading)}"
-    elif authors:
+    elif chosen := sorted(named_authors(reading.author, authors)):
+        notice += f", keeping {some_of(chosen, 3)} out of {counted(len(authors), 'speaker')}"
+    elif authors and not document.column:
         notice += f", with {counted(len(authors), 'speaker')}"
     if not left_out:
         return f"{notice}."

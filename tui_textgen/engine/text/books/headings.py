@@ -22,7 +22,7 @@ from tui_textgen.engine.text.layout import is_closed, is_stanza
 
 HEADING, SCENE_HEADING = "heading", "scene heading"
 
-_ROW = r"(?:(?:[-=*~_#＊☆★◆◇※•][^\S\n]*+){3,}+|[⁂❦][^\S\n]*+)(?=\n)"
+_ROW = r"(?:(?:[-=*~_#＊☆★◆◇※•][^\S\n]*+){3,}+|[⁂❦#~][^\S\n]*+)(?=\n)"
 # Most lines are passed over here, with no Python run for them.
 _CANDIDATE = rf"""(?x)\n(?=[^a-zа-я“"‘«–])(?>(?P<blanks>\s{{0,99}}\n)|)[^\S\n]*+(?=[^a-zа-я“"‘«–\n])(?=
         (?P<row>{_ROW})

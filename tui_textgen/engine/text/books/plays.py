@@ -30,10 +30,11 @@ _LOG_LEVEL = "info|debug|warn|warning|error|trace|fatal"
 _NO_NAME = rf"{ROMAN}|[\d ]+|{_TITLE}|(?i:yes|no|oh|ok|note|nb|ps|todo|{_LOG_LEVEL})"
 # Older editions leave the bracket open. One after an escape character begins a colour code.
 _BRACKETS = r"_?\[(?<!\x1b\[)(?:[^\[\]]*+\]|_?[A-Z][^\[\]\n]*+)_?[.:]?"
+_BEFORE_STOP = r"(?<=[^\W_]) _?\[[^\[\]]*+\]_?(?=[.,:;!?])"  # the stop is the sentence's own
 _PARENTHESES = r"(?m)(?:\A|(?<=[.!?…]))\s*+\([^()]*+\)\.?|^ *+\([^()]*+\)\.?$|\([^()]*+(?<=\.)\)"
 _PLAIN_PARENTHESES = r"\A\([^()]*+\)\.?(?=\s*\Z)|\([A-Z ]{5,30}\)|\((?i:laugh|applau|inaud)[^()]{0,20}\)"
 _ENTRANCE = r"(?:[A-Z][^.\n]{0,60}\. ){0,2}(?:Enter|Re-enter|Exit|Exeunt|Manet|Manent)\b(?![,!?])"
-_EXIT = r"(?m)(?:^|(?<=\s\s))(?:Exit|Exeunt)\b[^\n!?]{0,60}$|(?<=[.!?] )(?:Exit|Exeunt)\.$"
+_EXIT = r"(?m)(?:(?<=\n)|(?<=\s\s))(?:Exit|Exeunt)\b[^\n!?]{0,60}$|(?<=[.!?] )(?:Exit|Exeunt)\.$"
 _DIRECTION = "stage direction"
 _LONGEST_SETTING = 8000
 _OUTBURST = "[!?！？…]"
@@ -101,9 +102,10 @@ def detect_style(lines: list[str], is_wanted: bool) -> Style | None:
     if not (is_staged and in_capitals) and recurring < max(2, 0.5 * len(cues)):
         return None
     filled = [(at, line) for at, line in enumerate(lines) if line]
-    endings = [line for (_, line), (at, _) in pairwise(filled) if at in cues]
+    endings = [line for (_, line), (at, _) in pairwise(filled) if at in cues and not is_scene(line)]
     is_spoken = sum(is_closed(line) or line[-1] in "])-—" for line in endings) >= 0.65 * len(endings)
     is_long = len(cues) >= 100 and mark != ":" and len(counts) * 5 < len(cues)  # its scenes missed the sample
+    is_spoken = is_spoken and not counts.keys() & {"Q", "QUESTION"}  # labels, and not people
     if not (is_wanted or (is_spoken and (in_capitals or is_staged or is_long))):
         return None
     any_case = 2 * sum(lines[at][0].islower() for at in cues) > len(cues)
@@ -118,7 +120,9 @@ def read_speeches(lines: list[str], style: Style, left_out: Counter[str]) -> lis
         "(" in (cue["aside"] or "") for cue in cues.values()
     )
     are_staged = 3 * staged > sum(line.count("(") for line in lines)
-    directions = [_BRACKETS, _PARENTHESES if are_staged else _PLAIN_PARENTHESES, _EXIT]
+    has_stage = style.kind == "a play" or NEW_SCENE in lines  # an interview may speak of exit polls
+    brackets = [_BEFORE_STOP, _BRACKETS]
+    directions = [*brackets, _PARENTHESES if are_staged else _PLAIN_PARENTHESES, *[_EXIT] * has_stage]
 
     speeches = []
     for (name, text), (next_name, _) in pairwise([*_passages(lines, cues), Speech(NEW_SECTION, "")]):
@@ -126,14 +130,13 @@ def read_speeches(lines: list[str], style: Style, left_out: Counter[str]) -> lis
         has_setting = name == NEW_SCENE and next_name != NEW_SECTION and len(text) < _LONGEST_SETTING
         spoken = []
         for index, paragraph in enumerate(_paragraphs(text)):
-            is_entrance = (
-                (index or not speaker) and len(paragraph) < 400 and re.match(_ENTRANCE, paragraph.lstrip())
-            )
+            may_enter = has_stage and (index or not speaker) and len(paragraph) < 400
+            is_entrance = may_enter and re.match(_ENTRANCE, paragraph.lstrip())
             is_unclosed = index and paragraph.lstrip().startswith("[") and "]" not in paragraph
             if is_entrance or is_unclosed or (has_setting := has_setting and _is_setting(paragraph)):
                 left_out[_DIRECTION] += 1
             else:
-                spoken.append(_without(directions if speaker else [_BRACKETS], paragraph, left_out))
+                spoken.append(_without(directions if speaker else brackets, paragraph, left_out))
         if any(spoken):
             speeches.append(Speech(speaker, "\n\n".join(filter(None, spoken))))
     return speeches

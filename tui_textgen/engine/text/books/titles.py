@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from tui_textgen.engine.text.layout import is_closed
 
-_CHAPTERS = "chapter chapitre kapitel capítulo capitulo capitolo глава"
+_CHAPTERS = """chapter chapitre kapitel capítulo capitulo capitolo capitolul hoofdstuk kapittel kapitola
+    rozdział fejezet luku bölüm глава розділ"""
 _SCENES = "act scene acte scène akt aufzug szene auftritt acto escena jornada действие явление сцена акт"
 _PARTS = """part book volume vol section canto stave letter adventure sonnet appendix epilogue partie livre
     tome chant teil theil buch band abschnitt gesang parte libro tomo часть книга том песнь"""
@@ -60,7 +61,7 @@ _SECTION = (
     rf"(?i)(?:{_any_of(_SECTIONS)}|the end|序言?|前言|[后後][记記]|尾[声聲]"
     r"|まえがき|あとがき|プロローグ|エピローグ)[.:]?"
 )
-_SETTING = r"(?s)SCENE(?:[.:—-].*)?"
+_SETTING = r"(?s)SCENE(?:[.:—-].*)?|(?:INT|EXT)[./][^a-z]+"  # the second is a screenplay's
 # A quick test for the first word of a numbered heading. Lower case would slow it, and begins no heading.
 DIVISION_START = _any_of(f"{_CHAPTERS} {_SCENES} {_PARTS}".title())
 

@@ -16,6 +16,7 @@ _BREAK = r"(?<=[^\W\d_].)[^\S\n]*\n[^\S\n]*+([^\W\d_]\S{0,60}+)( +(?=\S))?"
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _LAST_WORD = re.compile(r"(?<![\w-])[\w-]+\Z")
 _CONJUNCTIONS = ("and", "or", "und", "oder", "et", "ou", "и", "или")  # as in "pre- and post-war"
+_BEFORE_HYPHEN = r"self|well|half|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 _CHARS_PER_BREAK = 10_000  # with fewer breaks than this, lines were wrapped only at true hyphens
 
 
@@ -64,6 +65,7 @@ def mend_words(cuts: list[Cut], text: Rope) -> list[Cut]:
                 return cut._replace(replacement=f"{head}{hyphen} {tail}")
             are_words = all(uses[half] > 0 and len(half) > 2 for half in (first, second))
             is_compound = "-" in first + second or (tail[0].isupper() and not head.isupper())
+            is_compound = is_compound or bool(re.fullmatch(_BEFORE_HYPHEN, first))
             if hyphenated or are_words or is_compound or not is_hyphenated:
                 return cut._replace(replacement=head + hyphen + tail)
         return cut._replace(kind="line-end hyphen", replacement=head + tail)

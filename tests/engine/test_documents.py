@@ -210,6 +210,7 @@ def test_a_deep_or_unclosed_page():
         (f"- [x] {FERRY}\n  ```\n  code\n  ```\n  {GULL}\n- [Top](#top)\n\nA | B\n-|-\n1 | 2", [FERRY, GULL]),
         ("The [[Boats|ferry]] [left][1] before [[dawn]].![[a.png]]\n\n[1]: http://a.b", [FERRY]),
         (f"<div align=center><h1>Boats</h1></div>\n\n<!-- no -->\n\n    code\n\n{FERRY}", [FERRY]),
+        (f"> [!NOTE]\n> {FERRY}\n\n$$\nx^2\n$$\n\n{GULL}", [FERRY, GULL]),
         (f"Use a <script> tag.\n\n{FERRY}", ["Use a <script> tag.", FERRY]),
         (r"2 * 3 < 7 &amp; snake_case\*", ["2 * 3 < 7 & snake_case*"]),
         (
@@ -348,6 +349,11 @@ def test_paragraphs_run_across_lines_and_pages():
         "Then the fog came down and hid them, as it always did.",
     ]
     assert +found.left_out == {"page number": 3, "running head": 3}
+
+
+def test_a_figure_is_not_always_a_footnotes_mark():
+    body = ["It cost $1 to board (1) the ferry, whose", "number was A1, and nobody paid it."]
+    assert texts("a.pdf", pdf(column(*body) + line("1 It was a Monday.", 80, size=8))) == [" ".join(body)]
 
 
 def test_columns_and_footnotes():

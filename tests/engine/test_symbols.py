@@ -151,3 +151,15 @@ def test_a_saved_model_writes_symbols_too(suffix):
 def test_running_text(tokens):
     text = 'He said "go home" (now), and *left*.\n"Why?" she asked. It is 15" wide :)\n\n- the file(s). Yes'
     assert list(tt.parse(text, split="none", tokens=tokens).texts()) == [text]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["(It was very good.)", "The pipe broke.", "He ran (fast) home."],
+        ["1) Open it.", "2) Shut it.", "The pipe broke.", "He ran."],
+        ["He came (at last. Or so I heard) and sat.", "It ended."],
+    ],
+)
+def test_a_bracket_hides_no_sentence_outside_its_pair(expected):
+    assert list(tt.parse(" ".join(expected), split="sentences").texts()) == expected

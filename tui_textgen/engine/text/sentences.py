@@ -22,7 +22,10 @@ _WINDOW_MARGIN = 200
 # dashes. So it is shown spaces in their place.
 _MASKED = '"`<'
 _MASKED_BEYOND_ASCII = _MASKED + "“”„‘‚«»‹›—「」『』"
-_MASKED_BRACKET = re.compile(r"\((?:(?<=[:;=]\()|(?<=[:;][-']\()|(?=-?[:;]))|\)(?<=[.!?]\))")
+_BRACKETS = re.compile(
+    r"(\((?<![:;=]\()(?<![:;][-']\()(?!-?[:;])[^()]*+(?<![.!?])\))"  # a pair inside a sentence is shown
+    r"|\(|\)(?:(?<=[.!?]\))|(?<=[.!?] \w\)))"  # as in "2) Go.", after which a list would swallow the rest
+)
 _SINGLE_QUOTE = re.compile(r"'(?:(?<!\w')|(?!\w))")
 # It also takes these words for abbreviations (Me. is Maine), which they seldom are unless a number follows.
 _PLAIN_WORDS = ("me|no|No|ok|Ok|OK", "may|ill|art|arc|ore|fed|fig|ken|муж", "miss")
@@ -99,7 +102,7 @@ def _masked(text: str) -> str:
     if "-" in text:
         text = text.replace("--", "  ")
     if "(" in text or ")" in text:
-        text = _MASKED_BRACKET.sub(" ", text)
+        text = _BRACKETS.sub(lambda found: found[1] or " ", text)
     if "'" in text:
         text = _SINGLE_QUOTE.sub(" ", text)
     return _PLAIN_WORD_STOP.sub("!", text)

@@ -17,7 +17,7 @@ _STYLES = {"heading": "heading", "title": "heading", "subtitle": "heading", "toc
 _STYLES |= {
     "toc": "contents line",
     "contents": "contents line",
-    "caption": "caption",
+    **dict.fromkeys(("caption", "table caption", "image caption"), "caption"),
     "source code": "code block",
 }
 _CHARACTERS = {"br": "\n", "cr": "\n", "tab": " ", "ptab": " ", "noBreakHyphen": "-"}

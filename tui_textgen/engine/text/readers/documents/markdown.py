@@ -19,7 +19,7 @@ _RAW_TEXT_TAG = re.compile(r"<(iframe|noembed|noframes|plaintext|script|style|te
 # Common extensions. The plugin for footnotes takes quadratic time on unclosed brackets.
 _FOOTNOTE_MARK = re.compile(r"\[\^[\w-]{1,40}\]")
 _FOOTNOTE = re.compile(rf"^{_FOOTNOTE_MARK.pattern}:.*(?:\n\n?(?: {{2}}|\t).*|\n\w.*)*+", re.MULTILINE)
-_TASK_BOX = re.compile(r"^\[[ xX]\] ")
+_BOX = re.compile(r"^\[[ xX]\] |^\[![A-Za-z]+\][-+]?")  # of a task or an alert
 _WIKI_LINK = re.compile(r"!\[\[[^\[\]]*\]\]|\[\[(?:[^\[\]|]*\|)?([^\[\]|]*)\]\]")
 
 
@@ -36,6 +36,9 @@ def read(file: File) -> Extract:
         if token.type in ("fence", "code_block") and token.content.strip():
             extract.left_out["code block"] += 1
             token.type, token.content = "html_block", "<hr>"
+        elif token.type == "inline" and token.content.startswith("$$") and token.content.endswith("$$"):
+            extract.left_out["formula"] += 1
+            token.children = []
         elif token.children:
             _prepare_inline(token.children, token.content, extract.left_out)
     add_page(extract, file, parser.renderer.render(tokens, parser.options, {}))
@@ -56,6 +59,6 @@ def _prepare_inline(tokens: list[Token], source: str, left_out: Counter[str]) ->
         elif token.type == "html_inline" and _RAW_TEXT_TAG.match(token.content):
             token.type = "text"
         elif token.type == "text" and "[" in token.content:
-            text, marks = _FOOTNOTE_MARK.subn("", _TASK_BOX.sub("", token.content))
+            text, marks = _FOOTNOTE_MARK.subn("", _BOX.sub("", token.content))
             token.content = _WIKI_LINK.sub(r"\1", text)
             left_out["footnote mark"] += marks

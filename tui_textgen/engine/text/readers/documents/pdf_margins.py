@@ -14,7 +14,8 @@ _PAGE_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _NOTE_START = re.compile(r"(\d{1,3}|[*†‡]{1,3})\W{0,3}[^\W\d]")
-_MARK = re.compile(r"(?<=[^\s\d])(?<!\d[.,:/–-])(?:\d{1,3}|[*†‡]{1,3})(?!\w)")
+# After a word or a clause, and so not in $5, (1), CO2 or COVID-19.
+_MARK = re.compile(r"(?:(?<=[^\W\dA-Z])|(?<=\D[.,;:!?)”’»。，])|(?<=\S[\"']))(?:\d{1,3}|[*†‡]{1,3})(?!\w)")
 _MOST_HEAD_LINES = 3
 
 

@@ -216,18 +216,32 @@ def test_what_whatsapp_writes_for_a_sender(write, stamp, text, typed, noun):
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "other", "options"),
+    ("first", "second", "options"),
     [
-        ("09/03/2024, 09:10 -", "09/03/2024, 14:00 -", "Tom", {}),
-        ("2024-03-09 09 h 10 -", "2024-03-09 09 h 12 -", "Tom", {}),
-        ("[3/9, 9:10 AM]", "[3/9, 11:10 AM]", "Tom", {}),
-        ("09/03/2024, 09:10 -", "12/03/2024, 14:00 -", "Mum", {}),
-        ("[2024-03-09 09:10:00]", "[2024-03-09 09:11:00]", "Tom", {"author": ("mum", "tom")}),
+        ("09/03/2024, 09:10 -", "09/03/2024, 14:00 -", {}),
+        ("2024-03-09 09 h 10 -", "2024-03-09 09 h 12 -", {}),
+        ("[3/9, 9:10 AM]", "[3/9, 11:10 AM]", {}),
+        ("[2024-03-09 09:10:00]", "[2024-03-09 09:11:00]", {"author": ("mum", "tom")}),
     ],
 )
-def test_a_few_messages_with_no_mark_of_whatsapps(write, first, second, other, options):
-    path = write("a.txt", f"{first} Mum: are you home\n{second} {other}: not yet\n")
+def test_a_few_messages_with_no_mark_of_whatsapps(write, first, second, options):
+    path = write("a.txt", f"{first} Mum: are you home\n{second} Tom: not yet\n")
     assert messages(path, **options) == ["are you home", "not yet"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Mum: a", "Mum: b", "Mum: c"],
+        ["Mum created a group", *["Mum added +1 202-555-0143"] * 3, "Mum: a", "Tom: b", "Mum: c"],
+    ],
+)
+def test_one_sender_or_mostly_system_lines(write, lines):
+    assert messages(write("a.txt", "".join(f"09/03/2024, 09:10 - {line}\n" for line in lines))) == list("abc")
+
+
+def test_a_nick_may_begin_with_a_digit(write):
+    assert messages(write("a.log", sample("irc.log") + "09:30 <2beans> me too\n")) == [*PLOT, "me too"]
 
 
 def test_an_export_cut_in_a_long_message(write):
@@ -544,6 +558,7 @@ NOT_CHATS = {
     "3/10/24, 8:00 AM - Idea: peas",
     "labelled diary": "3/9/24, 9:10 - Mood: fine\n3/9/24, 9:11 - Weather: wet\n3/10/24, 9:10 - Mood: low",
     "sowing diary": "9.3.2024 10:00 - Beans: sown\n10.3.2024 11:00 - Peas: sown\n20.3.2024 09:00 - Beans: up",
+    "one label": "3/9/24, 9:10 - Entry: wet\n3/10/24, 9:10 - Entry: dry\n3/11/24, 9:10 - Entry: wet",
     "levels": "2024-03-09 09:10:30 - INFO: started\n2024-03-09 09:10:31 - ERROR: no disk",
     "levels first": "09/03/2024 09:10 INFO - Backup: done\n09/03/2024 09:11 INFO - Upload: done",
     "jobs": "09/03/2024 09:10:30 - Backup: done\n09/03/2024 09:10:31 - Upload: done",

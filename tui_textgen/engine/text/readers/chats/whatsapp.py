@@ -127,7 +127,14 @@ def _is_chat(file: File, head: str, header: re.Pattern[str]) -> bool:
         return False
     if any(map(_has_own_mark, senders, texts)):
         return sum(bool(LOG_SOURCE.fullmatch(name)) for name in names) <= len(names) / 2
-    if len(names) < len(stamps) / 2 or sum(bool(_NOT_A_NAME.search(name)) for name in names) > len(names) / 2:
+    subjects = tuple({f"{name} " for name in names})
+    events = sum(
+        not sender and text.startswith(subjects) for sender, text in zip(senders, texts, strict=True)
+    )
+    if (
+        len(names) + events < len(stamps) / 2
+        or sum(bool(_NOT_A_NAME.search(name)) for name in names) > len(names) / 2
+    ):
         return False
     if file.reading.author or _FILE_NAME.search(file.name) or (not senders[0] and "WhatsApp" in texts[0]):
         return True
@@ -138,8 +145,9 @@ def _is_chat(file: File, head: str, header: re.Pattern[str]) -> bool:
         return False
     days = [re.findall(rf"{DATE}|\[\d+[-/.]\d+", stamp) for stamp in stamps]
     turns = pairwise((day, sender) for day, sender in zip(days, senders, strict=True) if sender)
-    has_reply = any(day == later and sender != other for (day, sender), (later, other) in turns)
-    is_monologue = len(names) == len(stamps) > 1 and len(set(names)) == 1
+    in_a_day = [(sender, other) for (day, sender), (later, other) in turns if day == later]
+    has_reply = any(sender != other for sender, other in in_a_day)
+    is_monologue = len(in_a_day) > 1 and len(set(names)) == 1
     # Unlike a diary's labels, senders come again.
     come_again = len(set(names)) <= max(4 if has_reply else 2, len(names) - 1)
     return is_monologue or ((has_reply or has_full_names) and come_again)

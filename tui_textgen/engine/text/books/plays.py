@@ -61,6 +61,8 @@ class Style:
 
     def cue(self, line: str) -> re.Match[str] | None:
         """The match of a line that names a speaker in this style."""
+        if self.mark not in line and line.isascii() and "(" not in line and "[" not in line:
+            return None  # most lines, and quicker than the pattern
         found = _cue(line, self.any_case)
         if not found or (self.in_capitals and not found["name"].isupper() and found["mark"] != ":"):
             return None

@@ -158,6 +158,14 @@ def test_build_then_use_the_model_in_every_command(cli, write):
     assert "cannot be joined" in cli("generate", "m.npz", "pen").err
 
 
+def test_a_saved_model_keeps_its_authors_but_its_test_has_its_own(cli, write):
+    chat = write("chat.csv", "author,text\nAnn,the hens are out\nBo,shut the gate\n")
+    cli("build", chat, "-o", "m.npz")
+    assert "keeps its own --author" in cli("generate", "m.npz", "--author", "Bo").err
+    assert "keeps its own --verbatim" in cli("next", "m.npz", "--verbatim").err
+    assert cli("score", "m.npz", "--test", chat, "--author", "Bo", "--json").json[0]["tokens"] == 4
+
+
 def test_score_and_arpa_default_to_kneser_ney(cli):
     cli("build", "pen", "-o", "m.arpa")
     expected = tt.score(tt.NgramModel(tt.read("pen"), smoothing="kneser-ney"), "I have a cat.").perplexity

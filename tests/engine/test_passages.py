@@ -60,6 +60,18 @@ def test_a_title_ends_no_sentence_of_a_running_text():
         assert text.replace("Mr.", "").count(".") == 2 and not text.endswith("Mr.")
 
 
+@pytest.mark.parametrize("tokens", ["words", "chars"])
+def test_a_running_text_is_not_cut_inside_its_last_sentence(tokens):
+    text = "We met Mr. Finch.\n\nIt cost 1.5 pounds.\n\nHe ran.\n\n" * 10
+    found = set(tt.generate_texts(model_of(text, 4, split="none", tokens=tokens), 50, sentences=1, seed=1))
+    assert "He ran." in found and found <= set(text.split("\n\n"))
+
+
+def test_a_passage_that_cannot_be_had_is_told_to_be_shorter():
+    with pytest.raises(tt.TextgenError, match=r"too long.*Or ask for fewer `sentences`"):
+        tt.generate(model_of(ROUND), sentences=500, max_chars=20)
+
+
 @pytest.mark.parametrize("name", ["a.npz", "a.arpa"])
 @pytest.mark.parametrize("tokens", ["words", "chars"])
 def test_line_ends_are_saved(name, tokens):

@@ -49,14 +49,14 @@ def build(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
 @options.json
 @options.ngram
 @options.reading
-def score(sources: tuple[str, ...], test: str, by_sentence: bool, as_json: bool, **given: Any) -> None:
+def score(sources: tuple[str, ...], by_sentence: bool, as_json: bool, **given: Any) -> None:
     """Measure a model's perplexity on a text."""
     from tui_textgen.cli.inputs import read_model
     from tui_textgen.engine.text.loading import load_document
 
     reading = options.collect(ReadOptions, given)
     with progress_bar() as progress:
-        document = load_document([test], reading, progress)
+        document = load_document([given["test"]], reading, progress)
     notice(*document.notices)
     model = read_model(sources, given, smooth=True)
     with progress_bar() as progress:

@@ -49,8 +49,13 @@ def model_source(sources: Sequence[str], options: Mapping[str, Any]) -> str | No
             raise TextgenError(
                 f"{source} is a model, so it cannot be joined with other sources. Give it alone."
             )
-        for name in ("tokens", "lower", *("split", "language") * kind.cuts_own_items, *vars(NgramOptions())):
-            if options.get(name) is not None and options[name] is not False:
+        fixed = ["tokens", "lower", *vars(NgramOptions())]
+        if kind.cuts_own_items:
+            fixed += "split", "language"
+        if "test" not in options:  # `score` reads its test with these
+            fixed += "author", "verbatim"
+        for name in fixed:
+            if options.get(name) not in (None, ()) and options[name] is not False:
                 raise TextgenError(
                     f"A saved model keeps its own {option_name(name)}. Leave it out, or build it again."
                     if kind.cuts_own_items

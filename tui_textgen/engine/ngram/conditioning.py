@@ -38,7 +38,8 @@ def conditioned(model: BackoffModel, request: Request, progress: Progress = sile
     if not contains and not ending:
         return model
     check_model(model)
-    if ending and model.tokenizer.is_endless:  # it would head for the very end of the corpus
+    # A running text would head for the very end of the corpus. Without a passage, it is refused anyway.
+    if model.tokenizer.is_endless and (ending or not request.passage):
         return model
     transitions = _Transitions(model, request, progress)
     # If no sentence can end on the words themselves, `?”` and the like may follow them.

@@ -1,6 +1,7 @@
 """Telling which sampled sentences satisfy the constraints, and what to change when none does."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Set
 
@@ -16,6 +17,7 @@ from tui_textgen.engine.sampling.stage import Needs
 from tui_textgen.engine.settings import option_name
 
 _NEED_AN_END = "min_tokens", "max_chars", "contains", "ends_with"
+_STOP_IN_NUMBER = re.compile(r"\d\.$")
 _VARY = "--context, raise the temperature, smooth more, or use more text, so that sentences cross over."
 _ADVICE = {
     "whole": ("were cut short", "Raise --max-tokens, or change the temperature."),
@@ -23,8 +25,8 @@ _ADVICE = {
     "max_chars": ("were too long", "Raise --max-chars."),
     "novel": ("were copied from the corpus", f"Lower {_VARY}"),
     "max_overlap": ("copied too long a run", f"Raise --max-overlap. Or: lower {_VARY}"),
-    "sentences": ("had another number of sentences", "Change --sentences, or lower --context."),
-    "lines": ("had another number of lines", "Change --lines, or lower --context."),
+    "sentences": ("had another number of sentences", "Change --sentences, or the temperature."),
+    "lines": ("had another number of lines", "Change --lines, or the temperature."),
     "empty": ("had an empty sentence", "Change the temperature, or raise --context."),
     "unique": ("had been given already", "Raise the temperature, or lower --context."),
     "words": ("missed the required words", "Loosen the filters, or raise the temperature."),
@@ -94,12 +96,11 @@ class ConstraintFilter:
         return self._seen_mass > 1 - 1e-9 and not self._is_random
 
     def exhausted(self, count: int, tries: int = 0) -> ExhaustedError:
-        found, remedy = (
-            counted(count, "different text"),
-            "raise the temperature, lower --context, or ask for less",
-        )
         evidence = f"{tries:,} tries in a row gave nothing new" if tries else "no other is possible"
-        return ExhaustedError(f"There are no more after {found}: {evidence}. For more, {remedy}.")
+        return ExhaustedError(
+            f"There are no more after {counted(count, 'different text')}: {evidence}. "
+            "For more, raise the temperature, lower --context, or loosen the other requirements."
+        )
 
     def advice(self, tries: int) -> str:
         failures = [(name, count) for name, count in self._failures.most_common(2) if count]
@@ -110,6 +111,8 @@ class ConstraintFilter:
         layout = self._tokenizer.layout
         if self._failures["novel"] and (layout.split, layout.tokens) == ("lines", "words"):
             remedies += " For new names, spell them with --tokens chars."
+        if self._constraints.length > 1 and (self._failures["novel"] or self._failures["max_chars"]):
+            remedies += f" Or ask for fewer {'--lines' if self._constraints.lines else '--sentences'}."
         return f"No sentence fits. Of {tries:,} tries, {causes}. {remedies}"
 
     def _is_within_max_chars(self, batch: SampleBatch) -> Bools:
@@ -127,9 +130,17 @@ class ConstraintFilter:
     def _has_sentences(self, batch: SampleBatch) -> Bools:
         from tui_textgen.engine.text.sentences import sentences
 
-        written = (" ".join(text.removeprefix(batch.prompt.text).split()) for text in batch.texts())
-        counts = [len(sentences(text, self._tokenizer.language)) for text in written]
-        return np.array([count == self._constraints.sentences for count in counts])
+        language = self._tokenizer.language
+
+        def could_end(last: str) -> bool:
+            """A passage is cut at any stop, even that of `Mr.` or of `1.5`."""
+            return not _STOP_IN_NUMBER.search(last) and len(sentences(f"{last} Next", language)) > 1
+
+        def fits(text: str) -> bool:
+            found = sentences(" ".join(text.removeprefix(batch.prompt.text).split()), language)
+            return len(found) == self._constraints.sentences and (not batch.passage or could_end(found[-1]))
+
+        return np.array(list(map(fits, batch.texts())))
 
     def _is_unique(self, batch: SampleBatch) -> Bools:
         passed = np.zeros(len(batch), bool)

@@ -71,7 +71,7 @@ def generate(
     constraints, sampler = ConstraintFilter(model, request, given), sampler_for(model, request.chain)
     if count > _FIRST_BATCH:
         sampler.warm_up(model.start(request.prompt.context), _WARM_UP_ENTRIES_PER_SENTENCE * count)
-    largest = model.max_batch(request.max_tokens + len(request.prompt.ids))
+    largest = model.max_batch(constraints.max_steps + len(request.prompt.ids))
     number, done = first, 0
     failed = tokens = entries = 0
     while done < count:

@@ -1,6 +1,7 @@
 """Passages, unique texts and favourites in the stream, with no screen."""
 
 import shlex
+from dataclasses import replace
 
 import pytest
 from driver import headless
@@ -52,3 +53,21 @@ def test_favourites_outlive_the_history_and_are_printed_if_never_written():
             stream.step(100)
         assert stream.written(favourites=True) == f"{texts[2]}\n{texts[0]}\n"
         assert session.close() == [f"Your favourites:\n{texts[2]}\n{texts[0]}"]
+
+
+def test_a_passage_can_be_steered_after_the_temperature_has_turned():
+    with headless("lighthouse", constraints=Constraints(sentences=2)) as session:
+        session.write(1)
+        session.set_sampling(temperature=2)
+        session.write(3)
+        assert session.stream.rewind(session.stream.items[0], 2)
+
+
+def test_a_text_that_is_taken_up_again_under_impossible_constraints_is_dropped():
+    with headless("lighthouse", reading=ReadOptions("none"), max_tokens=5) as session:
+        stream, _ = session.stream, session.write(1)
+        session.update(replace(session.state, constraints=Constraints(max_chars=100)))
+        assert stream.rewind(stream.items[0], 2)
+        stream.step(5)
+        session.until(lambda: stream.problem)
+        assert len(stream.items) == 1 and "has no end" in stream.problem

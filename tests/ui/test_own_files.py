@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from driver import playground
+from driver import headless, playground
 
-from tui_textgen.engine.settings import ReadOptions
+from tui_textgen.engine.settings import Constraints, ReadOptions
 
 CHAT = """3/9/24, 9:10 AM - Ann [/]: the hens are out
 3/9/24, 9:11 AM - Bo: shut the gate
@@ -91,3 +91,63 @@ async def test_passages_and_favourites():
         await ui.sees("Saved kept.txt")
         assert Path("kept.txt").read_text() == f"{texts[-1]}\n"
         assert not ui.session.stream.has_unsaved_favourites
+
+
+async def test_choosing_an_author_after_saving_edits_reads_the_export(write):
+    async with playground(write("chat.txt", CHAT)) as ui:
+        await ui.press("e", *"ok ", "escape", "r")
+        await ui.sees("Authors")
+        await ui.press("a")
+        await ui.sees("Everyone")
+        await ui.press("down", "enter")
+        await ui.sees("Unsaved edits")
+        await ui.press("s")
+        await ui.answer(None, "copy.txt")
+        await ui.until(lambda: learnt(ui) == ["shut the gate", "too late. they are gone"], 20)
+        assert Path("copy.txt").read_text().startswith("ok the hens")
+
+
+async def test_a_draft_of_an_export_offers_nothing_that_needs_the_export(write):
+    with headless(write("chat.txt", CHAT), reading=ReadOptions(author=("bo",))) as session:
+        session.type("ok ")
+    async with playground() as ui:
+        await ui.sees("never saved")
+        await ui.press("r")
+        await ui.until(lambda: learnt(ui) == ["ok shut the gate", "too late. they are gone"])
+        await ui.press("r")
+        await ui.sees("Lower case")
+        assert "Authors" not in ui.text() and "Verbatim" not in ui.text()
+
+
+async def test_one_part_of_a_play_gives_way_to_running_text(write):
+    play = write("play.txt", "ANN:\nThe boat is late.\n\nBO:\nThen sit and wait.\n\n" * 4)
+    async with playground(play, reading=ReadOptions(author=("ann",))) as ui:
+        await ui.press("r")
+        await ui.sees("Items")
+        await ui.press("i")
+        await ui.sees("one running text")
+        await ui.press("n")
+        await ui.until(lambda: learnt(ui)[0].startswith("ANN:\nThe boat is late.\n\nBO:"), 20)
+
+
+async def test_a_stanza_stands_apart_from_its_first_word_and_runs_over_on_the_pane_s_colour(write):
+    verse = STANZA.replace("go out", "go out " + "and out " * 9 + "again")
+    reading, constraints = ReadOptions("stanzas"), Constraints(lines=4)
+    async with playground(write("verse.txt", verse * 6), reading=reading, constraints=constraints) as ui:
+        stream = ui.session.stream
+        await ui.until(lambda: stream.step() or (stream.items and len(stream.live.steps) == 2))
+        await ui.sees("• The tide▌")
+        pane = ui.app.screen.stream
+        lines = [pane.render_line(y) for y in range(pane.size.height)]
+        newest = next(y for y, line in enumerate(lines) if "The tide▌" in line.text)
+        assert not lines[newest - 1].text.strip() and "wait for day" in lines[newest - 2].text
+        assert any(line.text.startswith("    ") and line.text.strip() for line in lines)
+        assert all(segment.style.bgcolor for line in lines for segment in line)
+
+
+async def test_a_selected_favourite_shows_that_it_is_both():
+    async with playground("names") as ui:
+        texts = await stream(ui, 2)
+        ui.app.screen.stream.focus()
+        await ui.press("up", "*")
+        await ui.sees(f"▎★{texts[-1]}")

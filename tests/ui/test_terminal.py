@@ -61,6 +61,17 @@ def test_keys_work_when_the_corpus_is_piped_in():
         assert app.returncode == 0 and b"\x1b]0;stolen" not in app.output
 
 
+def test_quitting_prints_the_favourites_once_and_the_copied_command(write):
+    with terminal(write("a.txt", "Owls hunt.")) as app:
+        app.sees("copied")
+        app.type("*y")
+        app.sees("Copied")
+        app.type("q")
+        app.sees("Your favourites")
+        app.until(lambda: b"--seed" in app.output.partition(b"Your favourites")[2])
+        assert app.output.count(b"Your favourites") == 1
+
+
 @pytest.mark.parametrize("death", [signal.SIGKILL, signal.SIGHUP])
 def test_edits_survive_the_death_of_the_process(death):
     with terminal() as app:

@@ -20,9 +20,12 @@ class StreamItem:
     vocabulary_size: int
     model: "weakref.ref[LanguageModel]"  # weak, so that an old model can be freed
     pinned: "StreamItem | None"  # from the same random numbers, under the pinned chain
+    has_line_ends: bool  # it is meant to have several lines, even while it has one
 
     @classmethod
-    def of(cls, live: PartialSequence, pinned: PartialSequence | None = None) -> "StreamItem":
+    def of(
+        cls, live: PartialSequence, pinned: PartialSequence | None = None, has_line_ends: bool = False
+    ) -> "StreamItem":
         return cls(
             live.pieces(),
             live.sentence() if live.finished else None,
@@ -33,6 +36,7 @@ class StreamItem:
             len(live.model.tokenizer.vocabulary),
             weakref.ref(live.model),
             cls.of(pinned) if pinned else None,
+            has_line_ends,
         )
 
 

@@ -110,6 +110,7 @@ class Session:
         messages = [self.document.close(), keep_unsaved(self.vectors), keep_unsaved(self.seq2seq)]
         if self.stream.has_unsaved_favourites:
             messages.append(f"Your favourites:\n{self.stream.written(favourites=True).rstrip()}")
+            self.stream.has_unsaved_favourites = False  # it may be closed twice
         return list(filter(None, messages))
 
     def discard_unsaved_work(self) -> None:

@@ -62,7 +62,7 @@ class Stream:
 
     @property
     def under_way(self) -> StreamItem | None:
-        return StreamItem.of(self.live, self._pinned) if self.live and not self.is_waiting else None
+        return self._item(self.live) if self.live and not self.is_waiting else None
 
     @property
     def is_ready(self) -> bool:
@@ -131,7 +131,7 @@ class Stream:
                 room = f"room for only {self.prompt.room} more"
                 self._store.tell(f"The model's context window has {room}. Shorten the prompt.")
         self.inference.retry()
-        self._search_anew()
+        self._search_anew(self.model)
         self._begin_next()
         self._changed()
 
@@ -164,7 +164,9 @@ class Stream:
         elif old.chain != new.chain:
             self.tally.clear()
             if self._prefetcher and self.live:
-                self._search_anew()
+                # With no words to plan for, it keeps its model, so that its texts can still be steered.
+                has_words = new.constraints.contains or new.constraints.ends_with
+                self._search_anew(self.model if has_words else self._prefetcher.model)
                 if not self.live.steps:  # one that has begun goes on, and is dropped if it does not fit
                     self._begin_next()
                 self._changed()
@@ -173,14 +175,14 @@ class Stream:
         if snapshot := self._builder.snapshot:
             self._store.tell(self._store.state.chain.notice(snapshot.model.tokenizer.token_of))
 
-    def _search_anew(self) -> None:
+    def _search_anew(self, model: LanguageModel | None) -> None:
         self._store.jobs.cancel("prefetch")
         self._prefetcher = None
-        if self.model and self._store.state.constraints:
+        if model and self._store.state.constraints:
             if self._store.state.constraints.unique:
                 self._given.update(sentence.text for sentence in self.sentences)
             jobs, given = self._store.jobs, set(self._given)
-            self._prefetcher = ConstraintPrefetcher(jobs, self.model, self._request, given, self._resume)
+            self._prefetcher = ConstraintPrefetcher(jobs, model, self._request, given, self._resume)
 
     def _step(self) -> Step | None:
         """Returns the live sentence's step, or None if it has to wait."""
@@ -223,9 +225,8 @@ class Stream:
         live = self.live
         if live is None or not live.finished or (self._pinned and not self._pinned.finished):
             return
-        always_kept = not self._prefetcher or any(step.by_hand for step in live.steps)
-        if always_kept or len(ConstraintFilter(live.model, self._request, self._given).passing(live.batch)):
-            self.items.append(item := StreamItem.of(live, self._pinned))
+        if not self._prefetcher or any(step.by_hand for step in live.steps) or self._fits(live):
+            self.items.append(item := self._item(live))
             self.count += 1
             if item.sentence and self._request.constraints.unique:
                 self._given.add(item.sentence.text)
@@ -234,6 +235,16 @@ class Stream:
                     tally.append(each.sentence)
         self._number = max(self._number, live.number + 1)
         self._begin_next()
+
+    def _item(self, live: PartialSequence) -> StreamItem:
+        return StreamItem.of(live, self._pinned, self._request.has_line_ends(live.model.tokenizer))
+
+    def _fits(self, live: PartialSequence) -> bool:
+        try:
+            constraints = ConstraintFilter(live.model, self._request, self._given)
+        except TextgenError:  # nothing could satisfy them, as the prefetcher reports
+            return False
+        return len(constraints.passing(live.batch)) > 0
 
     def _request_ahead(self) -> None:
         """Ask the workers for what the next steps will need."""

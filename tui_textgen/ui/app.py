@@ -33,6 +33,7 @@ from tui_textgen.ui.theme import DARK, LIGHT
 if TYPE_CHECKING:
     from textual.command import Provider
 
+_CHARACTERS_READ_A_SECOND = 20
 _LAST_SECONDS = 2
 
 
@@ -116,7 +117,8 @@ class Playground(App[None]):
         if notice.is_warning:
             self.notify(printable(notice.message), severity="warning", markup=False, timeout=10)
         else:
-            self.notify(printable(notice.message), markup=False, timeout=4)
+            seconds = max(4, len(notice.message) / _CHARACTERS_READ_A_SECOND)
+            self.notify(printable(notice.message), markup=False, timeout=seconds)
 
     def _fail(self, failed: StartFailed) -> None:
         if self.session.has_unsaved_work:
@@ -180,7 +182,7 @@ def run(launch: Launch) -> str | None:
     if app.failure:
         raise app.failure
     # Not every terminal lets a program write to the clipboard, so a copied command is printed too.
-    message = printable("\n".join(app.exit_messages) or app.session.last_command)
+    message = printable("\n".join(filter(None, [*app.exit_messages, app.session.last_command])))
     if app.session.jobs.any_thread_alive or app.return_code:
         # Python would wait for a compiler that it cannot stop, or tear down what that is using.
         print(message, end="\n" if message else "", file=sys.stderr, flush=True)

@@ -75,7 +75,7 @@ class FileDialogs:
         if new and not self._document.must_reopen(new):
             self._session.update(replace(self._session.state, reading=new))
         elif new and await self.may_leave():
-            self._document.open(self._session.state.sources, new)
+            self._document.open(state.sources, new)  # not the copy that the edits may have just gone to
 
     async def change_constraints(self) -> None:
         if snapshot := self._session.snapshot:

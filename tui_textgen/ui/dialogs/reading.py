@@ -64,10 +64,13 @@ async def ask_reading(
     ]
     if tokenizer.layout.is_verse and not tokenizer.layout.keeps_line_ends:
         choices.insert(0, Choice("stanzas", "Stanzas   ", "this looks like verse: keep its line ends", "s"))
-    if authors:
+    # A restored draft of an export has only what was taken from it, and no file to take more from.
+    is_extract = bool(document.kinds) and not state.sources
+    if authors and not (is_extract and document.authors):
         chosen = some_of(reading.author, 2) or f"all {len(authors):,}"
         choices.insert(0, Choice("author", "Authors   ", chosen, "a"))
-    choices.append(Choice("verbatim", "Verbatim  ", "on" if reading.verbatim else "off", "v"))
+    if not is_extract:
+        choices.append(Choice("verbatim", "Verbatim  ", "on" if reading.verbatim else "off", "v"))
     if state.sources:  # these two need the file again
         choices.append(Choice("encoding", "Encoding  ", now(reading.encoding, document.encoding), "e"))
         if document.column:
@@ -89,6 +92,8 @@ async def ask_reading(
     if name in _LISTED:
         title, options = _LISTED[name]
         value = await app.push_screen_wait(Choose(title, "", options))
+        if value == "none" and not document.authors:  # in a running text, a play's speakers are just text
+            return replace(reading, split="none", author=())
         return changed(value) if value else None
     if name in _TYPED:
         message = f"{_TYPED[name]} Leave it empty to let the text decide."

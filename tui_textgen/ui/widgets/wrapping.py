@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from rich.cells import cell_len, chop_cells
-from rich.style import Style
 
 from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.ui.theme import Palette
@@ -30,7 +29,7 @@ def coloured_pieces(
     ]
 
 
-def wrap_spans(spans: list[Span], width: int) -> list[Line]:
+def wrap_spans(spans: list[Span], width: int, palette: Palette) -> list[Line]:
     """Break at line ends and spaces, and inside a word only if it is longer than a line."""
     own_lines = _split(spans, "\n")
     if len(own_lines) == 1:
@@ -38,7 +37,7 @@ def wrap_spans(spans: list[Span], width: int) -> list[Line]:
     lines: list[Line] = []
     for own in own_lines:  # indented where it runs over, as in verse
         first, *others = _wrapped(_split(own, " "), max(2, width - 2))
-        lines += first, *([("  ", Style()), *line] for line in others)
+        lines += first, *([("  ", palette.text), *line] for line in others)
     return lines
 
 

@@ -30,10 +30,11 @@ def item_lines(
     def lines_of(item: StreamItem, width: int, bullet: str, is_favourite: bool = False) -> list[Line]:
         lines = _sentence_lines(item, width, palette, bullet, selected)
         if is_favourite:
-            lines[0][0] = "★ ", palette.accent
+            lines[0][0] = "▎★" if selected else "★ ", palette.accent
         return lines
 
-    gap: list[Line] = [[]] * any("\n" in text for text, _ in item.pieces)  # as between stanzas
+    has_lines = item.has_line_ends or any("\n" in text for text, _ in item.pieces)
+    gap: list[Line] = [[]] if has_lines else []  # as between stanzas
     if item.pinned is None:
         return gap + lines_of(item, width, "•", is_favourite)
     half = column_width(width)
@@ -61,7 +62,7 @@ def _sentence_lines(
             verdict = [("new   ", palette.good) if sentence.novel else ("copied", palette.muted)]
         if width > 50:
             verdict.append((f"  p {probability_text(sentence.logprob):<7}", palette.muted))
-    lines = wrap_spans(spans, max(4, width - (21 if width > 50 else 9)))
+    lines = wrap_spans(spans, max(4, width - (21 if width > 50 else 9)), palette)
     for index, line in enumerate(lines):
         margin = "  " if index else bullet + " "
         line.insert(0, ("▎ ", palette.accent) if selected else (margin, palette.faint))

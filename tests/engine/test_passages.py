@@ -67,6 +67,10 @@ def test_a_running_text_is_not_cut_inside_its_last_sentence(tokens):
     assert "He ran." in found and found <= set(text.split("\n\n"))
 
 
+def test_a_running_text_may_end_without_a_stop():
+    assert tt.generate_texts(model_of("bees hum", split="none"), sentences=1) == ["bees hum"]
+
+
 def test_a_passage_that_cannot_be_had_is_told_to_be_shorter():
     with pytest.raises(tt.TextgenError, match=r"too long.*Or ask for fewer `sentences`"):
         tt.generate(model_of(ROUND), sentences=500, max_chars=20)

@@ -10,7 +10,6 @@ from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.cleaning import book_start
 from tui_textgen.engine.text.document import Document
-from tui_textgen.engine.text.loading import load_document
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.session.pages import Pages, paginate
 
@@ -33,6 +32,8 @@ class Opened:
 def open_sources(
     sources: tuple[str, ...], reading: ReadOptions, prompt: str, stdin: IO[bytes] | None, progress: Progress
 ) -> Opened:
+    from tui_textgen.engine.text.loading import load_document
+
     if (kind := kind_of(sources[0])) is None:
         if stdin:
             stdin.seek(0)

@@ -134,6 +134,8 @@ class ConstraintFilter:
 
         def could_end(last: str) -> bool:
             """A passage is cut at any stop, even that of `Mr.` or of `1.5`."""
+            if not last.endswith("."):
+                return True
             return not _STOP_IN_NUMBER.search(last) and len(sentences(f"{last} Next", language)) > 1
 
         def fits(text: str) -> bool:

@@ -41,9 +41,9 @@ class _Words(Canvas):
         if self.message:
             return wrapped(safe(self.message), width, self.palette.muted)
         spans = coloured_pieces(self.pieces, self.vocabulary_size, self.palette)
-        return wrap_spans(spans + [("▌", self.palette.accent)] * self.under_way, width, self.palette)[
-            -height:
-        ]
+        if self.under_way:
+            spans.append(("▌", self.palette.accent))
+        return wrap_spans(spans, width, self.palette)[-height:]
 
 
 class SentencePane(Vertical):

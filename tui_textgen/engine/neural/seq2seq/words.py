@@ -32,6 +32,8 @@ class Words:
         own = Vocabulary(words, np.append(counts[kept], 0), np.append(vocabulary.is_word[kept], True))
         tables = rules.marks, rules.attaches_left, rules.attaches_right, rules.stop_after
         marks, left, right, stops = (table[np.append(kept, [UNKNOWN, UNKNOWN])] for table in tables)
+        # Flickr8k and its like come with a space before these.
+        left[:-1] |= [word in (".", ",") for word in words]
         own_rules = DetokenizerRules(rules.quotes, marks, left, right, stops, np.zeros(0, np.int64))
         return cls(Detokenizer(own, own_rules), replace(corpus.tokenizer.reading, split="lines"))
 

@@ -84,3 +84,13 @@ def test_the_advice_for_a_saved_model_without_smoothing_works(cli, write):
     )
     cli("build", "pen", "-o", "pen.npz", "--smoothing", "kneser-ney")
     assert cli("score", "pen.npz", "--test", "test.txt", "--json").json[0]["perplexity"] < 20
+
+
+def test_a_string_is_read_as_a_file_of_it_is(cli, write):
+    chat = "3/9/24, 9:10 AM - Ann Lee: I have a pen\n3/9/24, 9:11 AM - Bo Roy: I buy a dog\n"
+    with pytest.warns(UserWarning, match="WhatsApp"):
+        assert list(tt.parse(chat, author="bo").texts()) == ["I buy a dog"]
+    assert list(tt.parse("<html><h1>Pens</h1><p>I have a pen.</p></html>").texts()) == ["I have a pen."]
+    assert list(tt.parse("We met at 9:10. It rained.").texts()) == ["We met at 9:10.", "It rained."]
+    result = cli("score", "pen", "--test", write("chat.txt", chat), "--json")
+    assert "WhatsApp" in result.err and result.json[0]["tokens"] == 10

@@ -8,6 +8,7 @@ from driver import headless
 
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.settings import Constraints, NgramOptions, ReadOptions
+from tui_textgen.session.folders import state_folder
 from tui_textgen.session.stream import HISTORY
 
 
@@ -52,7 +53,9 @@ def test_favourites_outlive_the_history_and_are_printed_if_never_written():
         while stream.count < HISTORY + 5:
             stream.step(100)
         assert stream.written(favourites=True) == f"{texts[2]}\n{texts[0]}\n"
-        assert session.close() == [f"Your favourites:\n{texts[2]}\n{texts[0]}"]
+        path = state_folder() / "favourites.txt"
+        assert session.close() == [f"Your favourites, also kept in {path}:\n{texts[2]}\n{texts[0]}"]
+        assert path.read_text() == f"{texts[2]}\n{texts[0]}\n\n"
 
 
 def test_a_passage_can_be_steered_after_the_temperature_has_turned():

@@ -79,6 +79,7 @@ def score(model: LanguageModel, text: str, **options: Unpack[keywords.ScoreKeywo
     )
     reading = ReadOptions(**accepted(options, names))
     result = model.score(document_of(text, reading), reading)
+    warn([result.test.notice])
     if result.perplexity == math.inf:
         warn(["The model gives some token no chance at all. Build it with --smoothing kneser-ney."])
     return result

@@ -61,6 +61,7 @@ def score(sources: tuple[str, ...], by_sentence: bool, as_json: bool, **given: A
     model = read_model(sources, given, smooth=True)
     with progress_bar() as progress:
         total = model.score(document, reading, progress)
+    notice(total.test.notice)
     if by_sentence:
         for each in total.sentences():
             line = f"{each.perplexity:.2f}\t{each.tokens}\t{each.unknown}\t{printable_line(each.text)}"

@@ -1,4 +1,4 @@
-"""Trained models that a session had not saved when it was ended from outside, kept for the next one."""
+"""Trained models and favourites that a session had not saved when it ended, kept for later."""
 
 import asyncio
 import secrets
@@ -44,6 +44,17 @@ def keep_unsaved(runs: TrainingRuns[Any]) -> str | None:
     except (OSError, TextgenError) as error:
         return f"Your unsaved {runs.NOUN} could not be kept: {reason(error)}"
     return f"Your unsaved {runs.NOUN} will be offered back at the next start." if unsaved else None
+
+
+def keep_favourites(text: str) -> str:
+    """Returns what to tell the user. They go into a file too, since the terminal may be gone."""
+    path, place = state_folder() / "favourites.txt", ""
+    with suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with path.open("a", encoding="utf-8", errors="replace") as file:
+            file.write(f"{text}\n")
+        place = f", also kept in {path}"
+    return f"Your favourites{place}:\n{text.rstrip()}"
 
 
 def abandoned_models(runs: TrainingRuns[Any]) -> Iterator[AbandonedModel]:

@@ -21,7 +21,7 @@ from tui_textgen.session.events import LeftoversFound, RowSelected
 from tui_textgen.session.items import StreamItem
 from tui_textgen.session.jobs import Job, Post
 from tui_textgen.session.launch import Launch
-from tui_textgen.session.recovery import AbandonedModel, abandoned_models, keep_unsaved
+from tui_textgen.session.recovery import AbandonedModel, abandoned_models, keep_favourites, keep_unsaved
 from tui_textgen.session.seq2seq import Seq2SeqRuns
 from tui_textgen.session.snapshot import ModelSnapshot
 from tui_textgen.session.state import State
@@ -109,7 +109,7 @@ class Session:
         self.vectors.stop()
         messages = [self.document.close(), keep_unsaved(self.vectors), keep_unsaved(self.seq2seq)]
         if self.stream.has_unsaved_favourites:
-            messages.append(f"Your favourites:\n{self.stream.written(favourites=True).rstrip()}")
+            messages.append(keep_favourites(self.stream.written(favourites=True)))
             self.stream.has_unsaved_favourites = False  # it may be closed twice
         return list(filter(None, messages))
 

@@ -38,7 +38,7 @@ def _matches(name: str, authors: Mapping[str, int]) -> list[str]:
 
 
 def _key(name: str) -> str:
-    return one_line(name).casefold().lstrip("@~ ")
+    return one_line(name).casefold().lstrip("@~ ") or name
 
 
 def _listed(names: Collection[str], counts: Mapping[str, int]) -> str:

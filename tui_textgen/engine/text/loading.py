@@ -18,7 +18,7 @@ from tui_textgen.engine.text.cleaning import FILE_BREAK, SOURCE_BREAK, without_l
 from tui_textgen.engine.text.decoding import LANGUAGE_SAMPLE, NotTextError, language_of
 from tui_textgen.engine.text.document import Document, Origin
 from tui_textgen.engine.text.readers import tables
-from tui_textgen.engine.text.readers.chats import is_unknown_chat, read_chats
+from tui_textgen.engine.text.readers.chats import is_unknown_chat, may_be_export, read_chats
 from tui_textgen.engine.text.readers.documents import read_document
 from tui_textgen.engine.text.readers.file import Content, Extract, File
 from tui_textgen.engine.text.rope import Rope
@@ -69,12 +69,14 @@ def load_document(
 
 
 def document_of(text: str, reading: ReadOptions) -> Document:
-    """A string, which is plain text unless a column is asked for."""
-    if reading.column is None:
-        return Document("The text", Rope(text), language=reading.language or language_of(text))
-    part = Part("The text", text.encode("utf-8", "replace"), None, named=True)
-    file = File(part, replace(reading, encoding="utf-8"))
-    return _document([part.name], [[(file, tables.read_table(file))]], reading)
+    """A string, read as it would be from a pipe."""
+    name = "The text"
+    if reading.column is None and not may_be_export(text):
+        return Document(name, Rope(text), language=reading.language or language_of(text))
+    file = File(
+        Part(name, text.encode("utf-8", "ignore"), None, named=True), replace(reading, encoding="utf-8")
+    )
+    return _document([name], [list(_read_files([file], reading, [], alone=True))], reading)
 
 
 def _read_files(files: list[File], reading: ReadOptions, skipped: list[str], alone: bool) -> Iterator[_Read]:

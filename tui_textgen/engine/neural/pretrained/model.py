@@ -27,7 +27,6 @@ from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.settings import PRETRAINED_TOKENS, ReadOptions
 from tui_textgen.engine.text.body import read_body
 from tui_textgen.engine.text.document import Document
-from tui_textgen.engine.text.items import items_of
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 _MAX_BATCH, _CACHED_TOKENS = 32, 4096
@@ -90,8 +89,8 @@ class PretrainedModel(LanguageModel):
         return lambda part: self._rows(logp[which[part]], ends[which[part]], int(states[0]))
 
     def score(self, text: Document, reading: ReadOptions, progress: Progress = silent) -> Score:
-        items = items_of(read_body(text, reading, progress))
-        return score_items(self.tokenizer, self.runner, self.log_probabilities, items, progress)
+        body = read_body(text, reading, progress)
+        return score_items(self.tokenizer, self.runner, self.log_probabilities, body, progress)
 
     def log_probabilities(self, logits: Tensor) -> Floats:
         """In our ids: (rows, vocabulary). [EoS] has the probability of all the tokens that end a text."""

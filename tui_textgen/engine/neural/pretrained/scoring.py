@@ -1,6 +1,6 @@
 """Scoring a text with a pretrained model: the log-probability of each token."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +12,9 @@ from tui_textgen.engine.neural.pretrained.runner import Runner
 from tui_textgen.engine.neural.pretrained.subwords import SubwordTokenizer
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.sampling.score import Score, SentenceScore
+from tui_textgen.engine.text.body import Body
 from tui_textgen.engine.text.corpus import Corpus
+from tui_textgen.engine.text.items import items_of
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 _BATCH_TOKENS = 128
@@ -32,7 +34,7 @@ def score_items(
     tokenizer: SubwordTokenizer,
     runner: Runner,
     log_probabilities: Callable[[torch.Tensor], Floats],
-    all_texts: Iterable[str],
+    body: Body,
     progress: Progress,
 ) -> Score:
     """Each item is read on its own, as a prompt is, and scored up to its end token.
@@ -41,7 +43,9 @@ def score_items(
     """
     subwords = tokenizer.detokenizer
     opening = subwords.from_model_ids[subwords.opening].tolist()
-    encoded = [(item, tokenizer.encode_checked(item, f"“{item[:30]}…”", len(opening))) for item in all_texts]
+    encoded = [
+        (item, tokenizer.encode_checked(item, f"“{item[:30]}…”", len(opening))) for item in items_of(body)
+    ]
     texts, items = [item for item, ids in encoded if ids], [[*opening, *ids] for _, ids in encoded if ids]
     if not items:
         raise TextgenError("The text to score is empty.")
@@ -66,5 +70,5 @@ def score_items(
             done += len(positions)
     vocabulary = replace(tokenizer.vocabulary, counts=np.bincount(ids, minlength=len(tokenizer.vocabulary)))
     context = spans(np.full(len(items), -(len(opening) > 0)), counts + 1).clip(0)
-    test = Corpus(ids, replace(tokenizer, vocabulary=vocabulary), ())
+    test = Corpus(ids, replace(tokenizer, vocabulary=vocabulary), (), notice=body.notice)
     return _ItemScores(test, logp, context, np.zeros(len(ids), bool), texts)

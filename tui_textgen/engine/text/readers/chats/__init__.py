@@ -30,9 +30,13 @@ def is_unknown_chat(file: File) -> bool:
     return has_senders(file.head[:OPENING])
 
 
+def may_be_export(text: str) -> bool:
+    """True of every chat, and also of web pages, RTF and subtitles."""
+    return bool(_MAY_BE_CHAT.search(text, 0, 500) or _DATED_LINE.search(text, 0, OPENING))
+
+
 def _may_be_chat(file: File) -> bool:
     with suppress(NotTextError):
         if not file.part.data.startswith(_DOCUMENTS):
-            head = file.head
-            return bool(_MAY_BE_CHAT.search(head, 0, 500) or _DATED_LINE.search(head, 0, OPENING))
+            return may_be_export(file.head)
     return False

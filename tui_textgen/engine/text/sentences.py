@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 import regex
 import sentencex
@@ -23,7 +24,7 @@ _WINDOW_MARGIN = 200
 _MASKED = '"`<'
 _MASKED_BEYOND_ASCII = _MASKED + "“”„‘‚«»‹›—「」『』"
 _BRACKETS = re.compile(
-    r"(\((?<![:;=]\()(?<![:;][-']\()(?!-?[:;])[^()]*+(?<![.!?])\))"  # a pair inside a sentence is shown
+    r"\((?<![:;=]\()(?<![:;][-']\()(?!-?[:;])[^()]*+(?<![.!?])\)"  # a pair inside a sentence is shown
     r"|\(|\)(?:(?<=[.!?]\))|(?<=[.!?] \w\)))"  # as in "2) Go.", after which a list would swallow the rest
 )
 _SINGLE_QUOTE = re.compile(r"'(?:(?<!\w')|(?!\w))")
@@ -36,10 +37,7 @@ _ONE_SENTENCE = re.compile(r"""[ a-zA-Z0-9,'"‘’“”—À-ÿА-я-]*+.?["�
 # What may stand between a sentence's stop and the next sentence. The first is the commonest, and decides it.
 _PLAIN_GAP = re.compile(r"""["”]? (?=["“]?[A-Z][a-z ])""")
 _GAP = re.compile(r"""((?:["'’”“»«)\]*_`~|」』）]|\ »(?!\w)|\[\d+\])*)(\s*)""")
-_SMILEYS = regex.compile(
-    rf"((?:\ *+(?:{SMILEY}|(?:[xX]D+|[oOT]_[oOT])\b|(?=\p{{Emoji_Presentation}}|.\ufe0f)\X))++[.!?]*+)(\s*)",
-    regex.VERBOSE,
-)
+_PLAIN_WORD = re.compile(r"""["“‘'(]?[A-Za-zА-я]{1,2}+(?<![xX]D)[a-zа-я ,]""")  # which begins no smiley
 _NEXT_WORD = re.compile(r"[—–-]*\s*(\w+)")
 _FIRST_LETTER = re.compile(r"[^\W\d_]")
 # Titles turn up in any language's text, and each of sentencex's lists knows only its own.
@@ -63,7 +61,7 @@ def sentences(paragraph: str, language: str, at_inner_stop: Callable[[str], str]
         gap = _GAP.match(paragraph, stop)
         assert gap
         end, after = gap.end(1), gap.end()
-        if smileys := _SMILEYS.match(paragraph, end):
+        if smileys := not _PLAIN_WORD.match(paragraph, after) and _smileys().match(paragraph, end):
             if after > end:
                 held, rest = held + at_inner_stop(paragraph[rest:end]), end
             end, after = smileys.end(1), smileys.end()
@@ -75,6 +73,12 @@ def sentences(paragraph: str, language: str, at_inner_stop: Callable[[str], str]
     if start < len(paragraph):
         found.append(held + paragraph[rest:])
     return found
+
+
+@cache  # it takes longer to compile than a short text takes to read
+def _smileys() -> regex.Pattern[str]:
+    emoji = r"(?=\p{Emoji_Presentation}|.\ufe0f)\X"
+    return regex.compile(rf"(?x)((?:\ *+(?:{SMILEY}|(?:[xX]D+|[oOT]_[oOT])\b|{emoji}))++[.!?]*+)(\s*)")
 
 
 def _stops(paragraph: str, language: str) -> list[int]:
@@ -102,7 +106,7 @@ def _masked(text: str) -> str:
     if "-" in text:
         text = text.replace("--", "  ")
     if "(" in text or ")" in text:
-        text = _BRACKETS.sub(lambda found: found[1] or " ", text)
+        text = _BRACKETS.sub(lambda found: found[0] if found[0][1:] else " ", text)
     if "'" in text:
         text = _SINGLE_QUOTE.sub(" ", text)
     return _PLAIN_WORD_STOP.sub("!", text)
@@ -110,7 +114,7 @@ def _masked(text: str) -> str:
 
 def _is_no_stop(text: str, start: int, stop: int) -> bool:
     """Whether the dot belongs to a title, or to the number of an entry in a list."""
-    if text[stop - 1] != ".":
+    if text[stop - 1] != "." or (stop - start > 7 and text[stop - 7 : stop].islower()):
         return False
     return bool(_AFTER_TITLE.match(text, stop)) or (stop - start < 5 and text[start : stop - 1].isdecimal())
 

@@ -34,7 +34,9 @@ SMILEY = rf"""
 _CHARACTER = r"\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})|\X"
 _TOKEN = regex.compile(
     rf"""
-      \p{{L}}++(?=[\n,;!?”]) | \n | [,;!?”.](?=”?\n) | [“—](?=\p{{L}})     # the commonest cases first
+    # The commonest cases come first, only to spare them the rest.
+      \p{{L}}++(?:[-'’]\p{{L}}++)*+(?=[\n,;!?”]|[")][,;]?\n) | \n | [,;!?”.")](?=[”",]?\n)
+    | [“—](?=\p{{L}}) | ["(](?=[A-Za-z0-9]) | \d++(?=\)?,?\n)
     | (?:[a-zA-Z][a-zA-Z0-9]{{1,9}}://|www\.)            # an address, without the punctuation after it
       (?:[^\s<>"“”«»()\[\]]|\([^\s()]{{0,99}}\))*(?:[\w/=\#]|\([^\s()]{{0,99}}\))
     | [\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)+

@@ -1,7 +1,6 @@
 """The text column of a CSV, TSV, JSON or JSON Lines file, and who wrote each cell."""
 
 import csv
-import html
 import io
 import re
 import threading
@@ -9,7 +8,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from html.entities import html5
 from itertools import chain, compress, islice
 from typing import Any
 
@@ -80,6 +78,9 @@ def _unescaped(cell: str) -> str:
     """Only whole entities: `html.unescape` alone would find © in `?a=1&copy=2`."""
     if "&" not in cell:
         return cell
+    import html.entities
+
+    html5 = html.entities.html5
     return _ENTITY.sub(lambda e: e[0] if e[1] and f"{e[1]};" not in html5 else html.unescape(e[0]), cell)
 
 

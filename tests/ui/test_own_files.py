@@ -63,7 +63,7 @@ async def test_saving_never_replaces_an_export_and_the_copy_is_learnt_alike(writ
 
 async def test_verse_is_offered_as_stanzas_and_streams_in_lines(write):
     async with playground(write("verse.txt", STANZA * 6), context=4) as ui:
-        await ui.sees("looks like verse")
+        await ui.sees("Press r, then s")
         await ui.press("r")
         await ui.sees("keep its line ends")
         await ui.press("s")

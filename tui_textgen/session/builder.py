@@ -120,9 +120,9 @@ def _introduction(corpus: Corpus, reading: ReadOptions) -> str:
     """What a new text was taken for, and what else can be done with its kind."""
     sentences = [corpus.notice]
     if len(corpus.authors) > 1 and not reading.author:
-        sentences.append(f"Press r, then a, to choose among its {len(corpus.authors):,} authors.")
+        sentences.append("Press r, then a, to choose among its authors.")
     elif corpus.tokenizer.layout.is_verse and reading.split == "auto":
-        sentences.append("This looks like verse. Press r, then s, to write whole stanzas.")
+        sentences.append("Press r, then s, to write this verse in whole stanzas.")
     return " ".join(filter(None, sentences))
 
 

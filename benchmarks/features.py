@@ -78,7 +78,7 @@ FEATURES = [
         ("markovify", "import markovify", MARKOVIFY),
     ),
     sentences("Sentences", 50_000, "test_output=False"),
-    sentences("New sentences", 200, "tries=100", novel=True),
+    sentences("New sentences", 200, novel=True),
     sentences("Thermal, context 6", 2000, method="thermal", context=6),
     sentences("Characters", 20_000, tokens="chars"),
     sentences("Top-p and min-p", 20_000, top_p=0.9, min_p=0.02),

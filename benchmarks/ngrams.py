@@ -60,43 +60,31 @@ def in_process() -> None:
     chain = markovify.Text(BOOK.read_text(encoding="utf-8"), state_size=2)
     saved, compiled = chain.to_json(), chain.compile()
 
-    # markovify's tokens are words with their punctuation attached, and ours count the punctuation apart.
     # Tokens are counted beforehand, from the same seed, so that only the text is timed.
     def tokens_in(model: tt.NgramModel, count: int, temperature: float) -> Callable[[], int]:
         total = sum(len(each.tokens) for each in tt.generate(model, count, temperature=temperature, seed=1))
         return lambda: tt.generate_texts(model, count, temperature=temperature, seed=1) and total
 
-    def markovify_tokens() -> int:
+    def markovify_words() -> int:
         return sum(compiled.make_sentence(test_output=False).count(" ") + 1 for _ in range(30_000))
 
-    compare(
-        "Bulk sentences, T = 0.7", "tokens", tokens_in(plain, 200_000, 0.7), "markovify", markovify_tokens
-    )
     words = sum(text.count(" ") + 1 for text in tt.generate_texts(plain, 200_000, temperature=0.7, seed=1))
     compare(
-        "The same, counting as markovify does",
+        "Bulk sentences, T = 0.7",
         "words",
         lambda: tt.generate_texts(plain, 200_000, temperature=0.7, seed=1) and words,
         "markovify",
-        markovify_tokens,
-    )
-    compare(
-        "The same with --novel",
-        "sentences",
-        lambda: len(tt.generate_texts(plain, 50_000, temperature=0.7, novel=True)),
-        "markovify",
-        lambda: sum(compiled.make_sentence() is not None for _ in range(300)),
+        markovify_words,
     )
     index = tokengrams.InMemoryIndex(corpus.ids.tolist(), vocab=len(corpus.vocabulary))
     index.estimate_deltas(3)
-    for temperature in (1, 0.7):
-        compare(
-            f"Kneser-Ney sampling, T = {temperature}",
-            "tokens",
-            tokens_in(smoothed, 5000, temperature),
-            "tokengrams",
-            lambda: sum(len(tokens) - 1 for tokens in index.sample_smoothed([0], n=3, k=20, num_samples=100)),
-        )
+    compare(
+        "Kneser-Ney sampling, T = 1",
+        "tokens",
+        tokens_in(smoothed, 5000, 1),
+        "tokengrams",
+        lambda: sum(len(tokens) - 1 for tokens in index.sample_smoothed([0], n=3, k=20, num_samples=100)),
+    )
     tt.save_model(plain, SCRATCH / "book.npz")
     compare(
         "Opening a saved model",

@@ -74,14 +74,16 @@ def reading_seconds(path: Path) -> float:
 
 
 def chats() -> None:
-    header("File to corpus (CPU time, best of 5)", "Size", "Time", "Rate", "Of the book's rate")
+    header("File to corpus (CPU time, best of 5)", "Size", "Time", "Rate", "In bytes", "In tokens")
     paths = [data("books/war_and_peace.txt"), whatsapp(), telegram()]
     rounds = [[reading_seconds(path) for path in paths] for _ in range(5)]
     costs = [(path.stat().st_size / 1e6, min(times)) for path, *times in zip(paths, *rounds, strict=True)]
     book_rate = costs[0][0] / costs[0][1]
-    for path, (size, seconds) in zip(paths, costs, strict=True):
-        rate = size / seconds
-        row(path.name, f"{size:.1f} MB", f"{seconds:.2f} s", f"{rate:.1f} MB/s", f"{rate / book_rate:.0%}")
+    with warnings.catch_warnings(action="ignore"):
+        token_rates = [tt.read(path).token_count / cost[1] for path, cost in zip(paths, costs, strict=True)]
+    for path, (size, seconds), token_rate in zip(paths, costs, token_rates, strict=True):
+        shares = f"{size / seconds / book_rate:.0%}", f"{token_rate / token_rates[0]:.0%}"
+        row(path.name, f"{size:.1f} MB", f"{seconds:.2f} s", f"{size / seconds:.1f} MB/s", *shares)
 
 
 if __name__ == "__main__":

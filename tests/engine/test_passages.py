@@ -161,3 +161,8 @@ def test_unique_keeps_the_order_of_first_sight():
     model = tt.NgramModel(tt.read("names"))
     distinct = list(dict.fromkeys(tt.generate_texts(model, 5000, seed=1)))
     assert tt.generate_texts(model, 300, unique=True, seed=1) == distinct[:300]
+
+
+def test_a_running_text_is_cut_at_the_stop_of_any_script():
+    model = model_of("नाव आई। हम घर गए। " * 5, 3, split="none", tokens="spaces", language="hi")
+    assert tt.generate_texts(model, sentences=3) == ["नाव आई। हम घर गए। नाव आई।"]

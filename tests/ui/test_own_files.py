@@ -151,3 +151,9 @@ async def test_a_selected_favourite_shows_that_it_is_both():
         ui.app.screen.stream.focus()
         await ui.press("up", "*")
         await ui.sees(f"▎★{texts[-1]}")
+
+
+async def test_a_narrow_title_counts_the_rules_that_it_has_no_room_for():
+    rules = Constraints(novel=True, max_chars=280, sentences=3, unique=True)
+    async with playground("lighthouse", size=(80, 24), constraints=rules) as ui:
+        await ui.sees("Stream · novel · ", " more ─")

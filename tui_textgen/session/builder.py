@@ -101,7 +101,7 @@ class ModelBuilder:
         other_text = self.snapshot is None or self.snapshot.pages is not snapshot.pages
         self.snapshot, self.corpus = snapshot, snapshot.model.corpus
         if other_text and self.corpus is not None:
-            self._store.tell(_introduction(self.corpus, self._store.state.reading))
+            self._store.tell(_opening_notice(self.corpus, self._store.state.reading))
         self._store.events.emit(ModelChanged(other_text))
         self._store.show_activity()
 
@@ -116,7 +116,7 @@ class ModelBuilder:
         store.update(replace(state, ngram=replace(state.ngram, weights=())))
 
 
-def _introduction(corpus: Corpus, reading: ReadOptions) -> str:
+def _opening_notice(corpus: Corpus, reading: ReadOptions) -> str:
     """What a new text was taken for, and what else can be done with its kind."""
     sentences = [corpus.notice]
     if len(corpus.authors) > 1 and not reading.author:

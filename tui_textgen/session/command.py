@@ -36,10 +36,10 @@ def _changed(options: Any) -> dict[str, object]:
     return {each.name: values[each.name] for each in fields(options) if values[each.name] != each.default}
 
 
-def _arguments(values: dict[str, Any]) -> Iterator[str]:
+def _arguments(values: dict[str, object]) -> Iterator[str]:
     for name, value in values.items():
-        if name == "author":
-            yield from (word for author in value for word in ("--author", author))
+        if isinstance(value, tuple) and isinstance(value[0], str):  # a repeatable option
+            yield from (word for each in value for word in (option_name(name), each))
             continue
         if value is not None:
             yield option_name(name)

@@ -9,7 +9,6 @@ from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.document import Document
-from tui_textgen.engine.text.readers.tables import ColumnError
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.session.autosave import Autosave
 from tui_textgen.session.drafts import AbandonedDraft
@@ -60,6 +59,8 @@ class OpenDocument:
             self._show(opened, sources, reading)
 
         def failed(error: TextgenError) -> None:
+            from tui_textgen.engine.text.readers.tables import ColumnError
+
             store.show_activity()
             if not self.details.name and not self.pages.dirty:
                 store.events.emit(StartFailed(error))

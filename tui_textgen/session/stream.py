@@ -36,7 +36,7 @@ class Stream:
         self.model: LanguageModel | None = None  # None if there is none that can write
         self.prompt = NO_PROMPT
         self.live: PartialSequence | None = None
-        self.favourites: dict[StreamItem, Sentence] = {}  # they outlive the history, and the model
+        self.favourites: list[StreamItem] = []  # they outlive the history, and the model
         self._given: set[str] = set()  # every text so far, while they are to be unique
         self._planned: Request | None = None  # as at the last restart
         self.has_unsaved_favourites = False
@@ -101,15 +101,18 @@ class Stream:
             self._changed()
 
     def toggle_favourite(self, item: StreamItem) -> None:
-        if item.sentence and self.favourites.pop(item, None) is None:
-            self.favourites[item] = item.sentence
+        if item in self.favourites:
+            self.favourites.remove(item)
+        else:
+            self.favourites.append(item)
         self.has_unsaved_favourites = bool(self.favourites)
         self._store.events.emit(StreamChanged())
 
     def written(self, favourites: bool) -> str:
         """The finished texts, or just the favourites, as `generate` would print them."""
-        texts = [each.text for each in (self.favourites.values() if favourites else self.sentences)]
-        return plain_output(texts, any("\n" in text for text in texts)) + "\n" * bool(texts)
+        items = self.favourites if favourites else self.items
+        texts = [item.sentence.text for item in items if item.sentence]
+        return plain_output(texts, any(item.has_line_ends for item in items)) + "\n" * bool(texts)
 
     def restart(self, clear: bool = False, notify: bool = False) -> None:
         """Drop the sentence under way. With `clear`, drop the finished ones too, and count from 0 again."""

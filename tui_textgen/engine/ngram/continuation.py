@@ -27,7 +27,7 @@ _AFTER_EOS = 1 + EOS
 _SMOOTHING = 0.01  # how many sentences that row counts for in an opening
 
 
-class _Openings:
+class _OpeningTrie:
     """A trie of how items begin, with one root for each state in which the item before them ended."""
 
     def __init__(self, model: BackoffModel, corpus: Corpus) -> None:
@@ -78,7 +78,7 @@ def _places(ascending: Ints, values: Ints) -> Ints:
     return np.where(np.append(ascending, _NONE)[places] == values, places, _NONE)
 
 
-class Continuing(LanguageModel):
+class PassageModel(LanguageModel):
     """Its states are those of `conditioned`, and then the nodes of the trie.
 
     `conditioned` is the model, heading for any required words. They go in the first sentence or the last.
@@ -88,7 +88,7 @@ class Continuing(LanguageModel):
         self._model, self._conditioned, self._words_go_last = model, conditioned, words_go_last
         self.tokenizer, self.corpus = model.tokenizer, model.corpus
         self._first_node = conditioned.state_count
-        self._openings = _Openings(model, self.corpus) if self.corpus and model.context else None
+        self._openings = _OpeningTrie(model, self.corpus) if self.corpus and model.context else None
 
     @property
     def state_count(self) -> int:

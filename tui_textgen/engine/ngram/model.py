@@ -110,13 +110,13 @@ class NgramModel(BackoffModel):
 
     def conditioned(self, request: Request, progress: Progress = silent) -> LanguageModel:
         from tui_textgen.engine.ngram.conditioning import conditioned
-        from tui_textgen.engine.ngram.continuation import Continuing
+        from tui_textgen.engine.ngram.continuation import PassageModel
 
         if not (request.passage and request.passage.joins_items):
             return conditioned(self, request, progress)
         if words_go_last := bool(request.constraints.ends_with):
             request = replace(request, prompt=NO_PROMPT)
-        return Continuing(self, conditioned(self, request, progress), words_go_last)
+        return PassageModel(self, conditioned(self, request, progress), words_go_last)
 
 
 def _token_weights(corpus: Corpus, weights: tuple[float, ...]) -> Floats | None:

@@ -42,7 +42,7 @@ class ConstraintFilter:
         self._given, self._seen = given, set[str]()
         self._seen_mass = 0.0  # the probability of all of `_seen` together
         self._is_random = Needs.RANDOMNESS in request.chain.needs
-        self._counts_text = not (request.passage and request.passage.joins_items) and (
+        self._checks_length = not (request.passage and request.passage.joins_items) and (
             model.tokenizer.is_endless or model.tokenizer.layout.split in ("stanzas", "paragraphs")
         )
         if (constraints.novel or constraints.max_overlap) and model.corpus is None:
@@ -74,8 +74,8 @@ class ConstraintFilter:
             ("empty", batch.passage and batch.passage.joins_items, self._has_no_empty_item),
             ("words", self._contains or self._ending, self._has_words),
             ("max_chars", wanted.max_chars, self._is_within_max_chars),
-            ("lines", wanted.lines and self._counts_text, self._has_lines),
-            ("sentences", wanted.sentences and self._counts_text, self._has_sentences),
+            ("lines", wanted.lines and self._checks_length, self._has_lines),
+            ("sentences", wanted.sentences and self._checks_length, self._has_sentences),
             ("novel", wanted.novel, SampleBatch.are_novel),
             ("max_overlap", wanted.max_overlap, self._is_within_max_overlap),
             ("unique", wanted.unique, self._is_unique),

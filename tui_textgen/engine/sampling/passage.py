@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,12 +9,11 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Ints
 from tui_textgen.engine.settings import Constraints
+from tui_textgen.engine.text.balance import OPENER_OF
 from tui_textgen.engine.text.vocabulary import EOS
 
 if TYPE_CHECKING:
     from tui_textgen.engine.text.tokenizer import Tokenizer
-
-_SENTENCE_END = re.compile(r"""[.!?…。！？]["'’”»)」』]*\s*$""")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +36,10 @@ def passage_for(tokenizer: Tokenizer, constraints: Constraints) -> Passage | Non
     if tokenizer.is_endless and constraints.lines:
         return Passage(count, np.array([word.count("\n") for word in words]))
     if tokenizer.is_endless and constraints.sentences:
-        return Passage(count, np.array([bool(_SENTENCE_END.search(word)) for word in words], np.int64))
+        from tui_textgen.engine.text.layout import is_closed
+
+        ends = [is_closed(word) and word not in OPENER_OF for word in words]  # 。」 is one end, not two
+        return Passage(count, np.array(ends, np.int64))
     if count == 1 or split == "stanzas" or (split == "paragraphs" and constraints.sentences):
         return None
     space = "" if tokenizer.language in ("ja", "zh") else " "

@@ -104,6 +104,10 @@ def one_line(text: str) -> str:
     return " ".join(clean(text).split())
 
 
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def split_lines(text: str) -> list[str]:
     # CR CR LF is what a Windows file becomes when it is converted twice.
     return (text.replace("\r\r\n", "\n") if "\r" in text else text).splitlines()

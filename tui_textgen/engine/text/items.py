@@ -6,7 +6,7 @@ from itertools import chain
 
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.text.body import Body
-from tui_textgen.engine.text.cleaning import clean, clean_lines, word_blocks
+from tui_textgen.engine.text.cleaning import clean, clean_lines, with_line_feeds, word_blocks
 from tui_textgen.engine.text.encoder import Encoded, encode
 from tui_textgen.engine.text.layout import Layout
 from tui_textgen.engine.text.paragraphs import paragraphs
@@ -15,7 +15,7 @@ from tui_textgen.engine.text.sentences import sentences
 from tui_textgen.engine.text.tokens import INNER_STOP, ITEM_END, ITEM_END_WITH_STOP, LINE_END, SPACE, ended
 
 _BLOCK = 1 << 17
-_LINE_END = re.compile("\r{0,2}\n|[\r\v\f\x85\u2028\u2029]")
+_OTHER_LINE_END = re.compile("[\v\f\x85\u2028\u2029]")
 
 
 def items_of(body: Body) -> Iterator[str]:
@@ -68,7 +68,7 @@ def _items(paragraph: str, layout: Layout, language: str) -> list[str]:
 
 
 def _as_typed(text: str) -> str:
-    return _LINE_END.sub("\n", clean(text))
+    return _OTHER_LINE_END.sub("\n", with_line_feeds(clean(text)))
 
 
 def _marked_text(blocks: Iterable[str], layout: Layout, language: str) -> Iterator[str]:

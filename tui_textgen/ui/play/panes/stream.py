@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
+from rich.cells import cell_len
 from textual.binding import Binding
 from textual.message import Message
 from textual.reactive import var
@@ -146,12 +147,16 @@ changes: """,
     def titles(self, width: int) -> tuple[str, Line]:
         stream, palette = self._stream, self.palette
         title = f"Stream · “{clipped(stream.prompt.text, width - 12)}”" if stream.prompt.text else "Stream"
-        rules = (
+        rules = [
             option_name(name)[2:] + f" {value}" * (value is not True)
             for name, value in vars(self.session.state.constraints).items()
             if value
-        )
-        title = clipped(" · ".join([title, *rules]), width)
+        ]
+        titles = [
+            " · ".join([title, *rules[:shown], *[f"{len(rules) - shown} more"] * (shown < len(rules))])
+            for shown in range(len(rules), -1, -1)
+        ]
+        title = next((each for each in titles if cell_len(each) <= width), clipped(title, width))
         pace = ("paused", palette.warning) if stream.paused else (f"{self.speed} tokens/s", palette.muted)
         kept = [(f"★ {len(stream.favourites):,} · ", palette.accent)] if stream.favourites else []
         return title, [*kept, *[("scrolled back · ", palette.warning)] * bool(self.selected), pace]

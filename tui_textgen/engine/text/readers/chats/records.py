@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.text.cleaning import with_line_feeds
 from tui_textgen.engine.text.readers.chats.chat import damaged
 from tui_textgen.engine.text.readers.file import File, json_values
 
@@ -29,10 +30,6 @@ def line_blocks(file: File) -> Iterator[str]:
         file.progress(_ACTIVITY, done / len(text))
         done += len(block)
         yield "\n" + with_line_feeds(block).removesuffix("\n")
-
-
-def with_line_feeds(text: str) -> str:
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def entries(file: File, header: re.Pattern[str]) -> Iterator[tuple[str, ...]]:

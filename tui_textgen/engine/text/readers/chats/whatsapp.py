@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from itertools import pairwise
 
-from tui_textgen.engine.text.cleaning import one_line
+from tui_textgen.engine.text.cleaning import one_line, with_line_feeds
 from tui_textgen.engine.text.readers.chats.chat import (
     ATTACHMENT,
     DELETED,
@@ -14,7 +14,7 @@ from tui_textgen.engine.text.readers.chats.chat import (
     damaged,
     folder_of,
 )
-from tui_textgen.engine.text.readers.chats.records import entries, line_number, with_line_feeds
+from tui_textgen.engine.text.readers.chats.records import entries, line_number
 from tui_textgen.engine.text.readers.chats.timestamps import DATE, MARKS, STAMP, STAMP_WITHOUT_YEAR
 from tui_textgen.engine.text.readers.file import OPENING, File
 

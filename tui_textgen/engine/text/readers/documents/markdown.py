@@ -6,6 +6,7 @@ from collections import Counter
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from tui_textgen.engine.text.cleaning import with_line_feeds
 from tui_textgen.engine.text.readers.documents.html import add_page
 from tui_textgen.engine.text.readers.documents.lines import are_wrapped
 from tui_textgen.engine.text.readers.file import Extract, File
@@ -25,7 +26,7 @@ _WIKI_LINK = re.compile(r"!\[\[[^\[\]]*\]\]|\[\[(?:[^\[\]|]*\|)?([^\[\]|]*)\]\]"
 
 def read(file: File) -> Extract:
     extract = Extract("Markdown")
-    text = re.sub(r"\r\r?\n|\r", "\n", file.text.replace("\0", ""))
+    text = with_line_feeds(file.text.replace("\0", ""))
     if front_matter := _FRONT_MATTER.match(text):
         text = text[front_matter.end() :]
         extract.left_out["front matter block"] += 1

@@ -10,7 +10,7 @@ from drawing import drawn
 from driver import headless, playground, shake
 
 import tui_textgen as tt
-from tui_textgen.engine.neural.pretrained.runner import Runner
+from tui_textgen.engine.neural.pretrained.runner import TransformersRunner as Runner
 from tui_textgen.engine.settings import Seq2SeqOptions
 
 

@@ -11,7 +11,7 @@ from tui_textgen.engine.output import check_output, user_path
 from tui_textgen.engine.registry import input_files, load_model, require_corpora
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.settings import ReadOptions
+from tui_textgen.engine.settings import ChatOptions, ReadOptions
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.loading import load_document
 from tui_textgen.engine.text.prompt import Prompt
@@ -32,15 +32,15 @@ def read_model(sources: Sequence[str], options: Mapping[str, Any], smooth: bool 
     chosen = ngram_options(options).smoothed_by_default() if smooth else ngram_options(options)
     if saved := model_source(sources, options):
         with progress_bar() as progress:
-            return load_model(saved, progress)
+            return load_model(saved, progress, device=options.get("device"))
     corpus = read_corpus(sources, options)
     with progress_bar() as progress:
         return NgramModel.counted(corpus, chosen, progress)
 
 
-def read_prompt(model: LanguageModel, text: str, chain: Chain) -> Prompt:
+def read_prompt(model: LanguageModel, options: Mapping[str, Any], chain: Chain) -> Prompt:
     """Names on standard error the words of the prompt and of the bias that the model lacks."""
-    prompt = model.tokenizer.prompt(text)
+    prompt = model.tokenizer.prompt(options["prompt"], collect(ChatOptions, options))
     notice(prompt.notice, chain.notice(model.tokenizer.token_of))
     return prompt
 

@@ -47,6 +47,7 @@ def build(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
 @click.option("--test", required=True, metavar="FILE", help="The text to score; - for standard input.")
 @click.option("--by-sentence", is_flag=True, help="A line for each sentence, in place of the total.")
 @options.json
+@options.device
 @options.ngram
 @options.reading
 def score(sources: tuple[str, ...], by_sentence: bool, as_json: bool, **given: Any) -> None:

@@ -15,13 +15,18 @@ import click
 from tui_textgen.engine import settings
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.formatting import parse_number, parse_numbers
-from tui_textgen.engine.registry import kind_of
+from tui_textgen.engine.registry import NO_DEVICE, kind_of
 from tui_textgen.engine.sampling.chain import Chain, parameters
 from tui_textgen.engine.sampling.parameters import Parameter
 from tui_textgen.engine.settings import ARCHITECTURES, IMAGE_MODEL, NgramOptions, Seq2SeqOptions, option_name
 
 Settings = TypeVar(
-    "Settings", settings.ReadOptions, settings.Constraints, settings.EmbeddingOptions, Seq2SeqOptions
+    "Settings",
+    settings.ReadOptions,
+    settings.ChatOptions,
+    settings.Constraints,
+    settings.EmbeddingOptions,
+    Seq2SeqOptions,
 )
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -62,6 +67,9 @@ def model_source(sources: Sequence[str], options: Mapping[str, Any]) -> str | No
                     else f"{option_name(name)} is for a corpus, not a pretrained model. Leave it out."
                 )
         return source
+    if options.get("device") is not None:
+        raise TextgenError(NO_DEVICE)
+    collect(settings.ChatOptions, options).applies(has_template=False)
     return None
 
 
@@ -187,8 +195,25 @@ ngram = _group(
 )
 sampling = click.option("--chain", cls=_ChainOptions, sentences=True)
 rescaling = click.option("--chain", cls=_ChainOptions, sentences=False)
-prompt = _group("Generating", ("--prompt", "How each sentence begins.", {"metavar": "TEXT", "default": ""}))
-_DEFAULT_MAX_TOKENS = f"{settings.MAX_TOKENS} a sentence, or {settings.PRETRAINED_TOKENS} for hf:"
+prompt = _group(
+    "Generating",
+    (
+        "--prompt",
+        "How each text begins, or the message for a chat model.",
+        {"metavar": "TEXT", "default": ""},
+    ),
+)
+_DEVICE = "--device", "Where the model runs, such as cuda or mps. Default: cpu.", _value("NAME")
+device = _group("Pretrained", _DEVICE)
+pretrained = _group(
+    "Pretrained",
+    ("--chat/--no-chat", "Answer the prompt, or go on from it. Default: chat, if it can.", {"default": None}),
+    ("--system", "A chat's system prompt.", _value("TEXT")),
+    _DEVICE,
+)
+_DEFAULT_MAX_TOKENS = (
+    f"{settings.MAX_TOKENS}, {settings.PRETRAINED_TOKENS} if pretrained, {settings.REPLY_TOKENS} in a chat"
+)
 generating = _group(
     "Generating",
     ("--max-tokens", f"Cut a text after this many tokens. Default: {_DEFAULT_MAX_TOKENS}.", _COUNT),

@@ -47,6 +47,7 @@ class _Playground(options.Command):
 @options.sampling
 @options.prompt
 @options.generating
+@options.pretrained
 @options.ngram
 @options.reading
 @options.embedding

@@ -22,6 +22,7 @@ from tui_textgen.engine.text.cleaning import printable, printable_line
 @options.sampling
 @options.prompt
 @options.generating
+@options.pretrained
 @options.ngram
 @options.reading
 def generate(sources: tuple[str, ...], count: int, as_json: bool, **given: Any) -> None:
@@ -35,7 +36,7 @@ def generate(sources: tuple[str, ...], count: int, as_json: bool, **given: Any) 
     constraints = options.collect(Constraints, given)
     check_generation(count, given["max_tokens"])
     model = read_model(sources, given)
-    prompt = read_prompt(model, given["prompt"], chain)
+    prompt = read_prompt(model, given, chain)
     request = request_for(model, chain, seed, prompt, given["max_tokens"], constraints)
     with progress_bar() as progress:
         conditioned = model.conditioned(request, progress)
@@ -63,6 +64,7 @@ def generate(sources: tuple[str, ...], count: int, as_json: bool, **given: Any) 
 @options.json
 @options.sampling
 @options.prompt
+@options.pretrained
 @options.ngram
 @options.reading
 def next_token(sources: tuple[str, ...], top: int, as_json: bool, **given: Any) -> None:
@@ -73,7 +75,7 @@ def next_token(sources: tuple[str, ...], top: int, as_json: bool, **given: Any) 
 
     chain, seed = options.chain(given), seed_or_fresh(given["seed"])
     model = read_model(sources, given)
-    prediction = predict(model, read_prompt(model, given["prompt"], chain), chain, seed, top)
+    prediction = predict(model, read_prompt(model, given, chain), chain, seed, top)
     if as_json:
         print(json_line(asdict(prediction)))
         return

@@ -15,27 +15,32 @@ from tui_textgen.engine.text.sources import PRETRAINED, STDIN, files_of, is_netw
 if TYPE_CHECKING:
     from tui_textgen.engine.sampling.model import LanguageModel
 
+NO_DEVICE = "--device is for a pretrained model that runs on this machine. Leave it out."
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelKind:
-    loader: Callable[[str, Progress], LanguageModel]  # takes the source without its prefix
+    loader: Callable[..., LanguageModel]  # takes the source without its prefix, a Progress, and any device
     prefix: str = ""  # that marks a source of this kind, which then need not be a file
     recognises: Callable[[str], bool] = lambda _: False  # a file of this kind
     cuts_own_items: bool = True  # as its models declare; options are checked before any is opened
     needs_extra: bool = False  # the neural one
+    takes_device: bool = False
 
-    def load(self, source: str, progress: Progress = silent) -> LanguageModel:
-        return self.loader(source.removeprefix(self.prefix), progress)
+    def load(self, source: str, progress: Progress = silent, device: str | None = None) -> LanguageModel:
+        if device is not None and not self.takes_device:
+            raise TextgenError(NO_DEVICE)
+        return self.loader(source.removeprefix(self.prefix), progress, *[device] * self.takes_device)
 
     def short_name(self, source: str) -> str:
         return Path(source.removeprefix(self.prefix)).absolute().name
 
 
-def _load_pretrained(name: str, progress: Progress) -> LanguageModel:
+def _load_pretrained(name: str, progress: Progress, device: str | None) -> LanguageModel:
     progress("Loading torch", 0)
-    from tui_textgen.engine.neural.pretrained.model import load_pretrained
+    from tui_textgen.engine.neural.pretrained.loading import load_pretrained
 
-    return load_pretrained(name, progress)
+    return load_pretrained(name, progress, device)
 
 
 def _load_ngrams(name: str, progress: Progress) -> LanguageModel:
@@ -45,7 +50,10 @@ def _load_ngrams(name: str, progress: Progress) -> LanguageModel:
 
 
 _NGRAMS = ModelKind(_load_ngrams, recognises=is_ngram_file)
-KINDS = [ModelKind(_load_pretrained, PRETRAINED, cuts_own_items=False, needs_extra=True), _NGRAMS]
+KINDS = [
+    ModelKind(_load_pretrained, PRETRAINED, cuts_own_items=False, needs_extra=True, takes_device=True),
+    _NGRAMS,
+]
 
 
 def kind_of(source: str) -> ModelKind | None:
@@ -53,9 +61,11 @@ def kind_of(source: str) -> ModelKind | None:
     return _prefixed(source) or next((kind for kind in KINDS if kind.recognises(source)), None)
 
 
-def load_model(source: str | os.PathLike[str], progress: Progress = silent) -> LanguageModel:
+def load_model(
+    source: str | os.PathLike[str], progress: Progress = silent, *, device: str | None = None
+) -> LanguageModel:
     """Open an .npz that `save_model` wrote, any ARPA file, or `hf:NAME`."""
-    return (kind_of(name := os.fspath(source)) or _NGRAMS).load(name, progress)
+    return (kind_of(name := os.fspath(source)) or _NGRAMS).load(name, progress, device)
 
 
 def check_exists(source: str) -> None:

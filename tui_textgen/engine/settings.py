@@ -27,6 +27,7 @@ METHODS: tuple[Method, ...] = get_args(Method)
 MAX_CONTEXT = 9
 MAX_TOKENS = 200  # in a sentence, unless the user allows more
 PRETRAINED_TOKENS = 40  # the same for a pretrained model, which seldom stops by itself
+REPLY_TOKENS = 512  # the same for a chat model's reply
 RUNNING_CHARACTERS = 1000  # the same for a stanza or a running text that is spelt by character
 MAX_TOKENS_LIMIT = 100_000
 MAX_PASSAGE = 500  # sentences or lines
@@ -154,6 +155,27 @@ class Constraints:
     def length(self) -> int:
         """In sentences or lines."""
         return self.sentences or self.lines or 1
+
+
+@dataclass(frozen=True)
+class ChatOptions:
+    """Whether a prompt is a message to answer. With `chat` at None, it is if the model has a template."""
+
+    chat: bool | None = None
+    system: str = ""
+
+    def __post_init__(self) -> None:
+        if self.system and self.chat is False:
+            raise TextgenError("--system is for a chat, and this is told not to be one. Give one of the two.")
+
+    def applies(self, has_template: bool) -> bool:
+        if not has_template and (self.chat or self.system):
+            option = "--system" if self.system else "--chat"
+            raise TextgenError(f"{option} needs a model with a chat template, and this one has none.")
+        return has_template and self.chat is not False
+
+
+PLAIN_PROMPT = ChatOptions(chat=False)
 
 
 def option_name(field: str) -> str:

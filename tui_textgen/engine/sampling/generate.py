@@ -16,7 +16,7 @@ from tui_textgen.engine.sampling.passage import passage_for
 from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.sampler import Sampler, sampler_for
 from tui_textgen.engine.sampling.stage import Needs
-from tui_textgen.engine.settings import MAX_TOKENS_LIMIT, Constraints, check_count
+from tui_textgen.engine.settings import MAX_TOKENS_LIMIT, REPLY_TOKENS, Constraints, check_count
 from tui_textgen.engine.text.prompt import Prompt
 from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN
 
@@ -50,7 +50,8 @@ def request_for(
 ) -> Request:
     """Unless `max_tokens` is given, each sentence or line of a passage has the model's usual room."""
     if max_tokens is None:
-        max_tokens = min(model.default_max_tokens * constraints.length, MAX_TOKENS_LIMIT)
+        usual = model.default_max_tokens * constraints.length
+        max_tokens = min(max(usual, REPLY_TOKENS) if prompt.is_chat else usual, MAX_TOKENS_LIMIT)
     return Request(chain, seed, prompt, max_tokens, constraints, passage_for(model.tokenizer, constraints))
 
 
@@ -71,7 +72,7 @@ def generate(
     constraints, sampler = ConstraintFilter(model, request, given), sampler_for(model, request.chain)
     if count > _FIRST_BATCH:
         sampler.warm_up(model.start(request.prompt.context), _WARM_UP_ENTRIES_PER_SENTENCE * count)
-    largest = model.max_batch(constraints.max_steps + len(request.prompt.ids))
+    largest = model.max_batch(constraints.max_steps + len(request.prompt.history))
     number, done = first, 0
     failed = tokens = entries = 0
     while done < count:
@@ -110,7 +111,7 @@ def _sample_batch(
     keys = seed_keys(request.seed, numbers)
     states: Ints = np.full(count, model.start(prompt.context))
     needs_history = Needs.HISTORY in request.chain.needs
-    history = np.tile(np.array(prompt.ids, np.int32), (count, 1)) if needs_history else None
+    history = np.tile(np.array(prompt.history, np.int32), (count, 1)) if needs_history else None
     logprobs, model_logprobs = np.zeros((2, count))
     lengths = np.full(count, max_steps)
     passage, left = request.passage, np.full(count, request.passage.count if request.passage else 1)

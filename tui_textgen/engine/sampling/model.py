@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -40,6 +41,10 @@ class LanguageModel(ABC):
     is_slow = False  # a row takes longer than a frame, so the model keeps recent ones and has `is_ready`
     top_tokens: int | None = None  # it knows only this many tokens of each row, and so no logits
     cuts_own_items = True  # it scores a text in the kind of item that it learnt, whatever the options say
+    runtime: str | None = None  # the one that people usually run it with, as `--runtime` names it
+    own_settings: Mapping[str, Any] = MappingProxyType(
+        {}
+    )  # its makers' for sampling, in that runtime's words
 
     @abstractmethod
     def start(self, prompt: Sequence[int]) -> int:

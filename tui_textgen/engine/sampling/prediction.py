@@ -55,7 +55,7 @@ def predict(model: LanguageModel, prompt: Prompt, chain: Chain, seed: int, top: 
     check_count("--top", top, 0)
     check_model(model, chain)
     state = model.start(prompt.context)
-    stages = stages_of_states(model, np.array([state]), chain, seed, np.array([prompt.ids], np.int64))
+    stages = stages_of_states(model, np.array([state]), chain, seed, np.array([prompt.history], np.int64))
     tokens, q, p = likeliest(stages[0][1], stages[-1][1], top)
     words = model.tokenizer.vocabulary.words
     candidates = map(Candidate, [words[token] for token in tokens], np.exp(q).tolist(), np.exp(p).tolist())

@@ -28,4 +28,5 @@ class Request:
     def has_line_ends(self, tokenizer: Tokenizer) -> bool:
         """Whether its texts are meant to have several lines."""
         by_lines = self.passage is not None and self.passage.separator == "\n"
-        return by_lines or tokenizer.layout.keeps_line_ends or (self.constraints.lines or 0) > 1
+        by_lines = by_lines or (self.constraints.lines or 0) > 1
+        return by_lines or tokenizer.layout.keeps_line_ends or self.prompt.is_chat

@@ -82,6 +82,7 @@ class PartialSequence:
         states = np.array([self.state])
         history = self._ids.copy()
         history[len(self.prompt.ids) :][history[len(self.prompt.ids) :] == EOS] = UNKNOWN
+        history = np.concatenate([np.array(self.prompt.preamble, np.int32), history])
         return run_chain(self.model, states, self.model.rows(states), chain, self._keys, history[None])
 
     def options(self, chain: Chain, top: int) -> tuple[Option, ...]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import silent
-from tui_textgen.engine.settings import ReadOptions
+from tui_textgen.engine.settings import PLAIN_PROMPT, ChatOptions, ReadOptions
 from tui_textgen.engine.text.balance import MARKS, OPENER_OF
 from tui_textgen.engine.text.cleaning import clean, one_line
 from tui_textgen.engine.text.detokenizer import Detokenizer
@@ -43,6 +43,11 @@ class Tokenizer:
         """Whether its texts go on until they are stopped, and seldom reach `[EoS]`."""
         return self.layout.split == "none"
 
+    @property
+    def has_template(self) -> bool:
+        """For chats."""
+        return False
+
     @cached_property
     def unknown(self) -> int:
         """The id of the token that stands for all unknown words, or UNKNOWN if there is none."""
@@ -64,8 +69,9 @@ class Tokenizer:
         token = self.vocabulary.id_of(word.lower() if self.lower else word)
         return MARKERS.index(word) if token == UNKNOWN and word in MARKERS else token
 
-    def prompt(self, text: str) -> Prompt:
+    def prompt(self, text: str, options: ChatOptions = PLAIN_PROMPT) -> Prompt:
         """Tokenize the start of a sentence as the corpus was."""
+        options.applies(has_template=False)
         line = (
             "\n".join(map(one_line, text.split("\n"))).lstrip()
             if self.layout.keeps_line_ends

@@ -9,13 +9,14 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 from transformers.cache_utils import DynamicLayer
 
+from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.llm.prefixes import Prefixes
 from tui_textgen.engine.neural.hub import wrapped_errors
 from tui_textgen.engine.neural.pretrained.limits import longrope_threshold
-from tui_textgen.engine.neural.pretrained.prefixes import Prefixes
-from tui_textgen.engine.neural.pretrained.subwords import Subwords
 
 _MAX_ENTRIES = 4  # for the stream, the pinned stream, a sweep, and one to spare
 
@@ -28,9 +29,10 @@ class _CacheEntry:
     cache: Any
 
 
-class Runner:
-    def __init__(self, name: str, network: Any, subwords: Subwords, prefixes: Prefixes) -> None:
-        self._name, self._network, self._subwords, self._prefixes = name, network, subwords, prefixes
+class TransformersRunner:
+    def __init__(self, name: str, network: Any, probes: Ints) -> None:
+        """`probes` are any four ordinary tokens, to check the network with."""
+        self._name, self._network, self.prefixes = name, network, Prefixes()
         accepted = inspect.signature(network.forward).parameters
         self._default_attention = self._attention = network.config._attn_implementation
         self._only_last = {"logits_to_keep": 1} if "logits_to_keep" in accepted else {}
@@ -38,13 +40,15 @@ class Runner:
         self._prompt: tuple[_CacheEntry, Tensor] | None = None
         self._lock = threading.Lock()
         self.passes = 0
-        self.rope_threshold = longrope_threshold(network.config.get_text_config())
-        self._has_cache = self._check_cache("cache" in accepted)
+        self._rope_threshold = longrope_threshold(network.config.get_text_config())
+        self._has_cache = self._check_cache("cache" in accepted, probes)
+
+    def logits(self, states: list[int]) -> Floats:
+        return self._next_logits(states).numpy()
 
     @torch.inference_mode()
-    def logits(self, states: list[int]) -> Tensor:
-        """The next token's logits, for distinct states of one depth after one prompt."""
-        prefixes = self._prefixes
+    def _next_logits(self, states: list[int]) -> Tensor:
+        prefixes = self.prefixes
         with self._lock, wrapped_errors(self._name, "run"):
             if not prefixes.depths[states[0]]:
                 return self._prefill(states[0])[1]
@@ -56,14 +60,14 @@ class Runner:
                 levels.append(parents)
             for level in reversed(levels):
                 # Just past LongRoPE's threshold, the cache is of no use.
-                if self.rope_threshold and self._token_ids(level[:1]).numel() == self.rope_threshold + 1:
+                if self._rope_threshold and self._token_ids(level[:1]).numel() == self._rope_threshold + 1:
                     logits, cache = self._forward(self._token_ids(level), None)
                 else:
                     rows = [entry.states.index(prefixes.parents[state]) for state in level]
                     if rows != list(range(len(entry.states))):
                         entry.cache.reorder_cache(torch.tensor(rows))
-                    tokens = self._subwords.to_model_ids[[[prefixes.tokens[state]] for state in level]]
-                    logits, cache = self._forward(torch.from_numpy(tokens), entry.cache)
+                    tokens = torch.tensor([[prefixes.tokens[state]] for state in level])
+                    logits, cache = self._forward(tokens, entry.cache)
                 entry = _CacheEntry(level, cache)
             # One batch's cache at most is kept, as those are large.
             others = [other for other in self._entries if len(states) == 1 or len(other.states) == 1]
@@ -71,22 +75,20 @@ class Runner:
             return logits
 
     @torch.inference_mode()
-    def logits_along(self, tokens: Tensor) -> Tensor:
-        """The logits after each of the model's own tokens: (texts, length, vocabulary)."""
+    def logits_along(self, texts: list[list[int]]) -> list[Floats]:
+        # What follows a token cannot change its score, unless it takes the text past LongRoPE's threshold.
+        if len({len(text) <= (self._rope_threshold or 0) for text in texts}) > 1:
+            return [self.logits_along([text])[0] for text in texts]
         with self._lock, wrapped_errors(self._name, "run"):
             self._set_attention(self._default_attention)
-            logits: Tensor = self._network(tokens, use_cache=False).logits
-        return logits
-
-    def opening(self, state: int) -> list[int]:
-        """What the model reads before this state's prompt, in its own ids."""
-        has_prompt = self._prefixes.path(self._prefixes.ancestor(state, 0))
-        return self._subwords.opening if has_prompt else self._subwords.start
+            padded = pad_sequence([torch.tensor(text) for text in texts], batch_first=True)
+            logits = self._network(padded, use_cache=False).logits.numpy()
+        return [own[: len(text)] for own, text in zip(logits, texts, strict=True)]
 
     @torch.inference_mode()
-    def _check_cache(self, takes_cache: bool) -> bool:
+    def _check_cache(self, takes_cache: bool, probes: Ints) -> bool:
         """Whether two texts that branch from one cache get the scores that they would without it."""
-        tokens = torch.from_numpy(self._subwords.to_model_ids[-4:][[[0, 1, 2], [0, 1, 3]]])
+        tokens = torch.from_numpy(probes[[[0, 1, 2], [0, 1, 3]]])
         self._set_attention("eager")
         expected = self._network(tokens, use_cache=False).logits
         if expected.isnan().any():
@@ -118,12 +120,10 @@ class Runner:
             self._attention = kind
 
     def _token_ids(self, states: list[int]) -> Tensor:
-        """Each state's whole text, in the model's own ids."""
-        model_ids, path = self._subwords.to_model_ids, self._prefixes.path
-        return torch.tensor([[*self.opening(state), *model_ids[path(state)].tolist()] for state in states])
+        return torch.tensor(list(map(self.prefixes.path, states)))
 
     def _parents(self, states: list[int]) -> list[int]:
-        return list(dict.fromkeys(self._prefixes.parents[state] for state in states))
+        return list(dict.fromkeys(self.prefixes.parents[state] for state in states))
 
     def _prefill(self, root: int) -> tuple[_CacheEntry, Tensor]:
         if self._prompt is None or self._prompt[0].states != [root]:
@@ -133,7 +133,7 @@ class Runner:
 
     def _take(self, states: list[int]) -> _CacheEntry | None:
         """An entry that holds these states, which the caller may change."""
-        depth = self._prefixes.depths[states[0]]
+        depth = self.prefixes.depths[states[0]]
         if not depth:
             return deepcopy(self._prefill(states[0])[0])
         for entry in reversed(self._entries):
@@ -141,11 +141,11 @@ class Runner:
                 self._entries.remove(entry)
                 return entry
         for entry in reversed(self._entries):  # or one that has read past it, if its cache can be cut back
-            extends = [self._prefixes.ancestor(state, depth) for state in entry.states] == states
+            extends = [self.prefixes.ancestor(state, depth) for state in entry.states] == states
             plain = all(type(layer) is DynamicLayer for layer in getattr(entry.cache, "layers", [None]))
-            if extends and plain and not self.rope_threshold:
+            if extends and plain and not self._rope_threshold:
                 cache = deepcopy(entry.cache)
-                cache.crop(depth - self._prefixes.depths[entry.states[0]])
+                cache.crop(depth - self.prefixes.depths[entry.states[0]])
                 return _CacheEntry(states, cache)
         return None
 

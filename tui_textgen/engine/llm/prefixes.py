@@ -1,4 +1,7 @@
-"""A prefix tree that numbers every token sequence generated so far. Its roots are prompts."""
+"""A prefix tree that numbers every token sequence generated so far. Its roots are prompts.
+
+It holds the model's own ids, so a path is exactly what the network reads.
+"""
 
 import threading
 from array import array

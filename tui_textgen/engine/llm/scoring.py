@@ -4,12 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 
-from tui_textgen.engine.arrays import Floats, batches, offsets_of, spans
+from tui_textgen.engine.arrays import Floats, Ints, batches, offsets_of, spans
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.neural.pretrained.runner import Runner
-from tui_textgen.engine.neural.pretrained.subwords import SubwordTokenizer
+from tui_textgen.engine.llm.subwords import SubwordTokenizer
 from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.sampling.score import Score, SentenceScore
 from tui_textgen.engine.text.body import Body
@@ -32,8 +30,7 @@ class _ItemScores(Score):
 
 def score_items(
     tokenizer: SubwordTokenizer,
-    runner: Runner,
-    log_probabilities: Callable[[torch.Tensor], Floats],
+    logits_along: Callable[[list[list[int]]], list[Floats]],
     body: Body,
     progress: Progress,
 ) -> Score:
@@ -51,24 +48,27 @@ def score_items(
         raise TextgenError("The text to score is empty.")
     given, lengths = max(1, len(opening)), np.array([len(item) for item in items])
     ids = np.concatenate([[SOS, *item[given:], EOS] for item in items])
-    targets = np.where(np.isin(ids, subwords.from_model_ids[subwords.ends]), EOS, ids)
     counts = lengths - given + 1
     starts, order, logp = offsets_of(counts + 1)[:-1], np.argsort(lengths), np.zeros(len(ids))
     done = 0
-    # What follows a token cannot change its score, unless it takes the text past LongRoPE's threshold.
-    for side in np.split(order, [(lengths <= (runner.rope_threshold or 0)).sum()]):
-        for batch in batches(lengths[side], _BATCH_TOKENS) if len(side) else ():
-            progress("Scoring", done / counts.sum())
-            chosen = side[batch]
-            mask = np.arange(lengths[chosen].max()) < lengths[chosen, None]
-            padded = np.zeros(mask.shape, np.int64)
-            padded[mask] = subwords.to_model_ids[np.concatenate([items[index] for index in chosen])]
-            mask[:, : given - 1] = False
-            rows = log_probabilities(runner.logits_along(torch.from_numpy(padded))[torch.from_numpy(mask)])
-            positions = spans(starts[chosen] + 1, counts[chosen])
-            logp[positions] = rows[np.arange(len(positions)), targets[positions]]
-            done += len(positions)
+    for batch in batches(lengths[order], _BATCH_TOKENS):
+        progress("Scoring", done / counts.sum())
+        chosen = order[batch].tolist()
+        outputs = logits_along([subwords.to_model_ids[items[index]].tolist() for index in chosen])
+        for index, logits in zip(chosen, outputs, strict=True):
+            own = slice(starts[index] + 1, starts[index] + 1 + counts[index])
+            logp[own] = _log_probabilities(logits[given - 1 :], ids[own], subwords.our_ends)
+            done += counts[index]
     vocabulary = replace(tokenizer.vocabulary, counts=np.bincount(ids, minlength=len(tokenizer.vocabulary)))
     context = spans(np.full(len(items), -(len(opening) > 0)), counts + 1).clip(0)
     test = Corpus(ids, replace(tokenizer, vocabulary=vocabulary), (), notice=body.notice)
     return _ItemScores(test, logp, context, np.zeros(len(ids), bool), texts)
+
+
+def _log_probabilities(logits: Floats, targets: Ints, ends: tuple[int, ...]) -> Floats:
+    """Of each row's target. A token that ends a text has the probability of them all."""
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    ending = np.logaddexp.reduce(shifted[:, ends], axis=1)
+    chosen = np.where(np.isin(targets, ends), ending, shifted[np.arange(len(targets)), targets])
+    logp: Floats = chosen - np.log(np.exp(shifted, out=shifted).sum(axis=1, dtype=float))
+    return logp

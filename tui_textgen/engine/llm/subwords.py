@@ -1,15 +1,16 @@
 """A pretrained model's own tokenizer, in our ids."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from transformers.convert_slow_tokenizer import bytes_to_unicode
 
 from tui_textgen.engine.arrays import Bools, Ints
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.llm.chat import messages_of
+from tui_textgen.engine.llm.codec import Codec
+from tui_textgen.engine.settings import PLAIN_PROMPT, ChatOptions
 from tui_textgen.engine.text.detokenizer import Detokenizer
 from tui_textgen.engine.text.detokenizer_rules import plain_rules
 from tui_textgen.engine.text.layout import Layout
@@ -26,26 +27,33 @@ _TRAILING_SPACE = "The model writes each word's space itself, so end the prompt 
 class Subwords(Detokenizer):
     """Our ids are the two markers, then the model's other tokens in order. [EoS] is its first end token."""
 
-    def __init__(self, tokenizer: Any, size: int, start: int | None, ends: list[int]) -> None:
-        """`start` is the token that the model's own settings put before a text with no prompt."""
-        self._tokenizer, self.ends = tokenizer, ends
-        ordinary = np.setdiff1d(np.arange(min(size, len(tokenizer))), ends[:1])
+    def __init__(
+        self,
+        codec: Codec,
+        size: int,
+        ends: list[int],
+        start: Sequence[int] = (),
+        fallback: Sequence[int] = (),
+    ) -> None:
+        """The network has `size` tokens. With no prompt it reads `start`, its opening or `fallback`."""
+        self.codec = codec
+        ordinary = np.setdiff1d(np.arange(min(size, codec.size)), ends[:1])
         self.to_model_ids = np.concatenate([[ends[0], ends[0]], ordinary])
-        self.from_model_ids = np.full(max(size, len(tokenizer)), UNKNOWN)
+        self.from_model_ids = np.full(max(size, codec.size), UNKNOWN)
         self.from_model_ids[self.to_model_ids[EOS:]] = np.arange(EOS, len(self.to_model_ids))
-        words = [*MARKERS, *self._spellings(ordinary.tolist())]
+        self.our_ends = self.ours(ends)
+        words = [*MARKERS, *codec.spellings(ordinary.tolist())]
         vocabulary = Vocabulary(words, np.zeros(len(words), np.int64), np.arange(len(words)) > 1)
         super().__init__(vocabulary, plain_rules(vocabulary, _LAYOUT))
         self.exact = {word: token for token, word in reversed(list(enumerate(words)))}
         # GPT-2 reads a prompt as it is; Llama and others put a token before it.
-        marked, bare = (self._encode("a", special) for special in (True, False))
+        marked, bare = (codec.encode("a", special) for special in (True, False))
         self.opening: list[int] = marked[: marked.index(bare[0])] if bare else []
-        fallback = tokenizer.bos_token_id if tokenizer.bos_token_id in range(size) else ends[0]
-        self.start = (self.opening or [fallback]) if start is None else [start]
+        self.start = list(start or self.opening or fallback or ends[:1])
         self.to_model_ids[SOS] = self.start[-1]
 
-    def encode(self, text: str) -> list[int]:
-        tokens: list[int] = self.from_model_ids[self._encode(text, False)].tolist()
+    def ours(self, model_ids: Sequence[int]) -> tuple[int, ...]:
+        tokens = tuple(self.from_model_ids[list(model_ids)].tolist())
         if UNKNOWN in tokens:
             raise TextgenError("The model's tokenizer gives tokens that the model itself lacks.")
         return tokens
@@ -61,47 +69,18 @@ class Subwords(Detokenizer):
 
     def _pieces(self, ids: Ints, prompt: Prompt, finished: bool = False) -> list[str]:
         """The text that each token adds. A character of several tokens comes with the last of them."""
-        tokens, typed = self.to_model_ids[ids].tolist(), len(prompt.ids)
+        tokens, typed, decode = self.to_model_ids[ids].tolist(), len(prompt.ids), self.codec.decode
         pieces = [prompt.text, *[""] * (typed - 1)][:typed]
         context, written = 0, typed  # decoding must never start in the middle of a character
         for end in range(typed + 1, len(tokens) + 1):
-            before, text = self._decode(tokens[context:written]), self._decode(tokens[context:end])
+            before, text = decode(tokens[context:written]), decode(tokens[context:end])
             whole = not text.endswith(_REPLACEMENT) or (finished and end == len(tokens))
             # A stray byte can spoil the whole characters before it, which are written already.
-            added = text[len(before) :] if text.startswith(before) else self._decode(tokens[written:end])
+            added = text[len(before) :] if text.startswith(before) else decode(tokens[written:end])
             pieces.append(added if whole else "")
             if whole:
                 context, written = written, end
         return pieces
-
-    def _encode(self, text: str, special: bool) -> list[int]:
-        text = text.encode("utf-8", "replace").decode()
-        tokens: list[int] = self._tokenizer.encode(text, add_special_tokens=special, verbose=False)
-        return tokens
-
-    def _decode(self, tokens: list[int]) -> str:
-        return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
-
-    def _spellings(self, tokens: list[int]) -> list[str]:
-        """Each token's text, with the leading space that some tokenizers drop. Partial UTF-8 is escaped."""
-        anchor = self._encode("a", False)[:1]
-        skipped, pairs = len(self._decode(anchor)), [[*anchor, token] for token in tokens]
-        if backend := getattr(self._tokenizer, "backend_tokenizer", None):
-            texts = backend.decode_batch(pairs, skip_special_tokens=False)
-        else:
-            texts = map(self._decode, pairs)
-        byte_of = {letter: byte for byte, letter in bytes_to_unicode().items()}
-
-        def as_bytes(token: int) -> str:
-            name = str(self._tokenizer.convert_ids_to_tokens(token))
-            if name.startswith("<0x") or not set(name) <= set(byte_of):
-                return name
-            return bytes(map(byte_of.__getitem__, name)).decode("utf-8", "backslashreplace")
-
-        return [
-            text[skipped:] if text[skipped:] and _REPLACEMENT not in text else as_bytes(token)
-            for token, text in zip(tokens, texts, strict=True)
-        ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,26 +108,61 @@ class SubwordTokenizer(Tokenizer):
         exact, word = self.detokenizer.exact, word.replace("␣", " ").replace("↵", "\n")
         return exact.get(word if word[:1].isspace() else f" {word}", exact.get(word, UNKNOWN))
 
-    def prompt(self, text: str) -> Prompt:
+    @property
+    def has_template(self) -> bool:
+        return self.detokenizer.codec.has_template
+
+    def prompt(self, text: str, options: ChatOptions = PLAIN_PROMPT) -> Prompt:
         """The text exactly as it is: to these models, every space counts."""
-        ids = self.encode_checked(text, "The prompt", len(self.detokenizer.opening))
-        read = len(ids) + len(self.detokenizer.opening if ids else self.detokenizer.start)
-        tokens = tuple(self.vocabulary.words[token] for token in ids)
-        notice = _TRAILING_SPACE if text.endswith(" ") else None
-        return Prompt(text, tokens, ids, ids, notice=notice, room=self.window and self.window - read + 1)
+        subwords, text = self.detokenizer, _encodable(text)
+        if options.applies(self.has_template):
+            return self._chat_prompt(text, _encodable(options.system))
+        ids = self.encode_checked(text, "The prompt", len(subwords.opening))
+        return self._prompt(subwords.ours(subwords.opening if ids else subwords.start), text, ids)
 
     def encode_checked(self, text: str, name: str, reserved: int) -> tuple[int, ...]:
         """The text's tokens, if the model can read them all after `reserved` others."""
-        far_too_long = self.window and len(text) > self.window * _MAX_TOKEN_LENGTH
-        ids = () if far_too_long else tuple(self.detokenizer.encode(text))
-        if self.window and (far_too_long or len(ids) + reserved > self.window):
-            raise TextgenError(
-                f"{name} has {f'{len(ids):,}' if ids else 'too many'} tokens, and the model's context window "
-                f"holds {self.window:,}. Shorten it."
-            )
+        self._check_length(text, name)
+        ids = self.detokenizer.ours(self.detokenizer.codec.encode(_encodable(text), add_special=False))
+        self._check_count(len(ids), name, reserved)
         return ids
+
+    def _chat_prompt(self, text: str, system: str) -> Prompt:
+        """If the last message is the assistant's, the reply goes on from it."""
+        self._check_length(system + text, "The chat")
+        messages = messages_of(text, system)
+        begun = messages.pop()["content"] if messages and messages[-1]["role"] == "assistant" else ""
+        if not messages or messages[-1]["role"] != "user":
+            raise TextgenError("The chat has nothing to answer. Add a line [user], and a message under it.")
+        preamble = self.detokenizer.ours(self.detokenizer.codec.encode_chat(messages))
+        ids = self.encode_checked(begun, "The chat", 0) if begun else ()
+        self._check_count(len(preamble) + len(ids), "The chat")
+        return replace(self._prompt(preamble, begun, ids), is_chat=True)
+
+    def _prompt(self, preamble: tuple[int, ...], text: str, ids: tuple[int, ...]) -> Prompt:
+        tokens, context = tuple(self.vocabulary.words[token] for token in ids), preamble + ids
+        notice = _TRAILING_SPACE if text.endswith(" ") else None
+        room = self.window and self.window - len(context) + 1
+        return Prompt(text, tokens, ids, context, notice=notice, room=room, preamble=preamble)
+
+    def _check_length(self, text: str, name: str) -> None:
+        if self.window and len(text) > self.window * _MAX_TOKEN_LENGTH:
+            raise self._too_long(name, "too many")
+
+    def _check_count(self, count: int, name: str, reserved: int = 0) -> None:
+        if self.window and count + reserved > self.window:
+            raise self._too_long(name, f"{count:,}")
+
+    def _too_long(self, name: str, count: str) -> TextgenError:
+        window = f"the model's context window holds {self.window:,}"
+        return TextgenError(f"{name} has {count} tokens, and {window}. Shorten it.")
 
     def phrase(self, text: str) -> tuple[int, ...]:
         if text:
             raise TextgenError("A pretrained model cannot be held to a word. Use --prompt or --bias.")
         return ()
+
+
+def _encodable(text: str) -> str:
+    """Bytes that a command line could not decode arrive as lone surrogates, which no tokenizer takes."""
+    return text.encode("utf-8", "replace").decode()

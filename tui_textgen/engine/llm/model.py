@@ -1,0 +1,81 @@
+"""The base class of pretrained models: the texts begun so far, and a cache of what follows them."""
+
+import threading
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from tui_textgen.engine.arrays import Ints
+from tui_textgen.engine.llm.prefixes import Prefixes
+from tui_textgen.engine.llm.subwords import SubwordTokenizer
+from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.settings import PRETRAINED_TOKENS
+from tui_textgen.engine.text.vocabulary import SOS
+
+Output = TypeVar("Output")  # what the network gives for one state
+
+_CACHED_OUTPUTS = 256  # more than a screen shows
+
+
+class PretrainedModel(LanguageModel, Generic[Output]):
+    """A state is a node of a prefix tree. Outputs are cached, so a new temperature costs no forward pass."""
+
+    tokenizer: SubwordTokenizer
+    is_slow, cuts_own_items = True, False
+    default_max_tokens = PRETRAINED_TOKENS
+
+    def __init__(self, name: str, tokenizer: SubwordTokenizer, prefixes: Prefixes) -> None:
+        self.name, self.tokenizer, self._prefixes = name, tokenizer, prefixes
+        self._outputs: dict[int, Output] = {}
+        self._lock = threading.Lock()  # never held while the network runs, so the interface never waits
+
+    def __repr__(self) -> str:
+        return f"<PretrainedModel {self.name}>"
+
+    @abstractmethod
+    def _run(self, states: list[int]) -> list[Output]:
+        """The states are distinct, of one depth, and after one prompt. It may be called from any thread."""
+
+    @abstractmethod
+    def _rows_of(self, outputs: list[Output]) -> Rows: ...
+
+    def start(self, prompt: Sequence[int]) -> int:
+        """A prompt's context has the tokenizer's opening tokens already."""
+        subwords = self.tokenizer.detokenizer
+        return self._prefixes.root(tuple(subwords.to_model_ids[list(prompt)].tolist() or subwords.start))
+
+    def advance(self, states: Ints, tokens: Ints) -> Ints:
+        own = self.tokenizer.detokenizer.to_model_ids[tokens].tolist()
+        return np.array(list(map(self._prefixes.child, states.tolist(), own)), np.int64)
+
+    def context_of(self, state: int) -> list[int]:
+        subwords, path = self.tokenizer.detokenizer, self._prefixes.path(state)
+        prompt = self._prefixes.path(self._prefixes.ancestor(state, 0))
+        opening = subwords.start if prompt == subwords.start else subwords.opening
+        typed = path[len(opening) :] if path[: len(opening)] == opening else path
+        return subwords.from_model_ids[typed].tolist() or [SOS]
+
+    def is_ready(self, state: int) -> bool:
+        return state in self._outputs
+
+    def rows(self, states: Ints) -> Rows:
+        return self._rows_of(list(map(self._output, states.tolist())))
+
+    def batch_rows(self, states: Ints) -> Callable[[slice], Rows]:
+        distinct, which = np.unique(states, return_inverse=True)
+        outputs = self._run(distinct.tolist())
+        return lambda part: self._rows_of([outputs[index] for index in which[part].tolist()])
+
+    def _output(self, state: int) -> Output:
+        output = self._outputs.get(state)
+        if output is None:
+            (output,) = self._run([state])
+        with self._lock:
+            self._outputs.pop(state, None)
+            self._outputs[state] = output
+            if len(self._outputs) > _CACHED_OUTPUTS:
+                del self._outputs[next(iter(self._outputs))]
+        return output

@@ -7,7 +7,8 @@ from typing import Any, TypeVar, Unpack
 
 from tui_textgen.api import keywords
 from tui_textgen.api.keywords import Name, accepted, taken, warn
-from tui_textgen.engine.errors import ExhaustedError
+from tui_textgen.engine.errors import ExhaustedError, TextgenError
+from tui_textgen.engine.llm.chat import Message, checked_messages, transcript_of
 from tui_textgen.engine.registry import require_corpora
 from tui_textgen.engine.sampling import generate as generation
 from tui_textgen.engine.sampling import prediction
@@ -17,7 +18,7 @@ from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_or_fresh
 from tui_textgen.engine.sampling.prediction import Prediction, Rescaled
 from tui_textgen.engine.sampling.score import Score
-from tui_textgen.engine.settings import Constraints, ReadOptions
+from tui_textgen.engine.settings import ChatOptions, Constraints, ReadOptions
 from tui_textgen.engine.text.corpus import Corpus, parse_corpus
 from tui_textgen.engine.text.loading import document_of, load_document
 from tui_textgen.engine.text.prompt import Prompt
@@ -47,26 +48,32 @@ def generate(
     model: LanguageModel,
     n: int = 1,
     *,
-    prompt: str = "",
+    prompt: str | Sequence[Message] = "",
+    chat: bool | None = None,
+    system: str = "",
     seed: int | None = None,
     max_tokens: int | None = None,
     **options: Unpack[keywords.GenerateKeywords],
 ) -> list[Sentence]:
     """Sample `n` texts. With `unique` there may be fewer, and a warning then says so."""
-    return _generated(SampleBatch.sentences, model, n, prompt, seed, max_tokens, dict(options))
+    typed = prompt, ChatOptions(chat, system)
+    return _generated(SampleBatch.sentences, model, n, typed, seed, max_tokens, dict(options))
 
 
 def generate_texts(
     model: LanguageModel,
     n: int = 1,
     *,
-    prompt: str = "",
+    prompt: str | Sequence[Message] = "",
+    chat: bool | None = None,
+    system: str = "",
     seed: int | None = None,
     max_tokens: int | None = None,
     **options: Unpack[keywords.GenerateKeywords],
 ) -> list[str]:
     """The `text` of what `generate` gives, several times faster."""
-    return _generated(SampleBatch.texts, model, n, prompt, seed, max_tokens, dict(options))
+    typed = prompt, ChatOptions(chat, system)
+    return _generated(SampleBatch.texts, model, n, typed, seed, max_tokens, dict(options))
 
 
 def score(model: LanguageModel, text: str, **options: Unpack[keywords.ScoreKeywords]) -> Score:
@@ -87,15 +94,18 @@ def score(model: LanguageModel, text: str, **options: Unpack[keywords.ScoreKeywo
 
 def next_token(
     model: LanguageModel,
-    prompt: str = "",
+    prompt: str | Sequence[Message] = "",
     *,
+    chat: bool | None = None,
+    system: str = "",
     top: int = 10,
     seed: int | None = None,
     **options: Unpack[keywords.SamplingKeywords],
 ) -> Prediction:
     """The `top` likeliest tokens (0: all) after a prompt, before and after the chain."""
     chain = Chain.of(**options)
-    return prediction.predict(model, _prompt(model, prompt, chain, 3), chain, seed_or_fresh(seed), top)
+    typed = prompt_for(model, prompt, ChatOptions(chat, system), chain, 3)
+    return prediction.predict(model, typed, chain, seed_or_fresh(seed), top)
 
 
 def rescale(
@@ -110,13 +120,13 @@ def _generated(
     results_of: Callable[[SampleBatch], list[_Result]],
     model: LanguageModel,
     n: int,
-    prompt: str,
+    prompt: tuple[str | Sequence[Message], ChatOptions],
     seed: int | None,
     max_tokens: int | None,
     given: dict[str, Any],
 ) -> list[_Result]:
     constraints, chain = Constraints(**taken(given, vars(Constraints()))), Chain.of(**given)
-    typed = _prompt(model, prompt, chain, 4)
+    typed = prompt_for(model, *prompt, chain, 4)
     request = generation.request_for(model, chain, seed_or_fresh(seed), typed, max_tokens, constraints)
     results: list[_Result] = []
     try:
@@ -127,7 +137,14 @@ def _generated(
     return results
 
 
-def _prompt(model: LanguageModel, text: str, chain: Chain, stacklevel: int) -> Prompt:
-    prompt = model.tokenizer.prompt(text)
+def prompt_for(
+    model: LanguageModel, text: str | Sequence[Message], options: ChatOptions, chain: Chain, stacklevel: int
+) -> Prompt:
+    """Warns of the words of the prompt and of the bias that the model lacks."""
+    if not isinstance(text, str):
+        if not options.applies(model.tokenizer.has_template):
+            raise TextgenError("A list of messages needs a model with a chat template. Give a string.")
+        text = transcript_of(checked_messages(text))
+    prompt = model.tokenizer.prompt(text, options)
     warn([chain.notice(model.tokenizer.token_of), prompt.notice], stacklevel)
     return prompt

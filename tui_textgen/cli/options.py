@@ -66,6 +66,8 @@ def model_source(sources: Sequence[str], options: Mapping[str, Any]) -> str | No
                     if kind.cuts_own_items
                     else f"{option_name(name)} is for a corpus, not a pretrained model. Leave it out."
                 )
+        if options.get("device") is not None and not kind.takes_device:
+            raise TextgenError(NO_DEVICE)
         return source
     if options.get("device") is not None:
         raise TextgenError(NO_DEVICE)

@@ -14,7 +14,13 @@ from tui_textgen.cli.console import notice
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.registry import check_exists, kind_of
 from tui_textgen.engine.sampling.chain import Chain
-from tui_textgen.engine.settings import Constraints, EmbeddingOptions, ReadOptions, Seq2SeqOptions
+from tui_textgen.engine.settings import (
+    ChatOptions,
+    Constraints,
+    EmbeddingOptions,
+    ReadOptions,
+    Seq2SeqOptions,
+)
 from tui_textgen.engine.text.bundled import BUNDLED, PHRASEBOOK
 from tui_textgen.engine.text.sources import IMAGE_SUFFIXES, MAX_BYTES, STDIN, is_network, locate
 
@@ -59,8 +65,9 @@ def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **give
     """See how a language model turns probabilities into text.
 
     With no command, opens the playground. A source is a text file, a table, an archive, a folder, a bundled
-    corpus, - for standard input, a saved model, or hf:NAME for a pretrained one. The folder of a translator,
-    or of a captioner followed by an image, opens on the Attention screen.
+    corpus, - for standard input, or a saved model. A pretrained one is a .gguf file, ollama:NAME, hf:NAME or
+    a server's address. The folder of a translator, or of a captioner followed by an image, opens on the
+    Attention screen.
     """
     if sys.stdin is None:
         raise TextgenError("Standard input is closed, and the playground needs it for keys.")
@@ -84,6 +91,8 @@ def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **give
         chain=options.chain(given),
         constraints=options.collect(Constraints, given),
         prompt=given["prompt"],
+        chat=options.collect(ChatOptions, given),
+        device=given["device"],
         max_tokens=given["max_tokens"],
         embedding=options.collect(EmbeddingOptions, given),
         seq2seq=options.collect(Seq2SeqOptions, given),

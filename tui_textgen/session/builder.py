@@ -14,7 +14,7 @@ from tui_textgen.engine.text.rope import Rope
 from tui_textgen.session.document import OpenDocument
 from tui_textgen.session.events import ModelChanged, StartFailed, StateChanged, TextChanged
 from tui_textgen.session.jobs import Job
-from tui_textgen.session.pages import Pages, shown
+from tui_textgen.session.pages import Pages
 from tui_textgen.session.snapshot import ModelSnapshot
 from tui_textgen.session.store import Store
 
@@ -47,6 +47,7 @@ class ModelBuilder:
         document, state, corpus = self._document, self._store.state, self.corpus
         self._pages, pages, text = document.pages, document.pages, document.pages.snapshot()
         opened, is_prompt, details = document.model, document.is_prompt, document.details
+        typed = document.prompt_text if is_prompt else ""
 
         def build(progress: Progress) -> ModelSnapshot:
             from tui_textgen.engine.ngram.model import NgramModel
@@ -54,7 +55,7 @@ class ModelBuilder:
 
             if opened and is_prompt:
                 try:
-                    return ModelSnapshot(opened, pages, prompt=opened.tokenizer.prompt(shown("".join(text))))
+                    return ModelSnapshot(opened, pages, prompt=opened.tokenizer.prompt(typed, state.chat))
                 except TextgenError as error:
                     return ModelSnapshot(opened, pages, problem=error.message)
             if opened:
@@ -87,7 +88,7 @@ class ModelBuilder:
         old, new = (replace(state.reading, encoding=None, column=None) for state in (change.old, change.new))
         if old != new:
             self.corpus = None
-        if old != new or change.old.ngram != change.new.ngram:
+        if old != new or (change.old.ngram, change.old.chat) != (change.new.ngram, change.new.chat):
             self.rebuild()
 
     def _start(self, build: Callable[[Progress], ModelSnapshot], delay: float = 0) -> None:

@@ -22,6 +22,9 @@ def generate_command(state: State, count: int, from_corpus: bool) -> str:
         if state.ngram.smoothing != "add-k":
             changed.pop("add_k", None)
         words += _arguments(changed)
+    else:
+        words += ["--no-chat"] * (state.chat.chat is False)
+        words += _arguments({"device": state.device, "system": state.chat.system or None})
     others = {"prompt": state.prompt or None, "max_tokens": state.max_tokens, "seed": state.seed}
     words += [*state.chain.arguments(), *_arguments(_changed(state.constraints) | others), "-n", str(count)]
     if sys.platform == "win32":

@@ -7,7 +7,7 @@ from typing import IO
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.settings import ReadOptions
+from tui_textgen.engine.settings import PLAIN_PROMPT, ChatOptions, ReadOptions
 from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.session.autosave import Autosave
@@ -15,7 +15,7 @@ from tui_textgen.session.drafts import AbandonedDraft
 from tui_textgen.session.events import ColumnNeeded, StartFailed, TextChanged
 from tui_textgen.session.jobs import Job
 from tui_textgen.session.opening import Opened, open_sources, pages_of
-from tui_textgen.session.pages import Pages
+from tui_textgen.session.pages import Pages, shown
 from tui_textgen.session.store import Store
 
 _FOR_A_CORPUS = "That is for a corpus. A pretrained model has its own tokens, and reads the whole prompt."
@@ -35,6 +35,15 @@ class OpenDocument:
     def is_read_only(self) -> bool:
         return self.model is not None and not self.is_prompt
 
+    @property
+    def is_chat(self) -> bool:
+        """The text is a chat's transcript."""
+        return self.model is not None and self._store.state.chat.applies(self.model.tokenizer.has_template)
+
+    @property
+    def prompt_text(self) -> str:
+        return shown("".join(self.pages.snapshot()))
+
     def may_change(self) -> bool:
         """Whether the model is counted from the text. If it is not, the user is told why."""
         if self.is_prompt:
@@ -44,10 +53,10 @@ class OpenDocument:
         return self.model is None
 
     def open(self, sources: tuple[str, ...], reading: ReadOptions) -> None:
-        store, before, prompt = self._store, self.pages.snapshot(), self._store.state.prompt
+        store, before, state = self._store, self.pages.snapshot(), self._store.state
 
         def load(job: Job) -> Opened:
-            return open_sources(sources, reading, prompt, self._stdin, store.progress(job))
+            return open_sources(sources, reading, state, self._stdin, store.progress(job))
 
         def loaded(opened: Opened) -> None:
             if opened.is_prompt and self.pages.dirty and not self.details.name:  # it was typed meanwhile
@@ -127,7 +136,9 @@ class OpenDocument:
         self.details, self.pages = replace(opened.document, text=Rope()), opened.pages
         self.model, self.is_prompt = opened.model, opened.is_prompt
         ngram = state.ngram if sources == state.sources else replace(state.ngram, weights=())
-        store.update(replace(state, sources=sources, reading=reading, ngram=ngram))
+        # A system prompt is in the text now, and the next model may have no template.
+        chat = PLAIN_PROMPT if state.chat.chat is False else ChatOptions()
+        store.update(replace(state, sources=sources, reading=reading, ngram=ngram, chat=chat))
         for notice in opened.document.notices:
             store.tell(notice)
         store.events.emit(TextChanged(opened=True))

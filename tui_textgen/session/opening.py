@@ -12,9 +12,11 @@ from tui_textgen.engine.text.cleaning import book_start
 from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.rope import Rope
 from tui_textgen.session.pages import Pages, paginate
+from tui_textgen.session.state import State
 
 _NO_TEXT = "An ARPA file holds a model's probabilities, but not the text that they came from."
 _FIRST_PROMPT = "The best thing about a rainy day is"
+_FIRST_MESSAGE = "What is the best thing about a rainy day?"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,7 +32,7 @@ class Opened:
 
 
 def open_sources(
-    sources: tuple[str, ...], reading: ReadOptions, prompt: str, stdin: IO[bytes] | None, progress: Progress
+    sources: tuple[str, ...], reading: ReadOptions, state: State, stdin: IO[bytes] | None, progress: Progress
 ) -> Opened:
     from tui_textgen.engine.text.loading import load_document
 
@@ -39,9 +41,14 @@ def open_sources(
             stdin.seek(0)
         document = load_document(sources, reading, progress, stdin)
         return Opened(document, pages_of(document, saved=True))
-    model, name = kind.load(sources[0], progress), kind.short_name(sources[0])
+    model = kind.load(sources[0], progress, state.device if kind.takes_device else None)
+    name, prompt = kind.short_name(sources[0]), state.prompt or _FIRST_PROMPT
+    if state.chat.applies(model.tokenizer.has_template):
+        from tui_textgen.engine.llm.chat import editable
+
+        prompt = editable(state.prompt or _FIRST_MESSAGE, state.chat.system)
     if model.corpus is None and not model.has_table:
-        document = Document(name, Rope(prompt or _FIRST_PROMPT), no_origin_because="This is a prompt.")
+        document = Document(name, Rope(prompt), no_origin_because="This is a prompt.")
     else:
         text = Rope(_corpus_lines(model, progress))
         document = Document(name, text, "saved model", no_origin_because="This is a saved model's text.")

@@ -7,10 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.llm import chat
+from tui_textgen.engine.registry import kind_of
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.comparison import Comparison
 from tui_textgen.engine.sampling.decoding import DecodingOptions
-from tui_textgen.engine.settings import MAX_CONTEXT, SMOOTHINGS, Constraints, NgramOptions, ReadOptions
+from tui_textgen.engine.settings import (
+    MAX_CONTEXT,
+    PLAIN_PROMPT,
+    SMOOTHINGS,
+    ChatOptions,
+    Constraints,
+    NgramOptions,
+    ReadOptions,
+)
 from tui_textgen.session import analyses
 from tui_textgen.session.builder import ModelBuilder
 from tui_textgen.session.command import generate_command
@@ -196,10 +206,32 @@ class Session:
             raise TextgenError("generate writes from counts, and this stream is from vectors.")
         if self.document.pages.dirty or not state.sources:
             raise TextgenError("The command reads a file, so save the corpus first (ctrl+s).")
-        if self.document.is_prompt:
-            state = replace(state, prompt=self.stream.prompt.text)
+        if self.document.is_chat:
+            system, prompt = chat.as_options(self.document.prompt_text)
+            state = replace(state, prompt=prompt, chat=ChatOptions(system=system))
+        elif self.document.is_prompt:
+            state = replace(state, prompt=self.document.prompt_text)
+        if not ((kind := kind_of(state.sources[0])) and kind.takes_device):
+            state = replace(state, device=None)
         self.last_command = generate_command(state, max(10, self.stream.count), self.document.model is None)
         return self.last_command
+
+    def chat_with(self, reply: StreamItem | None) -> str:
+        """The chat's transcript with this reply kept in it, ready for the next message."""
+        if not self.document.is_chat:
+            raise TextgenError("Only a chat model's reply can be answered.")
+        if reply is None or reply.sentence is None:
+            raise TextgenError("No reply is finished yet.")
+        if not self.builder.is_settled or reply.prompt != self.stream.prompt:
+            raise TextgenError("That reply is to an earlier version of the chat. Wait for a new one.")
+        return chat.with_reply(self.document.prompt_text, reply.sentence.text)
+
+    def toggle_chat(self) -> str:
+        """Use the model's chat template, or stop using it. Returns the text for the editor."""
+        document = self.document
+        ChatOptions(chat=True).applies(bool(document.model and document.model.tokenizer.has_template))
+        self.update(replace(self.state, chat=PLAIN_PROMPT if document.is_chat else ChatOptions()))
+        return (chat.editable if document.is_chat else chat.last_message)(document.prompt_text)
 
     def find_copied_run(self, item: StreamItem | None, found: Callable[[int, int, int], object]) -> None:
         """`found` gets the page, the start and the end of a sentence's longest run from the corpus."""

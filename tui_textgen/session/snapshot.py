@@ -29,7 +29,7 @@ class ModelSnapshot:
     def facts(self) -> tuple[str, ...]:
         corpus, tokenizer = self.model.corpus, self.model.tokenizer
         if corpus is None and self.transitions is None:
-            typed = [f"prompt of {counted(len(self.prompt.ids), 'token')}"] if self.prompt else []
+            typed = [f"prompt of {counted(len(self.prompt.history), 'token')}"] if self.prompt else []
             return f"{len(tokenizer.vocabulary) - 1:,} tokens known", *typed
         if tokenizer.layout.tokens == "chars":
             kinds = counted(len(tokenizer.vocabulary) - 2, "character")

@@ -9,6 +9,7 @@ from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.settings import (
     MAX_BEAM,
     MAX_TOKENS_LIMIT,
+    ChatOptions,
     Constraints,
     EmbeddingOptions,
     NgramOptions,
@@ -31,6 +32,8 @@ class State:
     pinned: Chain | None = None  # a second chain that samples beside the first, for comparison
     constraints: Constraints = field(default_factory=Constraints)
     prompt: str = ""
+    chat: ChatOptions = field(default_factory=ChatOptions)
+    device: str | None = None
     max_tokens: int | None = None
     noise: int = 0  # how often the user has asked for fresh noise
     embedding: EmbeddingOptions = field(default_factory=EmbeddingOptions)

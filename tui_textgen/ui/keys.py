@@ -14,7 +14,19 @@ from textual.screen import Screen
 
 # The footer's order. Keys that are not listed belong to the focused pane or the screen, and come first.
 _ORDER = (
-    *("temperature", "method", "context", "edit", "pause", "prompt", "train", "next", "beam", "replay"),
+    *(
+        "temperature",
+        "method",
+        "context",
+        "edit",
+        "answer",
+        "pause",
+        "prompt",
+        "train",
+        "next",
+        "beam",
+        "replay",
+    ),
     *("chain", "open", "sweep", "compare", "steer"),
     *("find", "zoom", "step", "palette", "save", "help", "quit"),
 )

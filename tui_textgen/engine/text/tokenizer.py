@@ -16,7 +16,7 @@ from tui_textgen.engine.text.items import encode_items
 from tui_textgen.engine.text.layout import Layout
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
 from tui_textgen.engine.text.rope import Rope
-from tui_textgen.engine.text.vocabulary import MARKERS, UNK, UNKNOWN, Vocabulary
+from tui_textgen.engine.text.vocabulary import MARKERS, SOS, UNK, UNKNOWN, Vocabulary
 
 _LONGEST_PHRASE = 12
 
@@ -105,6 +105,12 @@ class Tokenizer:
         notice = f"The corpus lacks {self._listed(unknown)}, so the model backs off to a shorter context."
         context = self.opening + ids[start:]
         return Prompt(line, tuple(tokens), ids, context, marks, closed, notice if unknown else None)
+
+    def sent(self, prompt: Prompt) -> list[tuple[int, str]]:
+        """The id and the spelling of each token that the model reads before it writes."""
+        spellings = prompt.tokens[len(prompt.ids) - len(prompt.context) + len(self.opening) :]
+        opening = [(token, self.vocabulary.words[token]) for token in (SOS, *self.opening)]
+        return [*opening, *zip(prompt.context[len(self.opening) :], spellings, strict=True)]
 
     def phrase(self, text: str) -> tuple[int, ...]:
         """The ids of some words that a sentence is required to have."""

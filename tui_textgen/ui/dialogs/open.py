@@ -28,7 +28,7 @@ class OpenDialog(Dialog[str]):
     def __init__(self, title: str = "Open", bundled: Mapping[str, str] = BUNDLED) -> None:
         super().__init__(title)
         self._bundled = bundled
-        hint = f"Type a path{' or hf:NAME' * (bundled is BUNDLED)}, or choose below"
+        hint = f"Type a path{', hf:NAME, ollama:NAME or a URL' * (bundled is BUNDLED)}, or choose below"
         self._field = Field(placeholder=hint, compact=True, select_on_focus=False)
         self._list = OptionList(compact=True)
         self._list.can_focus = False

@@ -11,9 +11,9 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.formatting import parse_setting
 from tui_textgen.engine.sampling.comparison import Comparison
-from tui_textgen.engine.sampling.stage import STAGES, Needs
-from tui_textgen.engine.sampling.stages.temperature import Temperature
+from tui_textgen.engine.sampling.stage import Needs
 from tui_textgen.engine.text.cleaning import printable
 from tui_textgen.session.events import ModelChanged, StateChanged, StatusChanged, StreamChanged, TokenSampled
 from tui_textgen.session.items import StreamItem
@@ -31,7 +31,6 @@ from tui_textgen.ui.widgets.temperature import TemperaturePane
 if TYPE_CHECKING:
     from tui_textgen.ui.play.extra_panes import ExtraPanes
 
-_SAMPLERS = ", ".join(stage.name for stage in STAGES if stage is not Temperature)
 _NOT_FOR_A_PROMPT = "context", "train", "prompt", "zoom", "zoom in, out", "follow", "save", "source"
 
 
@@ -43,6 +42,8 @@ class PlayScreen(SessionScreen):
         Binding("space", "pause", "pause", tooltip="Pause or resume the stream"),
         Binding("full_stop", "step", "step", tooltip="Sample one token"),
         Binding("p", "prompt", "prompt", tooltip="Set a prompt"),
+        Binding("a", "answer", "answer", priority=True, tooltip="Keep a chat's reply, and answer it"),
+        Binding("d", "show_tokens", show=False, tooltip="Show the tokens that are sent to the model"),
         Binding("t", "train", "train", tooltip="Start or stop training word vectors"),
         Binding("slash", "find", "find", tooltip="Find a word in the heatmap"),
         Binding("z", "zoom(1)", "zoom", key_display="z x", tooltip="Zoom the heatmap in"),
@@ -55,10 +56,12 @@ class PlayScreen(SessionScreen):
             "asterisk", "favourite", show=False, tooltip="Keep the selected or newest sentence as a favourite"
         ),
         Binding("w", "save_stream", show=False, tooltip="Write the stream, or the favourites, to a file"),
-        Binding("k", "chain", "chain", tooltip=f"The sampler chain: {_SAMPLERS}"),
+        Binding("k", "chain", "chain", tooltip="The sampler chain: top-k, top-p, penalties and the rest"),
         Binding("i", "steer", "steer", tooltip="Steer the sentence: inspect and pick its tokens"),
         Binding("v", "pin", "compare", tooltip="Pin these settings to compare against, or unpin them"),
-        Binding("s", "sweep", "sweep", tooltip="Sweep the temperature, to find a good one"),
+        Binding(
+            "s", "sweep", "sweep", tooltip="Sweep the temperature or another setting, to find a good value"
+        ),
         Binding(
             "n", "constraints", show=False, tooltip="Ask for passages, lines, new or unique text, or words"
         ),
@@ -85,7 +88,12 @@ class PlayScreen(SessionScreen):
         experiments = {
             f"The article's experiment: {name}": partial(self._experiment, name) for name in EXPERIMENTS
         }
-        return {**experiments, **super().keyless_commands()}
+        return {
+            "Turn the chat template off or on": partial(self._rewrite_prompt, self.session.toggle_chat),
+            "Set the longest text, in tokens": self._ask_max_tokens,
+            **experiments,
+            **super().keyless_commands(),
+        }
 
     def on_mount(self) -> None:
         events = self.session.events
@@ -147,13 +155,34 @@ class PlayScreen(SessionScreen):
         self._show_row()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("edit", "score") or not is_typing(self)
+        if action == "answer" and not self.session.document.is_chat:
+            return False
+        return action not in ("edit", "score", "answer") or not is_typing(self)
 
     def action_edit(self) -> None:
         if self.editor.read_only:
             self.session.document.may_change()
         self._bring_forward(self.editor)
         self.set_focus(self.editor)
+
+    def action_answer(self) -> None:
+        self._rewrite_prompt(lambda: self.session.chat_with(self.stream.chosen))
+
+    def _rewrite_prompt(self, new_text: Callable[[], str]) -> None:
+        try:
+            self.editor.rewrite(new_text())
+        except TextgenError as error:
+            self.session.tell(error.message)
+        else:
+            self.action_edit()
+
+    def action_show_tokens(self) -> None:
+        from tui_textgen.ui.dialogs.text import TokensDialog
+
+        if model := self.session.stream.model:
+            self.app.push_screen(TokensDialog(model.tokenizer.sent(self.session.stream.prompt)))
+        else:
+            self.session.tell(self.session.stream.problem or "There is no model yet.")
 
     def action_leave_field(self) -> None:
         self.set_focus(self.temperature)
@@ -183,7 +212,7 @@ class PlayScreen(SessionScreen):
     def action_refresh_noise(self) -> None:
         super().action_refresh_noise()
         if Needs.RANDOMNESS not in self.session.state.chain.needs:
-            self.session.tell("Only the Gumbel method has noise. Press m to choose it.")
+            self.session.tell("No sampler that is on has noise. Press m to choose Gumbel.")
 
     def action_follow(self) -> None:
         self.heatmap.follows_stream = follows = not self.heatmap.follows_stream
@@ -202,6 +231,14 @@ class PlayScreen(SessionScreen):
             self.action_edit()
         else:
             ask(self.app, "Prompt", about, session.state.prompt, use)
+
+    def _ask_max_tokens(self) -> None:
+        session, about = self.session, "A text is cut after this many tokens. Leave it empty for the default."
+
+        def use(text: str) -> None:
+            session.update(replace(session.state, max_tokens=parse_setting(text, None)))
+
+        ask(self.app, "Longest text", about, str(session.state.max_tokens or ""), use)
 
     def action_find(self) -> None:
         def use(text: str) -> None:

@@ -3,16 +3,41 @@
 from copy import deepcopy
 from dataclasses import dataclass
 
+from rich.style import Style
+from rich.text import Text
 from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditHistory, EditResult, Selection
 
 from tui_textgen.engine.formatting import some_of
+from tui_textgen.engine.llm.chat import is_heading, is_transcript
+from tui_textgen.engine.text.rope import Rope
 from tui_textgen.session.events import ModelChanged, StatusChanged
-from tui_textgen.session.pages import PAGE, Pages, shown
+from tui_textgen.session.pages import PAGE, Pages, paginate, shown
 from tui_textgen.session.session import Session
 from tui_textgen.ui.widgets.canvas import HasHelp, HelpText, clipped, safe
+
+_PROMPT_HELP = HelpText(
+    "Prompt",
+    """
+The model goes on from this text, exactly as it is typed. Outside the editor, d shows the tokens that
+it reads.
+""",
+)
+_CHAT_HELP = HelpText(
+    "Chat",
+    """
+The model answers the last message. Each message stands under a line that says whose it is:
+
+    [system]      how the model should behave; leave it empty for the model's own
+    [user]        your message
+    [assistant]   an earlier reply or, at the end, how the reply must begin
+
+The model's chat template turns these into one row of tokens. Outside the editor, d shows that row, and a
+keeps the newest or the selected reply so that you can answer it.
+""",
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +63,7 @@ punctuation, or characters), between two markers:
 
 The border shows how this text is being read; r, outside the editor, changes it. A long text is edited a
 page at a time, and the model learns from all of it. Unsaved edits are kept in a draft, in case the terminal
-closes. With a pretrained model, this pane holds the prompt.
+closes.
 """,
     )
     BINDINGS = [
@@ -57,12 +82,34 @@ closes. With a pretrained model, this pane holds the prompt.
     def on_mount(self) -> None:
         self._session.events.follow(self._show, StatusChanged, ModelChanged)
 
+    def help_text(self) -> HelpText:
+        document = self._session.document
+        return _CHAT_HELP if document.is_chat else _PROMPT_HELP if document.is_prompt else self.HELP_TEXT
+
+    def get_line(self, line_index: int) -> Text:
+        line = super().get_line(line_index)
+        if (
+            self._session.document.is_chat
+            and is_heading(line.plain)
+            and is_transcript(self.pages.snapshot()[0])
+        ):
+            line.stylize(Style(color=self.app.current_theme.secondary, bold=True))
+        return line
+
+    def rewrite(self, text: str) -> None:
+        """Replace the whole text, in one step that can be undone, and go to its end."""
+        self._earlier.append(self._checkpoint())
+        self._undone, pages = [], paginate(Rope(text))
+        self.pages.restore(Pages(pages, len(pages) - 1))
+        self._session.document.edited()
+        self._load_page(len(text))
+
     def _show(self) -> None:
         document = self._session.document
         if document.pages is not self.pages:
             self.pages, self.read_only = document.pages, document.is_read_only
             self._earlier, self._undone = [], []
-            self._load_page()
+            self._load_page(10 * PAGE * document.is_chat)  # a chat goes on at its end
         self._retitle()
 
     def turn_to(self, index: int, offset: int = 0) -> None:
@@ -164,7 +211,7 @@ closes. With a pretrained model, this pane holds the prompt.
         session, document, room = self._session, self._session.document, self.outer_size.width - 6
         page = f" · page {self.pages.index + 1:,}/{len(self.pages):,}" if len(self.pages) > 1 else ""
         unsaved = " · edited" if self.pages.dirty else ""
-        name = "Prompt" if document.is_prompt else "Corpus"
+        name = "Chat" if document.is_chat else "Prompt" if document.is_prompt else "Corpus"
         title = f"{name}{page}{unsaved}"
         if len(title) > room:
             title = f"{name}{page.replace('page ', '')}{' *' if unsaved else ''}"
@@ -172,7 +219,7 @@ closes. With a pretrained model, this pane holds the prompt.
         if session.activity:
             facts = [session.activity + "…"]
         elif document.is_prompt:
-            facts = ["e edit"]
+            facts = ["d tokens", "e edit"]
         elif session.snapshot:
             tokenizer, details = session.snapshot.model.tokenizer, document.details
             split, authors = tokenizer.layout.split, session.state.reading.author

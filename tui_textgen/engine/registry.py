@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.progress import Progress, silent
-from tui_textgen.engine.text.sources import PRETRAINED, STDIN, files_of, is_network, is_ngram_file, locate
+from tui_textgen.engine.text.sources import (
+    OLLAMA,
+    PRETRAINED,
+    STDIN,
+    files_of,
+    is_gguf_file,
+    is_network,
+    is_ngram_file,
+    locate,
+)
 
 if TYPE_CHECKING:
     from tui_textgen.engine.sampling.model import LanguageModel
@@ -25,15 +36,25 @@ class ModelKind:
     recognises: Callable[[str], bool] = lambda _: False  # a file of this kind
     cuts_own_items: bool = True  # as its models declare; options are checked before any is opened
     needs_extra: bool = False  # the neural one
+    package: str = ""  # whose import says so if an extra is missing
     takes_device: bool = False
+    is_address: bool = False  # its prefix is part of it
+
+    def check_installed(self) -> None:
+        if self.package:
+            import_module(self.package)
 
     def load(self, source: str, progress: Progress = silent, device: str | None = None) -> LanguageModel:
         if device is not None and not self.takes_device:
             raise TextgenError(NO_DEVICE)
-        return self.loader(source.removeprefix(self.prefix), progress, *[device] * self.takes_device)
+        name = source if self.is_address else source.removeprefix(self.prefix)
+        return self.loader(name, progress, *[device] * self.takes_device)
 
     def short_name(self, source: str) -> str:
-        return Path(source.removeprefix(self.prefix)).absolute().name
+        name = source.removeprefix(self.prefix)
+        if self.is_address:  # the host and port, without any password
+            return re.split("[/?#]", name)[0].rpartition("@")[2]
+        return Path(name).absolute().name
 
 
 def _load_pretrained(name: str, progress: Progress, device: str | None) -> LanguageModel:
@@ -43,6 +64,24 @@ def _load_pretrained(name: str, progress: Progress, device: str | None) -> Langu
     return load_pretrained(name, progress, device)
 
 
+def _load_gguf(name: str, progress: Progress, device: str | None) -> LanguageModel:
+    from tui_textgen.engine.llm.gguf.loading import load_gguf
+
+    return load_gguf(name, progress, device)
+
+
+def _load_ollama(name: str, progress: Progress, device: str | None) -> LanguageModel:
+    from tui_textgen.engine.llm.gguf.ollama import load_ollama
+
+    return load_ollama(name, progress, device)
+
+
+def _load_server(address: str, progress: Progress) -> LanguageModel:
+    from tui_textgen.engine.llm.servers.loading import load_server
+
+    return load_server(address, progress)
+
+
 def _load_ngrams(name: str, progress: Progress) -> LanguageModel:
     from tui_textgen.engine.ngram.saved import load_ngrams
 
@@ -50,8 +89,20 @@ def _load_ngrams(name: str, progress: Progress) -> LanguageModel:
 
 
 _NGRAMS = ModelKind(_load_ngrams, recognises=is_ngram_file)
+_NEURAL, _GGUF = "tui_textgen.engine.neural", "tui_textgen.engine.llm.gguf"
 KINDS = [
-    ModelKind(_load_pretrained, PRETRAINED, cuts_own_items=False, needs_extra=True, takes_device=True),
+    ModelKind(
+        _load_pretrained,
+        PRETRAINED,
+        cuts_own_items=False,
+        needs_extra=True,
+        package=_NEURAL,
+        takes_device=True,
+    ),
+    ModelKind(_load_gguf, recognises=is_gguf_file, cuts_own_items=False, package=_GGUF, takes_device=True),
+    ModelKind(_load_ollama, OLLAMA, cuts_own_items=False, package=_GGUF, takes_device=True),
+    ModelKind(_load_server, "http://", cuts_own_items=False, is_address=True),
+    ModelKind(_load_server, "https://", cuts_own_items=False, is_address=True),
     _NGRAMS,
 ]
 
@@ -64,7 +115,7 @@ def kind_of(source: str) -> ModelKind | None:
 def load_model(
     source: str | os.PathLike[str], progress: Progress = silent, *, device: str | None = None
 ) -> LanguageModel:
-    """Open an .npz that `save_model` wrote, any ARPA file, or `hf:NAME`."""
+    """Open an .npz that `save_model` wrote, an ARPA or GGUF file, `hf:NAME`, `ollama:NAME` or a server."""
     return (kind_of(name := os.fspath(source)) or _NGRAMS).load(name, progress, device)
 
 

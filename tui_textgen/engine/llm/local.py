@@ -1,5 +1,6 @@
 """A pretrained model that runs in this process, and so gives the logit of every token."""
 
+from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
@@ -19,7 +20,7 @@ from tui_textgen.engine.text.body import read_body
 from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.vocabulary import SOS
 
-_MAX_BATCH, _CACHED_TOKENS = 32, 4096
+_CACHED_BYTES = 384 << 20  # of logits: a whole reply, with a vocabulary of 150,000
 
 
 class Runner(Protocol):
@@ -28,24 +29,29 @@ class Runner(Protocol):
     prefixes: Prefixes
     passes: int  # how often the network has run
 
+    def max_batch(self, tokens: int) -> int:
+        """How many texts of this length it can run together."""
+
     def logits(self, states: list[int]) -> Floats:
         """The next token's, for distinct states of one depth after one prompt: (states, vocabulary)."""
 
-    def logits_along(self, texts: list[list[int]]) -> list[Floats]:
-        """For each text, those after each of its tokens: (length, vocabulary)."""
+    def logits_along(self, texts: list[list[int]]) -> Iterator[Floats]:
+        """Those after every token of every text, in order, some at a time: (tokens, vocabulary)."""
 
 
 class LocalModel(PretrainedModel[Floats]):
     def __init__(self, name: str, tokenizer: SubwordTokenizer, runner: Runner, parameters: int) -> None:
         super().__init__(name, tokenizer, runner.prefixes)
         self.runner, self.parameters = runner, parameters
+        row_bytes = np.float32().nbytes * len(tokenizer.vocabulary)
+        self.cached_outputs = min(self.cached_outputs, _CACHED_BYTES // row_bytes)
 
     def max_batch(self, tokens: int) -> int:
-        return max(1, min(_MAX_BATCH, _CACHED_TOKENS // tokens))
+        return self.runner.max_batch(tokens)
 
     def score(self, text: Document, reading: ReadOptions, progress: Progress = silent) -> Score:
-        def logits_along(texts: list[list[int]]) -> list[Floats]:
-            return list(map(self._in_our_ids, self.runner.logits_along(texts)))
+        def logits_along(texts: list[list[int]]) -> Iterator[Floats]:
+            return map(self._in_our_ids, self.runner.logits_along(texts))
 
         return score_items(self.tokenizer, logits_along, read_body(text, reading, progress), progress)
 

@@ -17,8 +17,6 @@ from tui_textgen.engine.text.vocabulary import SOS
 
 Output = TypeVar("Output")  # what the network gives for one state
 
-_CACHED_OUTPUTS = 256  # more than a screen shows
-
 
 class PretrainedModel(LanguageModel, Generic[Output]):
     """A state is a node of a prefix tree. Outputs are cached, so a new temperature costs no forward pass."""
@@ -26,10 +24,12 @@ class PretrainedModel(LanguageModel, Generic[Output]):
     tokenizer: SubwordTokenizer
     is_slow, cuts_own_items = True, False
     default_max_tokens = PRETRAINED_TOKENS
+    cached_outputs = 1024  # two replies, and half as many again for bulk generation
 
     def __init__(self, name: str, tokenizer: SubwordTokenizer, prefixes: Prefixes) -> None:
         self.name, self.tokenizer, self._prefixes = name, tokenizer, prefixes
         self._outputs: dict[int, Output] = {}
+        self._trunk: dict[int, Output] = {}  # of states that a whole batch was in, which the next may be too
         self._lock = threading.Lock()  # never held while the network runs, so the interface never waits
 
     def __repr__(self) -> str:
@@ -66,7 +66,9 @@ class PretrainedModel(LanguageModel, Generic[Output]):
 
     def batch_rows(self, states: Ints) -> Callable[[slice], Rows]:
         distinct, which = np.unique(states, return_inverse=True)
-        outputs = self._run(distinct.tolist())
+        outputs = (
+            self._run(distinct.tolist()) if len(distinct) != 1 else [self._trunk_output(int(distinct[0]))]
+        )
         return lambda part: self._rows_of([outputs[index] for index in which[part].tolist()])
 
     def _output(self, state: int) -> Output:
@@ -76,6 +78,23 @@ class PretrainedModel(LanguageModel, Generic[Output]):
         with self._lock:
             self._outputs.pop(state, None)
             self._outputs[state] = output
-            if len(self._outputs) > _CACHED_OUTPUTS:
+            if len(self._outputs) > self.cached_outputs:
                 del self._outputs[next(iter(self._outputs))]
+        return output
+
+    def _trunk_output(self, state: int) -> Output:
+        """Cached apart, so that a sweep never takes a row from the screen.
+
+        The deepest go first: each of a sweep's values starts from the prompt, and shares the least at the end.
+        """
+        output = self._trunk.get(state, self._outputs.get(state))
+        if output is None:
+            (output,) = self._run([state])
+        depths = self._prefixes.depths
+        with self._lock:
+            if not depths[state] and state not in self._trunk:  # a new prompt
+                self._trunk.clear()
+            self._trunk[state] = output
+            if len(self._trunk) > self.cached_outputs // 2:
+                del self._trunk[max(self._trunk, key=depths.__getitem__)]
         return output

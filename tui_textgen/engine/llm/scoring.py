@@ -1,6 +1,6 @@
 """Scoring a text with a pretrained model: the log-probability of each token."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,7 +30,7 @@ class _ItemScores(Score):
 
 def score_items(
     tokenizer: SubwordTokenizer,
-    logits_along: Callable[[list[list[int]]], list[Floats]],
+    logits_along: Callable[[list[list[int]]], Iterator[Floats]],
     body: Body,
     progress: Progress,
 ) -> Score:
@@ -52,13 +52,17 @@ def score_items(
     starts, order, logp = offsets_of(counts + 1)[:-1], np.argsort(lengths), np.zeros(len(ids))
     done = 0
     for batch in batches(lengths[order], _BATCH_TOKENS):
+        chosen = order[batch]
+        # For each token that is read, the place in `ids` of the next one, and whether that is scored.
+        places = spans(starts[chosen] + 2 - given, lengths[chosen])
+        is_scored, first = places > np.repeat(starts[chosen], lengths[chosen]), 0
         progress("Scoring", done / counts.sum())
-        chosen = order[batch].tolist()
-        outputs = logits_along([subwords.to_model_ids[items[index]].tolist() for index in chosen])
-        for index, logits in zip(chosen, outputs, strict=True):
-            own = slice(starts[index] + 1, starts[index] + 1 + counts[index])
-            logp[own] = _log_probabilities(logits[given - 1 :], ids[own], subwords.our_ends)
-            done += counts[index]
+        for logits in logits_along([subwords.to_model_ids[items[index]].tolist() for index in chosen]):
+            rows = slice(first, first := first + len(logits))
+            own = places[rows][is_scored[rows]]
+            logp[own] = _log_probabilities(logits[is_scored[rows]], ids[own], subwords.our_ends)
+            done += len(own)
+            progress("Scoring", done / counts.sum())
     vocabulary = replace(tokenizer.vocabulary, counts=np.bincount(ids, minlength=len(tokenizer.vocabulary)))
     context = spans(np.full(len(items), -(len(opening) > 0)), counts + 1).clip(0)
     test = Corpus(ids, replace(tokenizer, vocabulary=vocabulary), (), notice=body.notice)

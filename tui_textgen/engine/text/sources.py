@@ -33,6 +33,8 @@ IMAGE_SUFFIXES = (*_JPEG, ".png", ".webp", ".gif", ".bmp", *_TIFF, ".avif", ".he
 _VIDEO, _AUDIO = (".mp4", ".mov", ".webm", ".3gp", ".mkv"), (".mp3", ".m4a", ".aac", ".ogg", ".opus", ".wav")
 MEDIA_SUFFIXES = IMAGE_SUFFIXES + _VIDEO + _AUDIO
 PRETRAINED = "hf:"  # before a name on the Hugging Face hub, or a folder
+OLLAMA = "ollama:"  # before the name of a model that Ollama has
+GGUF_MAGIC = b"GGUF"
 NETWORK_DETAILS = "textgen.json"  # in the folder of a translator or a captioner
 
 _ARPA_START = re.compile(
@@ -63,6 +65,16 @@ def is_ngram_file(source: str) -> bool:
     """Whether a source is a saved model, and not text."""
     has_suffix = re.search(r"\.(npz|arpa(\.(gz|bz2|xz))?)$", source, re.IGNORECASE)
     return bool(has_suffix) or _holds_arpa(source)
+
+
+def is_gguf_file(source: str) -> bool:
+    """Ollama's have no suffix. The version after the magic has a zero byte, which a text about GGUF lacks."""
+    if source.lower().endswith(".gguf"):
+        return not os.path.isdir(user_path(source))  # noqa: PTH112
+    if source != STDIN and os.path.isfile(path := user_path(source)):  # noqa: PTH113
+        with suppress(OSError), path.open("rb") as file:
+            return (head := file.read(8)).startswith(GGUF_MAGIC) and 0 in head
+    return False
 
 
 def _holds_arpa(source: str) -> bool:

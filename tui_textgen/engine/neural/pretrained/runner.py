@@ -2,6 +2,7 @@
 
 import inspect
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from tui_textgen.engine.neural.hub import wrapped_errors
 from tui_textgen.engine.neural.pretrained.limits import longrope_threshold
 
 _MAX_ENTRIES = 4  # for the stream, the pinned stream, a sweep, and one to spare
+_MAX_BATCH, _CACHED_TOKENS = 32, 4096
+_SCORED_TOKENS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +46,15 @@ class TransformersRunner:
         self._rope_threshold = longrope_threshold(network.config.get_text_config())
         self._has_cache = self._check_cache("cache" in accepted, probes)
 
+    def max_batch(self, tokens: int) -> int:
+        return max(1, min(_MAX_BATCH, _CACHED_TOKENS // tokens))
+
     def logits(self, states: list[int]) -> Floats:
-        return self._next_logits(states).numpy()
+        return self._next_logits(states).cpu().numpy()
+
+    def logits_along(self, texts: list[list[int]]) -> Iterator[Floats]:
+        for logits in self._all_logits(texts):
+            yield from (part.cpu().numpy() for part in logits.split(_SCORED_TOKENS))
 
     @torch.inference_mode()
     def _next_logits(self, states: list[int]) -> Tensor:
@@ -75,14 +85,14 @@ class TransformersRunner:
             return logits
 
     @torch.inference_mode()
-    def logits_along(self, texts: list[list[int]]) -> list[Floats]:
+    def _all_logits(self, texts: list[list[int]]) -> list[Tensor]:
         # What follows a token cannot change its score, unless it takes the text past LongRoPE's threshold.
         if len({len(text) <= (self._rope_threshold or 0) for text in texts}) > 1:
-            return [self.logits_along([text])[0] for text in texts]
+            return [self._all_logits([text])[0] for text in texts]
         with self._lock, wrapped_errors(self._name, "run"):
             self._set_attention(self._default_attention)
             padded = pad_sequence([torch.tensor(text) for text in texts], batch_first=True)
-            logits = self._network(padded, use_cache=False).logits.numpy()
+            logits = self._network(padded, use_cache=False).logits
         return [own[: len(text)] for own, text in zip(logits, texts, strict=True)]
 
     @torch.inference_mode()

@@ -1,0 +1,65 @@
+"""The tokenizer in a GGUF file."""
+
+import ctypes
+from collections.abc import Sequence
+
+import llama_cpp
+
+from tui_textgen.engine.llm.chat import Message
+from tui_textgen.engine.llm.codec import Codec
+from tui_textgen.engine.llm.gguf.template import ChatTemplate
+from tui_textgen.engine.llm.gguf.weights import Weights
+
+_USUAL_BYTES = 256  # of the longest token
+
+
+class LlamaCodec(Codec):
+    def __init__(self, weights: Weights, template: str = "") -> None:
+        self._weights, self.size, self.has_template = weights, weights.size, bool(template)
+        vocabulary, self._buffer = weights.vocabulary, ctypes.create_string_buffer(_USUAL_BYTES)
+        self._bytes = list(map(self._bytes_of, range(self.size)))
+        self.bos, eos = self._valid(
+            llama_cpp.llama_vocab_bos(vocabulary), llama_cpp.llama_vocab_eos(vocabulary)
+        )
+        others = (token for token in range(self.size) if llama_cpp.llama_vocab_is_eog(vocabulary, token))
+        self.ends = list(dict.fromkeys([*eos, *others]))
+        self._opening = self.bos if llama_cpp.llama_vocab_get_add_bos(vocabulary) else []
+        self._adds_space = self._joined(self.encode("a", add_special=False)) == " a"
+        self._template = ChatTemplate(weights.name, template, self._joined(self.bos), self._joined(eos))
+
+    def encode(self, text: str, add_special: bool) -> list[int]:
+        """Special tokens may be typed by their names, as in llama-server."""
+        data, count = text.encode(), -len(text) - 4
+        while count < 0:  # which says how much room it needs
+            tokens = (llama_cpp.llama_token * -count)()
+            count = llama_cpp.llama_tokenize(
+                self._weights.vocabulary, data, len(data), tokens, len(tokens), add_special, True
+            )
+        return tokens[:count]
+
+    def encode_chat(self, messages: Sequence[Message]) -> list[int]:
+        """Some templates write the opening token, and some leave it to the tokenizer."""
+        text = self._template.render(messages).removeprefix(self._joined(self._opening))
+        return [*self._opening, *self.encode(text, add_special=False)]
+
+    def decode(self, tokens: list[int]) -> str:
+        text = self._joined(tokens)
+        return text.removeprefix(" ") if self._adds_space else text
+
+    def spellings(self, tokens: list[int]) -> list[str]:
+        """A token that writes nothing, such as padding, goes by its name."""
+        name_of, vocabulary = llama_cpp.llama_vocab_get_text, self._weights.vocabulary
+        texts = (self._bytes[token] or name_of(vocabulary, token) for token in tokens)
+        return [text.decode(errors="backslashreplace") for text in texts]
+
+    def _valid(self, *tokens: int) -> list[list[int]]:
+        return [[token] if 0 <= token < self.size else [] for token in tokens]
+
+    def _joined(self, tokens: list[int]) -> str:
+        return b"".join(map(self._bytes.__getitem__, tokens)).decode(errors="replace")
+
+    def _bytes_of(self, token: int) -> bytes:
+        write, vocabulary = llama_cpp.llama_token_to_piece, self._weights.vocabulary
+        while (length := write(vocabulary, token, self._buffer, len(self._buffer), 0, True)) < 0:
+            self._buffer = ctypes.create_string_buffer(-length)
+        return ctypes.string_at(self._buffer, length)

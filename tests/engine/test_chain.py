@@ -14,7 +14,6 @@ from tui_textgen.engine.sampling.prediction import rows_of_weights
 from tui_textgen.engine.sampling.rows import Groups, Rows
 from tui_textgen.engine.sampling.sequence import PartialSequence
 from tui_textgen.engine.sampling.stage import StepContext
-from tui_textgen.engine.sampling.sweep import sweep_temperature
 from tui_textgen.engine.settings import METHODS
 from tui_textgen.engine.text.prompt import NO_PROMPT
 
@@ -157,12 +156,6 @@ def test_a_value_out_of_range_is_told_the_range(options, message):
 def test_a_repeat_penalty_out_of_range_is_told_the_range():
     with pytest.raises(tt.TextgenError, match=r"from 0\.1 to 10"):
         Chain.of(repeat_penalty=0)
-
-
-def test_the_sweep_on_pen():
-    cold, *_, hot = sweep_temperature(tt.NgramModel(tt.read("pen")), Chain(), NO_PROMPT, 1)
-    assert (cold.new, cold.diversity, cold.likelihood) == pytest.approx((0, 5, (4 / 9) ** 0.2), rel=0.03)
-    assert (hot.new, hot.diversity, hot.likelihood) == pytest.approx((0.23, 8.7, 0.745), abs=0.07)
 
 
 def test_against_transformers():

@@ -36,11 +36,25 @@ class RescaleKeywords(TypedDict, total=False):
     top_p: float
     min_p: float
     typical: float
+    top_n_sigma: float
+    dynatemp: float
+    xtc: float
+    xtc_threshold: float
+    mirostat: float
+    order: str | Sequence[str]
+    runtime: str | None
     temperature_last: bool
 
 
 class SamplingKeywords(RescaleKeywords, total=False):
     repeat_penalty: float
+    presence_penalty: float
+    frequency_penalty: float
+    penalty_window: int | None
+    dry: float
+    dry_base: float
+    dry_allowed: int
+    no_repeat_ngram: int
 
 
 class GenerateKeywords(SamplingKeywords, total=False):

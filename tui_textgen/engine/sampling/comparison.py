@@ -34,8 +34,9 @@ def stages_of_states(
     model: LanguageModel, states: Ints, chain: Chain, seed: int, history: Ints | None = None
 ) -> list[tuple[str, Rows]]:
     """The rows after each stage. A state gets the same noise each time, so that a view does not flicker."""
-    context = StepContext(model.tokenizer.token_of, seed_keys(seed, states), history)
-    return chain.run(model.rows(states), context)
+    prompt_length = 0 if history is None else history.shape[1]
+    context = StepContext.of(model.tokenizer, seed_keys(seed, states), history, prompt_length)
+    return model.run_chain(chain, model.rows(states), context)
 
 
 def likeliest(before: Rows, after: Rows, top: int) -> tuple[Ints, Floats, Floats]:

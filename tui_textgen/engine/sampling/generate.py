@@ -15,7 +15,7 @@ from tui_textgen.engine.sampling.noise import seed_keys, subkeys
 from tui_textgen.engine.sampling.passage import passage_for
 from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.sampler import Sampler, sampler_for
-from tui_textgen.engine.sampling.stage import Needs
+from tui_textgen.engine.sampling.stage import Memory, Needs, StepContext
 from tui_textgen.engine.settings import MAX_TOKENS_LIMIT, REPLY_TOKENS, Constraints, check_count
 from tui_textgen.engine.text.prompt import Prompt
 from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN
@@ -116,9 +116,12 @@ def _sample_batch(
     lengths = np.full(count, max_steps)
     passage, left = request.passage, np.full(count, request.passage.count if request.passage else 1)
     steps: list[tuple[Ints, Ints]] = []
+    memory: Memory = {}
+    prompt_length = len(prompt.history)
     while len(active) and len(steps) < max_steps:
         progress("Sampling", 1 - len(active) / count)
-        sampled = sampler.sample(states, subkeys(keys, len(steps)), history)
+        context = StepContext.of(model.tokenizer, subkeys(keys, len(steps)), history, prompt_length, memory)
+        sampled = sampler.sample(states, context)
         np.add.at(logprobs, active, sampled.logp)
         np.add.at(model_logprobs, active, sampled.model_logp)
         tokens, following = sampled.tokens, sampled.states
@@ -134,6 +137,7 @@ def _sample_batch(
         steps.append((active.take(kept), tokens.take(kept)))
         active = active.take(going) if passage else steps[-1][0]
         keys, states = keys.take(going), following.take(going)
+        memory = {name: each[going] for name, each in request.chain.accept(memory, sampled.logp).items()}
         if history is not None:  # a penalty is not to make sentences longer and longer
             history = np.column_stack([history[going], np.where(is_eos, UNKNOWN, tokens)[going]])
 

@@ -23,6 +23,7 @@ class Parameter(ABC):
     summary: str = ""  # for the chain pane, if the help is too long for it
     label: str = ""  # for the chain pane, if not the keyword
     in_pane: bool = True
+    serves: Sequence[str] = ()  # the keywords of the samplers without which it does nothing
 
     choices: Sequence[str] = ()
     is_flag: ClassVar[bool] = False
@@ -64,9 +65,11 @@ class Number(Parameter):
     steps: Sequence[float]  # ascending
     is_whole: bool = False
     zero_is_no_limit: bool = False  # and so comes after the last step
-    format: Callable[[float], str] | None = None  # by default, the default is shown as "off"
+    format: Callable[[Any], str] | None = None  # by default, the default is shown as "off"
 
     def checked(self, option: str, value: Any) -> Any:
+        if value is None and self.default is not None:
+            return self.default
         (check_count if self.is_whole else check_range)(option, value, self.low, self.high)
         return value
 
@@ -80,6 +83,8 @@ class Number(Parameter):
         return self.format(value) if self.format else "off" if value == self.default else number_text(value)
 
     def parse(self, text: str) -> Any:
+        if self.zero_is_no_limit and text.strip() == self.display(0):
+            return 0
         return parse_setting(text, self.default)
 
     def parse_argument(self, text: str) -> Any:
@@ -94,16 +99,19 @@ class Choice(Parameter):
     can_be_typed = False
 
     def checked(self, option: str, value: Any) -> Any:
-        check_choice(option, value, self.choices)
+        if value != self.default:
+            check_choice(option, value, self.choices)
         return value
 
     def step(self, value: Any, direction: int, word: str) -> Any:
-        return self.choices[(self.choices.index(value) + direction) % len(self.choices)]
+        values = list(dict.fromkeys([self.default, *self.choices]))
+        return values[(values.index(value) + direction) % len(values)]
+
+    def display(self, value: Any) -> str:
+        return str(value or "off")
 
 
 class Flag(Parameter):
-    """Its two `choices` are the names of off and on."""
-
     is_flag, can_be_typed = True, False
 
     def checked(self, option: str, value: Any) -> Any:
@@ -113,7 +121,7 @@ class Flag(Parameter):
         return not value
 
     def display(self, value: Any) -> str:
-        return (self.choices or ("off", "on"))[bool(value)]
+        return "on" if value else "off"
 
     def arguments(self, option: str, value: Any) -> list[str]:
         return [option]

@@ -7,22 +7,22 @@
 Freezing (⅔, ⅓) at T = 2 gives (√⅔, √⅓), normalised: (.586, .414).
 """
 
+from numbers import Real
+
 import numpy as np
 
-from tui_textgen.engine.arrays import Keys
+from tui_textgen.engine.arrays import Floats, Keys
 from tui_textgen.engine.sampling.noise import gumbel, subkeys
 from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.settings import Method
 
 
-def rescale(q: Rows, method: Method, temperature: float, keys: Keys | None = None) -> Rows:
-    """`keys` seeds each row's noise; only Gumbel-softmax reads it."""
+def rescale(q: Rows, method: Method, temperature: float | Floats, keys: Keys | None = None) -> Rows:
+    """Each row may have its own temperature. `keys` seeds each row's noise; only Gumbel-softmax reads it."""
     if method == "freezing":
-        if temperature == 1:
-            return q
-        scores = q.logp
-    elif method == "thermal":
-        scores = np.exp(q.logp) if q.removed is None else np.where(q.removed, -np.inf, np.exp(q.logp))
+        return q if isinstance(temperature, Real) and temperature == 1 else q.divided_by(temperature)
+    if method == "thermal":
+        scores = np.exp(q.logp) if q.excluded is None else np.where(q.excluded, -np.inf, np.exp(q.logp))
     else:
         assert keys is not None
         scores = q.logp + gumbel(subkeys(q.per_entry(keys), q.tokens))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from tui_textgen.engine.arrays import Bools, Floats, Ints, offsets_of, sort_with
 from tui_textgen.engine.sampling.ranking import Ranking
 
 _LONG_ROW = 1000
+_TOLERANCE = 1e-9  # of a logarithm, for values that are equal but for rounding
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,19 +42,6 @@ class Groups:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Logits:
-    """What the repeat penalty needs to know of a network's rows, besides their log-probabilities."""
-
-    normalisers: Floats  # for each row: logit = log-probability + this
-    opening: tuple[int, ...] = ()  # the tokens that the network read before the prompt
-    ends: tuple[int, ...] = ()  # the tokens that end a text; the first has the probability of them all
-    end_shares: Floats | None = None  # the log of each one's share in that: (rows, ends)
-
-    def shifted(self, by: Floats) -> "Logits":
-        return replace(self, normalisers=self.normalisers + by)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
 class Rows:
     """A batch of distributions, as log-probabilities.
 
@@ -63,11 +52,13 @@ class Rows:
 
     offsets: Ints
     tokens: Ints
-    logp: Floats
+    scores: Floats  # the logits, which here are the log-probabilities themselves
     multiplicity: Floats  # how many tokens each entry stands for
     groups: Groups
     removed: Bools | None = None  # by a filter: unlike other zeros, these can never come back
-    logits: Logits | None = None  # a counted model's are its log-probabilities
+    ends: tuple[int, ...] = ()  # the tokens that end a text, which the chain joins in the first: [EoS]
+
+    lists_all: ClassVar[bool] = False  # whether every possible token is sure to have an entry of its own
 
     @classmethod
     def of(
@@ -93,20 +84,6 @@ class Rows:
             np.log(logp, out=logp)
         return rows
 
-    @classmethod
-    def dense(cls, logp: Floats, zeros_stay: bool = False, logits: Logits | None = None) -> "Rows":
-        """From (rows, vocabulary) log-probabilities. With `zeros_stay`, thermal cannot revive a zero."""
-        count, size = logp.shape
-        padded = np.empty((count, size + 1))
-        padded[:, :size], padded[:, size] = logp, -np.inf
-        excess = np.log(np.exp(padded).sum(axis=1))  # single precision adds up only nearly
-        padded -= excess[:, None]
-        tokens, flat = np.tile(np.arange(size + 1), count), padded.ravel()
-        removed = flat == -np.inf if zeros_stay else None
-        offsets = np.arange(count + 1) * (size + 1)
-        logits = logits and logits.shifted(excess)
-        return cls(offsets, tokens, flat, (tokens < size) * 1.0, Groups.single(size), removed, logits)
-
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -114,6 +91,24 @@ class Rows:
     def size(self) -> int:
         """Of the vocabulary."""
         return len(self.groups.of)
+
+    @property
+    def logp(self) -> Floats:
+        return self.scores
+
+    @property
+    def excluded(self) -> Bools | None:
+        """The entries that not even the thermal method can bring back."""
+        return self.removed
+
+    @cached_property
+    def highest(self) -> Floats:
+        """Each row's best score."""
+        return self.best(self.scores)
+
+    @property
+    def below_highest(self) -> Floats:
+        return self.scores - self._spread(self.highest)
 
     @cached_property
     def lengths(self) -> Ints:
@@ -127,66 +122,103 @@ class Rows:
     @property
     def unlisted_are_possible(self) -> bool:
         entries = self.group_entries
-        return bool(np.any(np.isfinite(self.logp[entries]) & (self.multiplicity[entries] > 0)))
+        return bool(np.any(np.isfinite(self.scores[entries]) & (self.multiplicity[entries] > 0)))
 
     def with_logp(self, logp: Floats) -> "Rows":
-        return replace(self, logp=logp)
+        return replace(self, scores=logp)
 
     def renormalised(self, scores: Floats, removed: Bools | None = None) -> "Rows":
         """In proportion to exp(scores). No later stage can bring back the entries that are `removed`."""
         if self.removed is not None:
             removed = self.removed if removed is None else removed | self.removed
-        return replace(self, logp=self.log_softmax(scores, 1), removed=removed)
+        return replace(self, scores=self.log_softmax(scores, 1), removed=removed)
 
-    def keeping(self, shares: Floats) -> "Rows":
+    def changed(self, entries: Ints, scores: Floats, removed: Bools | None = None) -> "Rows":
+        """With new scores for a few entries, which may be `removed`, unless that would empty their row."""
+        if not len(entries):
+            return self
+        new = self.scores.copy()
+        new[entries] = scores
+        if removed is None or not removed.any():
+            return self.renormalised(new)
+        gone = np.zeros(len(new), bool)
+        gone[entries] = removed
+        if (is_empty := self.best(new) == -np.inf).any():
+            stays = self.per_entry(is_empty)
+            new[stays], gone[stays] = self.scores[stays], False
+        return self.renormalised(new, gone)
+
+    def keeping(self, shares: Floats | Bools) -> "Rows":
         """With this share of each entry's weight, from 0 to 1."""
-        logs = np.log(shares, out=np.full(len(shares), -np.inf), where=shares > 0)
+        logs = np.log(shares, out=np.full(len(shares), -np.inf), where=shares > 0, dtype=float)
         return self.renormalised(self.logp + logs, removed=shares == 0)
 
-    def log_softmax(self, scores: Floats, temperature: float) -> Floats:
+    def narrowed_to_best(self, count: int) -> "Rows":
+        """Before a cut to this many tokens: without some of the others, where that saves work."""
+        return self
+
+    def divided_by(self, temperature: float | Floats) -> "Rows":
+        return self.with_logp(self.log_softmax(self.scores, temperature))
+
+    def with_ends_joined(self) -> "Rows":
+        """The first end token gets the probability of them all. They must be listed."""
+        if len(self.ends) < 2:
+            return self
+        entries, scores = self._end_entries, self.scores.copy()
+        scores[entries] = -np.inf
+        scores[entries[:, 0]] = np.logaddexp.reduce(self.scores[entries], axis=1)
+        return replace(self, scores=scores, ends=self.ends[:1])
+
+    def with_entries_of(self, other: "Rows") -> "Rows":
+        """With zeros for the entries that were dropped on the way from `other`."""
+        if len(self.tokens) == len(other.tokens):
+            return self
+        logp = np.full(len(other.tokens), -np.inf)
+        logp[other._keys.searchsorted(self._keys)] = self.logp
+        return Rows(other.offsets, other.tokens, logp, other.multiplicity, self.groups, ends=self.ends)
+
+    def log_softmax(self, scores: Floats, temperature: float | Floats) -> Floats:
         """log(exp(s/T) / Σ exp(s/T)) along each row, and its limits at T = 0 and T = ∞."""
-        scores = np.where(self.multiplicity > 0, scores, -np.inf)
-        below_best = scores - self.per_entry(np.maximum.reduceat(scores, self.offsets[:-1]))
-        if temperature == 0:
-            scaled = np.where(below_best == 0, 0, -np.inf)
-        elif temperature == np.inf:
-            scaled = np.where(np.isfinite(below_best), 0, -np.inf)
-        else:
+        scores = self._real(scores)
+        below_best = scores - self._spread(np.maximum.reduceat(scores, self.offsets[:-1]))
+        if isinstance(temperature, np.ndarray) or 0 < temperature < np.inf:
             with np.errstate(over="ignore"):
-                scaled = below_best / temperature
-        logp: Floats = scaled - self.per_entry(np.log(self.total(np.exp(scaled))))
+                scaled = below_best / self._spread(np.atleast_1d(temperature))
+        else:
+            scaled = np.where(np.isfinite(below_best) if temperature else below_best == 0, 0, -np.inf)
+        logp: Floats = scaled - self._spread(np.log(self.total(np.exp(scaled))))
         return logp
 
-    def sorted_by(self, keys: Floats, floor: Floats | float | None = None) -> Ranking:
-        """Sorting is slow, so entries whose log-probability is below their row's `floor` are left out."""
-        entries = None
-        if floor is not None:
-            floors = floor if isinstance(floor, float) else self.per_entry(floor)
-            entries = np.flatnonzero(self.logp >= floors)
+    def sorted_by(self, keys: Floats, among: Bools | None = None) -> Ranking:
+        """Sorting is slow, so the entries that cannot matter may be left out of `among`."""
+        entries = None if among is None else among.nonzero()[0]
         return Ranking(self.offsets, keys, self.logp, self.multiplicity, entries)
 
-    def floor_of_best(self, count: int) -> Floats:
-        """For each row, a log-probability that its `count` likeliest tokens are all above."""
+    def best_entries(self, count: int) -> Bools:
+        """Those of each row's `count` likeliest tokens, and perhaps more."""
         floors = np.full(len(self), -np.inf)
-        for row in np.flatnonzero(self.lengths > max(_LONG_ROW, 2 * count)).tolist():
+        for row in (self.lengths > max(_LONG_ROW, 2 * count)).nonzero()[0].tolist():
             own = slice(*self.offsets[row : row + 2])
-            logp = np.where(self.multiplicity[own] > 0, self.logp[own], -np.inf)
-            floors[row] = np.partition(logp, -count)[-count]
-        floors -= 0.01
-        return floors
+            scores = np.where(self.multiplicity[own] > 0, self.scores[own], -np.inf)
+            scores.partition(-count)
+            floors[row] = scores[-count]
+        return self.at_least(self.scores, floors - 0.01)
+
+    def at_least(self, logs: Floats, floors: Floats) -> Bools:
+        """Whether each entry's value reaches its row's floor."""
+        return logs >= self._spread(floors - _TOLERANCE)
 
     def per_entry(self, per_row: np.ndarray) -> np.ndarray:
-        return np.repeat(per_row, self.lengths)
+        return per_row.repeat(self.lengths)
 
-    def total(self, values: Floats) -> Floats:
+    def total(self, values: Floats | Bools) -> Floats:
         """Each row's sum of `values` over all tokens."""
         sums: Floats = np.add.reduceat(values * self.multiplicity, self.offsets[:-1])
         return sums
 
     def best(self, values: Floats) -> Floats:
         """Each row's largest value, over the entries that stand for any token."""
-        values = np.where(self.multiplicity > 0, values, -np.inf)
-        largest: Floats = np.maximum.reduceat(values, self.offsets[:-1])
+        largest: Floats = np.maximum.reduceat(self._real(values), self.offsets[:-1])
         return largest
 
     def entropy(self) -> Floats:
@@ -207,7 +239,7 @@ class Rows:
 
     def possible(self) -> Floats:
         """How many tokens of each row have a probability above zero."""
-        return self.total(np.isfinite(self.logp) * 1.0)
+        return self.total(np.isfinite(self.scores))
 
     def entries_at(self, tokens: Ints) -> Ints:
         """The entry that each row has for each of these distinct tokens: (rows, tokens)."""
@@ -223,12 +255,20 @@ class Rows:
 
     def entries_of(self, rows: Ints, tokens: Ints) -> Ints:
         """The entry for each pair of a row and a token."""
-        places = np.searchsorted(self._keys, rows * self._stride + tokens)
+        places = self._keys.searchsorted(rows * self._stride + tokens)
         unlisted = self.offsets[rows + 1] - len(self.groups) + self.groups.of[tokens]
         return np.where(self.tokens[places] == tokens, places, unlisted)
 
+    def logp_of(self, rows: Ints, tokens: Ints) -> Floats:
+        return self.logp[self.entries_of(rows, tokens)]
+
+    def listing_ends(self) -> "Rows":
+        return self.listing(*self._end_pairs) if len(self.ends) > 1 else self
+
     def listing(self, rows: Ints, tokens: Ints) -> "Rows":
         """The same distributions, with an entry of its own for each pair of a row and a token."""
+        if self.lists_all:
+            return self
         rows, tokens = np.divmod(np.unique(rows * self._stride + tokens), self._stride)
         entries = self.entries_of(rows, tokens)
         new = self.tokens[entries] != tokens
@@ -243,6 +283,7 @@ class Rows:
             np.insert(self.multiplicity - np.bincount(entries, minlength=len(self.tokens)), places, 1),
             self.groups,
             None if self.removed is None else np.insert(self.removed, places, self.removed[entries]),
+            self.ends,
         )
 
     def listing_all(self) -> "Rows":
@@ -253,7 +294,7 @@ class Rows:
         removed = None if self.removed is None else self.removed[entries]
         offsets = np.arange(len(self) + 1) * self._stride
         multiplicity = (tokens < self.size) * 1.0
-        return Rows(offsets, tokens, self.logp.take(entries), multiplicity, self.groups, removed)
+        return Rows(offsets, tokens, self.logp.take(entries), multiplicity, self.groups, removed, self.ends)
 
     def nth_unlisted(self, entries: Ints, nth: Ints) -> Ints:
         """For each of these group entries, the token that is its `nth`."""
@@ -271,11 +312,30 @@ class Rows:
         numbers = wanted + np.searchsorted(listed - np.arange(len(listed)), wanted, "right")
         return self.groups.members[numbers - rows * self.size]
 
+    def _real(self, values: Floats) -> Floats:
+        """With −∞ for the entries that stand for no token."""
+        return np.where(self.multiplicity > 0, values, -np.inf)
+
+    def _spread(self, per_row: Floats) -> Floats:
+        """As `per_entry`, for arithmetic, in which numpy spreads a single value without a copy."""
+        return per_row if len(per_row) == 1 else self.per_entry(per_row)
+
+    @property
+    def _end_pairs(self) -> tuple[Ints, Ints]:
+        return np.arange(len(self)).repeat(len(self.ends)), np.array(self.ends * len(self))
+
+    @property
+    def _end_entries(self) -> Ints:
+        """(rows, ends)"""
+        return self.entries_of(*self._end_pairs).reshape(len(self), -1)
+
     @property
     def _stride(self) -> int:
         return self.size + len(self.groups)
 
     @cached_property
     def _keys(self) -> Ints:
+        if len(self) == 1:
+            return self.tokens
         keys: Ints = self.per_entry(np.arange(len(self)) * self._stride) + self.tokens
         return keys

@@ -20,8 +20,8 @@ Result = TypeVar("Result")
 _ENTRY_BATCH = 1 << 16
 # Every row holds a mass of 2^42 and at least two entries, so the sum over this many fits in 63 bits.
 _CACHED_ENTRIES = 1 << 21
+_OWN_TO_A_TEXT = Needs.HISTORY | Needs.RANDOMNESS | Needs.MEMORY
 _NOT_KNOWN = -1
-_NO_NOISE = np.zeros(1, np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,17 +32,8 @@ class SampledTokens:
     states: Ints  # after the token
 
 
-def run_chain(
-    model: LanguageModel, states: Ints, rows: Rows, chain: Chain, keys: Keys, history: Ints | None
-) -> list[tuple[str, Rows]]:
-    """From the model's rows to those that are sampled. Required words add a last stage."""
-    stages = chain.run(rows, StepContext(model.tokenizer.token_of, keys, history))
-    conditioned = model.condition(states, stages[-1][1])
-    return stages if conditioned is None else [*stages, ("condition", conditioned)]
-
-
 def sampler_for(model: LanguageModel, chain: Chain) -> "Sampler":
-    is_cacheable = model.state_count > 0 and not chain.needs & (Needs.HISTORY | Needs.RANDOMNESS)
+    is_cacheable = model.state_count > 0 and not chain.needs & _OWN_TO_A_TEXT
     return (CachingSampler if is_cacheable else Sampler)(model, chain)
 
 
@@ -56,27 +47,33 @@ class Sampler:
     def warm_up(self, start: int, budget: int) -> None:
         """Fill the cache, if there is one, before a large job."""
 
-    def sample(self, states: Ints, keys: Keys, history: Ints | None) -> SampledTokens:
-        """One token after each state. `keys` holds each sample's randomness, and `history` the ids so far."""
+    def sample(self, states: Ints, context: StepContext) -> SampledTokens:
+        """One token after each state."""
+        keys = context.declared_keys()
 
         def sampled(batch: slice, before: Rows, after: Rows) -> tuple[Ints, Floats, Floats]:
-            entries, tokens = sample_rows(after, np.arange(len(after)), keys[batch])
-            return tokens, after.logp[entries], before.logp[entries]
+            each = np.arange(len(after))
+            entries, tokens = sample_rows(after, each, keys[batch])
+            model_logp = before.logp_of(each, tokens) if before.lists_all else before.logp[entries]
+            return tokens, after.logp[entries], model_logp
 
-        parts = self._prepare(states, keys, history, sampled)
+        parts = self._prepare(states, context, sampled)
         tokens, logp, model_logp = map(np.concatenate, zip(*parts, strict=True))
         return SampledTokens(tokens, logp, model_logp, self.model.advance(states, tokens))
 
     def _prepare(
-        self, states: Ints, keys: Keys, history: Ints | None, use: Callable[[slice, Rows, Rows], Result]
+        self, states: Ints, context: StepContext, use: Callable[[slice, Rows, Rows], Result]
     ) -> Iterator[Result]:
         """On several threads, `use` gets a batch's rows from the model, and those to sample from."""
         rows_of = self.model.batch_rows(states)
 
         def prepare(batch: slice) -> Result:
-            own = None if history is None else history[batch]
-            stages = run_chain(self.model, states[batch], rows_of(batch), self._chain, keys[batch], own)
-            return use(batch, stages[0][1], stages[-1][1])
+            rows, own = rows_of(batch), context.of_rows(batch)
+            if self.model.top_tokens:  # only the model knows what to do about the tokens that it lacks
+                (_, before), *_, (_, after) = self.model.run_chain(self._chain, rows, own)
+            else:
+                before, after = self._chain.apply(rows, own)
+            return use(batch, before, self.model.condition(states[batch], after) or after)
 
         sizes = self.model.row_lengths(states, Needs.VOCABULARY in self._chain.needs)
         self.entries_prepared += int(sizes.sum())
@@ -119,8 +116,8 @@ class CachingSampler(Sampler):
             following = np.sort(following[self._row_of_state.take(following) == 0])
             states = following[np.diff(following, prepend=-1) != 0]
 
-    def sample(self, states: Ints, keys: Keys, history: Ints | None) -> SampledTokens:
-        row_of = self._row_of_state.take(states)
+    def sample(self, states: Ints, context: StepContext) -> SampledTokens:
+        keys, row_of = context.declared_keys(), self._row_of_state.take(states)
         parts: list[tuple[Ints, SampledTokens]] = []
 
         def sample_those_with_rows() -> None:
@@ -146,8 +143,9 @@ class CachingSampler(Sampler):
         return SampledTokens(*(np.concatenate(column)[order] for column in columns))
 
     def _with_cdf(self, states: Ints) -> Iterator[tuple[slice, tuple[Rows, Rows, Ints]]]:
+        context = StepContext(self.model.tokenizer.token_of)
         return self._prepare(
-            states, _NO_NOISE, None, lambda batch, before, after: (batch, (before, after, cdf_of(after)))
+            states, context, lambda batch, before, after: (batch, (before, after, cdf_of(after)))
         )
 
     def _store(self, states: Ints, before: Rows, after: Rows, cdf: Ints) -> int:

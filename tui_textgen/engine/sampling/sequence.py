@@ -1,6 +1,6 @@
 """One sentence, a token at a time, so that the settings or the user can change how it goes on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
 from tui_textgen.engine.sampling.passage import Passage
 from tui_textgen.engine.sampling.rows import Rows
-from tui_textgen.engine.sampling.sampler import run_chain
+from tui_textgen.engine.sampling.stage import Memory, StepContext
 from tui_textgen.engine.settings import MAX_TOKENS
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
 from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN
@@ -39,6 +39,7 @@ class Step:
     taken: Option
     alternatives: tuple[Option, ...]  # the likeliest, under the settings of that moment
     by_hand: bool
+    memory: Memory = field(default_factory=dict, compare=False)  # the stages', once the token was taken
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,7 +84,12 @@ class PartialSequence:
         history = self._ids.copy()
         history[len(self.prompt.ids) :][history[len(self.prompt.ids) :] == EOS] = UNKNOWN
         history = np.concatenate([np.array(self.prompt.preamble, np.int32), history])
-        return run_chain(self.model, states, self.model.rows(states), chain, self._keys, history[None])
+        context = StepContext.of(
+            self.model.tokenizer, self._keys, history[None], len(self.prompt.history), self._memory
+        )
+        stages = self.model.run_chain(chain, self.model.rows(states), context)
+        conditioned = self.model.condition(states, stages[-1][1])  # required words add a last stage
+        return stages if conditioned is None else [*stages, ("condition", conditioned)]
 
     def options(self, chain: Chain, top: int) -> tuple[Option, ...]:
         stages = self.stages(chain)
@@ -100,7 +106,8 @@ class PartialSequence:
         word = self.model.tokenizer.vocabulary.words[taken]
         option = Option(int(taken), word, float(before.logp[entry]), float(after.logp[entry]))
         alternatives = self._options(before, after, _ALTERNATIVES)
-        step = Step(self.state, self.model.table_state(self.state), option, alternatives, token is not None)
+        by_hand, memory = token is not None, chain.accept(self._memory, np.array([option.after]))
+        step = Step(self.state, self.model.table_state(self.state), option, alternatives, by_hand, memory)
         return replace(self, steps=(*self.steps, step))
 
     def sentence(self) -> Sentence:
@@ -125,6 +132,10 @@ class PartialSequence:
         return self.passage.count - int(self.passage.ends[[step.taken.token for step in self.steps]].sum())
 
     @property
+    def _memory(self) -> Memory:
+        return self.steps[-1].memory if self.steps else {}
+
+    @property
     def _keys(self) -> Keys:
         return subkeys(seed_keys(self.seed, np.array([self.number])), len(self.steps))
 
@@ -142,9 +153,9 @@ class PartialSequence:
 
     @cached_property
     def batch(self) -> SampleBatch:
-        totals = np.zeros((2, 1))
+        after = before = 0.0
         for step in self.steps:  # added in order, as `generate` does: `sum` would round differently
-            totals += [[step.taken.after], [step.taken.before]]
+            after, before = after + step.taken.after, before + step.taken.before
         ids, numbers, ended = self._ids, np.array([self.number]), np.array([self.ended])
-        columns = numbers, ended, totals[0], totals[1]
+        columns = numbers, ended, np.array([after]), np.array([before])
         return SampleBatch(self.model, self.prompt, ids, np.array([0, len(ids)]), *columns, self.passage)

@@ -13,9 +13,11 @@ from tui_textgen.engine.neural.seq2seq.loss import LABEL_SMOOTHING
 from tui_textgen.engine.neural.seq2seq.network import Network
 from tui_textgen.engine.sampling.categorical import sample_rows
 from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.logits import rows_of_logits
 from tui_textgen.engine.sampling.noise import subkeys
-from tui_textgen.engine.sampling.rows import Logits, Rows
-from tui_textgen.engine.sampling.stage import StepContext, TokenOf
+from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.sampling.stage import Memory, StepContext, TokenOf
+from tui_textgen.engine.text.detokenizer import Detokenizer
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 
@@ -90,16 +92,27 @@ def beam_search(network: Network, batch: SourceBatch, width: int) -> list[Ints]:
     return beam.results
 
 
-def sample(network: Network, batch: SourceBatch, chain: Chain, token_of: TokenOf, keys: Keys) -> list[Ints]:
+def sample(
+    network: Network,
+    batch: SourceBatch,
+    chain: Chain,
+    token_of: TokenOf,
+    keys: Keys,
+    detokenizer: Detokenizer | None = None,
+) -> list[Ints]:
     """Sentences sampled a token at a time, through the chain. `keys` holds each source's randomness."""
     sampled = _Hypotheses(network, batch, 1)
+    memory: Memory = {}
     for step in range(batch.max_tokens):
         step_keys, indices = subkeys(keys[sampled.sources.numpy()], step), np.arange(len(sampled.sources))
-        rows = rows_of(sampled.predict())
-        after = chain.run(rows, StepContext(token_of, step_keys, sampled.tokens[:, 1:].numpy()))[-1][1]
-        tokens = torch.from_numpy(sample_rows(after, indices, step_keys)[1])
-        if not sampled.extend(torch.from_numpy(indices), tokens, step + 1 == batch.max_tokens).any():
+        context = StepContext(token_of, step_keys, sampled.tokens[:, 1:].numpy(), 0, memory, detokenizer)
+        _, after = chain.apply(rows_of(sampled.predict()), context)
+        entries, tokens = sample_rows(after, indices, step_keys)
+        is_last = step + 1 == batch.max_tokens
+        going = sampled.extend(torch.from_numpy(indices), torch.from_numpy(tokens), is_last).numpy()
+        if not going.any():
             break
+        memory = {name: each[going] for name, each in chain.accept(memory, after.logp[entries]).items()}
     return sampled.results
 
 
@@ -110,5 +123,4 @@ def rows_of(logits: Tensor) -> Rows:
     every tenth word a random one, so whatever is near that floor is faded out.
     """
     logp, floor = logits.log_softmax(1), math.log(3 * LABEL_SMOOTHING / max(logits.shape[1], 30))
-    faded = logp + functional.logsigmoid(4 * (logp - floor))
-    return Rows.dense(faded.numpy(), zeros_stay=True, logits=Logits(logits.logsumexp(1).numpy()))
+    return rows_of_logits((logits + functional.logsigmoid(4 * (logp - floor))).numpy())

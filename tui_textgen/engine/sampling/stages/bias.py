@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import math
 from typing import TYPE_CHECKING
 
 from tui_textgen.engine.sampling.parameters import WordGains
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Bias(Stage):
-    """A gain of −∞ removes a token, unless that would leave none."""
+    """A gain of −∞ removes a token, unless that would leave none. [EoS] stands for every end token."""
 
     name, position, formula = "bias", 10, "log q + G, for chosen words"
 
@@ -33,23 +33,18 @@ class Bias(Stage):
         return rows.listing(*self._gains(rows, context)[:2])
 
     def apply(self, rows: Rows, context: StepContext) -> Rows:
-        import numpy as np
-
         row_of, tokens, gains = self._gains(rows, context)
-        if not len(tokens):
-            return rows
-        added = np.zeros(len(rows.logp))
-        added[rows.entries_of(row_of, tokens)] = gains
-        added[rows.per_entry(rows.best(rows.logp + added) == -np.inf)] = 0
-        scores = rows.logp + added
-        after = rows.renormalised(scores, removed=added == -np.inf)
-        shift = rows.best(scores) - rows.best(after.logp)  # so that a later stage sees the biased logits
-        return replace(after, logits=rows.logits and rows.logits.shifted(shift))
+        entries = rows.entries_of(row_of, tokens)
+        return rows.changed(entries, rows.scores[entries] + gains, removed=gains == -math.inf)
 
     def _gains(self, rows: Rows, context: StepContext) -> tuple[Ints, Ints, Floats]:
         """A row, a token and its gain, for every row and every word that the model has."""
         import numpy as np
 
+        from tui_textgen.engine.text.vocabulary import EOS
+
         gains = {token: gain for word, gain in self.bias if (token := context.token_of(word)) >= 0}
+        if EOS in gains:
+            gains = dict.fromkeys(rows.ends, gains[EOS]) | gains
         tokens, values = np.array(list(gains), np.int64), np.array(list(gains.values()), float)
         return np.arange(len(rows)).repeat(len(gains)), np.tile(tokens, len(rows)), np.tile(values, len(rows))

@@ -1,4 +1,4 @@
-"""Discouraging what the text has already said."""
+"""Discouraging the tokens that the text has used. The chain gives these only its window of the history."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from tui_textgen.engine.sampling.parameters import Number
 from tui_textgen.engine.sampling.stage import Needs, Stage, StepContext
 
 if TYPE_CHECKING:
-    from tui_textgen.engine.arrays import Floats
+    from tui_textgen.engine.arrays import Ints
     from tui_textgen.engine.sampling.rows import Rows
+
+_AMOUNTS = (-2, -1, -0.5, -0.2, 0, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2)
 
 
 class RepeatPenalty(Stage):
@@ -25,26 +27,60 @@ class RepeatPenalty(Stage):
         high=10,
         steps=(0.5, 0.7, 0.8, 0.9, 1, 1.05, 1.1, 1.2, 1.3, 1.5, 2, 3, 5, 10),
         metavar="R",
-        help="Above 1, discourages tokens that the sentence has used.",
-        summary="Above 1, discourages the sentence's own tokens.",
+        help="Above 1, discourages tokens that the text has used.",
+        summary="Above 1, discourages the text's own tokens.",
     ).field()
 
     def apply(self, rows: Rows, context: StepContext) -> Rows:
         import numpy as np
 
-        def penalised(z: Floats) -> Floats:
-            return np.where(z > 0, z / self.repeat_penalty, z * self.repeat_penalty)
+        used = _uses(rows, context)
+        z = rows.scores[used]
+        return rows.changed(used, np.where(z > 0, z / self.repeat_penalty, z * self.repeat_penalty))
 
-        raw = rows.logits
-        logits = rows.logp + rows.per_entry(raw.normalisers) if raw else rows.logp
-        used = np.zeros(len(logits), bool)
-        used[rows.entries_of(*context.history_pairs())] = True
-        if raw and raw.opening:
-            used[rows.entries_at(np.unique(raw.opening))] = True
-        scores = logits.copy()
-        scores[used] = penalised(logits[used])
-        if raw and raw.end_shares is not None:  # [EoS] stands for several tokens, of which some may be unused
-            ends = rows.entries_at(np.array(raw.ends))
-            each = logits[ends[:, :1]] + raw.end_shares
-            scores[ends[:, 0]] = np.logaddexp.reduce(np.where(used[ends], penalised(each), each), axis=1)
-        return rows.renormalised(scores)
+
+class PresencePenalty(Stage):
+    name, short_name, position = "presence penalty", "pre", 21
+    formula = "z − A, for each token that was used"
+    needs = Needs.HISTORY
+
+    presence_penalty: float = Number(
+        default=0.0,
+        low=-100,
+        high=100,
+        steps=_AMOUNTS,
+        metavar="A",
+        help="Take A from the logit of each token that the text has used.",
+        summary="Discourages each used token by the same amount.",
+    ).field()
+
+    def apply(self, rows: Rows, context: StepContext) -> Rows:
+        used = _uses(rows, context)
+        return rows.changed(used, rows.scores[used] - self.presence_penalty)
+
+
+class FrequencyPenalty(Stage):
+    name, short_name, position = "frequency penalty", "frq", 22
+    formula = "z − A · count, for a token that was used count times"
+    needs = Needs.HISTORY
+
+    frequency_penalty: float = Number(
+        default=0.0,
+        low=-100,
+        high=100,
+        steps=_AMOUNTS,
+        metavar="A",
+        help="Take A from a token's logit for each time that the text has used it.",
+        summary="Discourages a token more with every use.",
+    ).field()
+
+    def apply(self, rows: Rows, context: StepContext) -> Rows:
+        import numpy as np
+
+        used, counts = np.unique(_uses(rows, context), return_counts=True)
+        return rows.changed(used, rows.scores[used] - self.frequency_penalty * counts)
+
+
+def _uses(rows: Rows, context: StepContext) -> Ints:
+    """An entry for each token of the history."""
+    return rows.entries_of(*context.history_pairs())

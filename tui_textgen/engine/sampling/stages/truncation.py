@@ -9,8 +9,9 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
+from tui_textgen.engine.formatting import number_text
 from tui_textgen.engine.sampling.parameters import Number
-from tui_textgen.engine.sampling.stage import Stage, StepContext
+from tui_textgen.engine.sampling.stage import Needs, Stage, StepContext, TokenOf
 
 if TYPE_CHECKING:
     from tui_textgen.engine.arrays import Floats
@@ -18,7 +19,37 @@ if TYPE_CHECKING:
     from tui_textgen.engine.sampling.rows import Rows
 
 _TOLERANCE = 1e-9  # .6 + .3 falls short of .9 in floats, but reaches it in truth
+_XTC_SUBKEY = -2  # sampling takes −1, and Gumbel noise those from 0 up
+_FAR_BELOW = -1e100  # a logit this far below the best counts as −∞, since its square could overflow
 _P_STEPS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 1)
+
+
+class TopNSigma(Stage):
+    name, short_name, position = "top-n-sigma", "nσ", 28
+    formula = "keep z ≥ max z − n · σ, where σ is the deviation of the logits"
+    needs = Needs.WHOLE_ROW
+
+    top_n_sigma: float = Number(
+        default=0.0,
+        low=0,
+        high=100,
+        zero_is_no_limit=True,
+        steps=(0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 2.5, 3, 4),
+        label="top-n-sigma",
+        metavar="N",
+        help="Keep tokens whose logits are within N standard deviations of the best.",
+        summary="Keeps logits within n deviations of the best.",
+    ).field()
+
+    def apply(self, rows: Rows, context: StepContext) -> Rows:
+        z = rows.below_highest
+        possible = z > _FAR_BELOW
+        z[~possible] = 0
+        count = rows.total(possible)
+        mean = rows.total(z) / count
+        z *= z
+        sigma = (rows.total(z) / count - mean**2).clip(0) ** 0.5
+        return rows.keeping(rows.at_least(rows.scores, rows.highest - self.top_n_sigma * sigma))
 
 
 class TopK(Stage):
@@ -38,7 +69,8 @@ class TopK(Stage):
     ).field()
 
     def apply(self, rows: Rows, context: StepContext) -> Rows:
-        ranking = rows.sorted_by(-rows.logp, floor=rows.floor_of_best(self.top_k))
+        rows = rows.narrowed_to_best(self.top_k)
+        ranking = rows.sorted_by(-rows.logp, rows.best_entries(self.top_k))
         rank = ranking.sum_before(ranking.tokens)  # how many tokens are likelier
         return rows.keeping(ranking.cut(self.top_k - rank))
 
@@ -60,7 +92,7 @@ class TopP(Stage):
     def apply(self, rows: Rows, context: StepContext) -> Rows:
         # All the tokens below this add up to less than 1 − p, so none of them can be needed.
         floor = math.log(max(1 - self.top_p, 1e-300) / (2 * rows.size))
-        return rows.keeping(nucleus(rows.sorted_by(-rows.logp, floor), self.top_p))
+        return rows.keeping(nucleus(rows.sorted_by(-rows.logp, rows.logp >= floor), self.top_p))
 
 
 def nucleus(ranking: Ranking, p: float) -> Floats:
@@ -86,12 +118,12 @@ class MinP(Stage):
     ).field()
 
     def apply(self, rows: Rows, context: StepContext) -> Rows:
-        threshold = rows.per_entry(rows.best(rows.logp)) + math.log(self.min_p)
-        return rows.keeping((rows.logp >= threshold - _TOLERANCE) * 1.0)
+        return rows.keeping(rows.at_least(rows.scores, rows.highest + math.log(self.min_p)))
 
 
 class Typical(Stage):
     name, short_name, position, formula = "typical", "typ", 70, "as top-p, in order of |−log q − entropy|"
+    needs = Needs.WHOLE_ROW
 
     typical: float = Number(
         default=1.0,
@@ -106,3 +138,54 @@ class Typical(Stage):
     def apply(self, rows: Rows, context: StepContext) -> Rows:
         surprise, entropy = -rows.logp, rows.per_entry(rows.entropy() * math.log(2))
         return rows.keeping(nucleus(rows.sorted_by(abs(surprise - entropy)), self.typical))
+
+
+class Xtc(Stage):
+    """Exclude Top Choices, which cuts off the other end."""
+
+    name, short_name, position = "XTC", "XTC", 80
+    formula = "with chance P, of those with q ≥ threshold keep only the least likely"
+
+    xtc: float = Number(
+        default=0.0,
+        low=0,
+        high=1,
+        steps=(0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1),
+        label="XTC",
+        metavar="P",
+        help="With chance P at each step, remove all of the top choices but the least likely.",
+        summary="With this chance, removes all top choices but the last.",
+    ).field()
+    xtc_threshold: float = Number(
+        default=0.1,
+        low=0,
+        high=1,
+        steps=(0.01, 0.02, 0.05, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5),
+        format=number_text,
+        serves=("xtc",),
+        label="threshold",
+        metavar="P",
+        help="The probability from which XTC counts a token as a top choice. Default: 0.1.",
+        summary="A top choice is at least this likely.",
+    ).field()
+
+    @property
+    def needs(self) -> Needs:
+        return Needs.RANDOMNESS if self.xtc < 1 else Needs.NOTHING
+
+    def notice(self, token_of: TokenOf) -> str | None:
+        idle = "No two tokens can reach an --xtc-threshold above 0.5, so XTC does nothing."
+        return idle if self.xtc_threshold > 0.5 else None
+
+    def apply(self, rows: Rows, context: StepContext) -> Rows:
+        import numpy as np
+
+        from tui_textgen.engine.sampling.noise import subkeys, uniform
+
+        floors = np.full(len(rows), math.log(max(self.xtc_threshold, 1e-300)))
+        if self.xtc < 1:
+            floors[uniform(subkeys(context.declared_keys(), _XTC_SUBKEY)) >= self.xtc] = np.inf
+        top = rows.at_least(rows.logp, floors)
+        surprise = np.where(top, -rows.logp, -np.inf)
+        last = top & rows.at_least(surprise, rows.best(surprise))
+        return rows.keeping(np.where(last, rows.per_entry(1 / rows.total(last).clip(1)), ~top))

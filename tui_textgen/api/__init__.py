@@ -1,5 +1,6 @@
 """The public library. Keyword options are the command line's, with `_` for `-`."""
 
+from tui_textgen.api.export import export
 from tui_textgen.api.language import generate, generate_texts, next_token, parse, read, rescale, score
 from tui_textgen.api.neural import (
     attend,
@@ -10,6 +11,7 @@ from tui_textgen.api.neural import (
     train_translator,
     translate,
 )
+from tui_textgen.api.sweep import sweep
 from tui_textgen.api.vectors import embed, evaluate, label
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.ngram.model import NgramModel
@@ -18,6 +20,7 @@ from tui_textgen.engine.registry import load_model
 from tui_textgen.engine.sampling.batch import Sentence
 from tui_textgen.engine.sampling.prediction import Prediction, Rescaled
 from tui_textgen.engine.sampling.score import Score
+from tui_textgen.engine.sampling.sweep import SweepPoint
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.vectors.vectors import Vectors, load_vectors
 
@@ -28,12 +31,14 @@ __all__ = [
     "Rescaled",
     "Score",
     "Sentence",
+    "SweepPoint",
     "TextgenError",
     "Vectors",
     "attend",
     "caption",
     "embed",
     "evaluate",
+    "export",
     "generate",
     "generate_texts",
     "label",
@@ -47,6 +52,7 @@ __all__ = [
     "rescale",
     "save_model",
     "score",
+    "sweep",
     "train_captioner",
     "train_translator",
     "translate",

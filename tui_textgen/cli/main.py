@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from tui_textgen.cli import models, neural, play, sentences, vectors
+from tui_textgen.cli import export, models, neural, play, sentences, sweep, vectors
 from tui_textgen.cli.console import notice
 from tui_textgen.engine.errors import TextgenError, reason
 
@@ -20,6 +20,8 @@ COMMANDS = {
     for command in (
         sentences.generate,
         sentences.next_token,
+        sweep.sweep,
+        export.export,
         sentences.rescale,
         models.build,
         models.score,

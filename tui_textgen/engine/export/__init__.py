@@ -1,0 +1,1 @@
+"""Sampler settings in the words of llama.cpp, Ollama, vLLM and transformers, in both directions."""

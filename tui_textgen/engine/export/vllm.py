@@ -1,0 +1,33 @@
+"""A request to vLLM's /v1/chat/completions."""
+
+from tui_textgen.engine.export.format import FLOAT32_TINY, Export, Field, Format, Job, json_text
+from tui_textgen.engine.text.sources import PRETRAINED
+
+_BAN = -100.0  # vLLM raises any lower bias to this
+
+
+class Vllm(Format):
+    runtime, program, title, file_name = "vllm", "vLLM", "a vLLM request", "request.json"
+    fields = (
+        Field("temperature", "temperature", 1.0, low=0.01, high=2),
+        Field("top_k", "top_k", 0),
+        Field("top_p", "top_p", 1.0, low=FLOAT32_TINY),
+        Field("min_p", "min_p", 0.0),
+        Field("repeat_penalty", "repetition_penalty", 1.0),
+        Field("presence_penalty", "presence_penalty", 0.0, low=-2, high=2),
+        Field("frequency_penalty", "frequency_penalty", 0.0, low=-2, high=2),
+    )
+    lacking = ("logit_bias", "bad_words")
+    keeps_system = True
+
+    def write(self, job: Job) -> Export:
+        system = [{"role": "system", "content": job.system}] if job.system else []
+        # Without a name, a server answers with the model that it serves.
+        name = job.source.removeprefix(PRETRAINED) if job.source.startswith(PRETRAINED) else None
+        extras = {
+            "model": name,
+            "messages": [*system, {"role": "user", "content": "Hello."}],
+            "max_tokens": job.max_tokens,
+            "logit_bias": {str(token): max(gain, _BAN) for token, gain in job.bias.items()},
+        }
+        return Export(json_text({name: value for name, value in extras.items() if value} | job.values))

@@ -113,6 +113,7 @@ def rescale(
 ) -> Rescaled:
     """Normalise some weights and rescale them."""
     chain = Chain.of(**accepted(options, parameters(sentences=False)))
+    warn(chain.caveats())
     return prediction.rescale_weights(weights, chain, seed_or_fresh(seed))
 
 
@@ -128,6 +129,8 @@ def _generated(
     constraints, chain = Constraints(**taken(given, vars(Constraints()))), Chain.of(**given)
     typed = prompt_for(model, *prompt, chain, 4)
     request = generation.request_for(model, chain, seed_or_fresh(seed), typed, max_tokens, constraints)
+    generation.check_model(model, chain)
+    warn([model.notice(chain)], 3)
     results: list[_Result] = []
     try:
         for batch in generation.generate(model.conditioned(request), n, request):

@@ -216,9 +216,11 @@ pretrained = _group(
 _DEFAULT_MAX_TOKENS = (
     f"{settings.MAX_TOKENS}, {settings.PRETRAINED_TOKENS} if pretrained, {settings.REPLY_TOKENS} in a chat"
 )
+_MAX_TOKENS = "--max-tokens", f"Cut a text after this many tokens. Default: {_DEFAULT_MAX_TOKENS}.", _COUNT
+max_tokens = _group("Generating", _MAX_TOKENS)
 generating = _group(
     "Generating",
-    ("--max-tokens", f"Cut a text after this many tokens. Default: {_DEFAULT_MAX_TOKENS}.", _COUNT),
+    _MAX_TOKENS,
     ("--novel", "Only sentences that are not copied from the corpus.", _FLAG),
     ("--max-overlap", "Copy at most this many tokens in a row.", _COUNT),
     ("--contains", "Only sentences with this word or phrase.", _value("WORD")),

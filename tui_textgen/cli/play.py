@@ -78,6 +78,8 @@ def play(commands: dict[str, click.Command], /, sources: tuple[str, ...], **give
         _check_exists(source, list(commands))
 
     options.model_source(sources, given)
+    for kind in filter(None, map(kind_of, sources)):
+        kind.check_installed()
     from tui_textgen.engine.sampling.noise import seed_or_fresh
     from tui_textgen.session.launch import Launch
     from tui_textgen.session.state import State
@@ -117,7 +119,7 @@ def _for_attention(
     for name in (*pairs, *others * bool(networks)):
         locate(name)
     pairs = pairs or (sources if sources == (PHRASEBOOK,) else ())
-    if networks or pairs or any(kind and kind.needs_extra for kind in map(kind_of, sources)):
+    if networks or pairs:
         import_module("tui_textgen.engine.neural")  # which says so if the extra is missing
     return next(iter(networks), None), others[0] if networks and others else None, pairs
 

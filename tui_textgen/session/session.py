@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.llm import chat
@@ -38,6 +38,9 @@ from tui_textgen.session.state import State
 from tui_textgen.session.store import Store
 from tui_textgen.session.stream import Stream
 from tui_textgen.session.vectors import VectorRuns
+
+if TYPE_CHECKING:
+    from tui_textgen.engine.export.format import Export
 
 # The four of Yuji Okamoto's article on sharpening and smoothing probabilities.
 EXPERIMENTS: dict[str, dict[str, Any]] = {
@@ -130,7 +133,20 @@ class Session:
 
     def set_sampling(self, **options: Any) -> None:
         """Change some parameters of the chain, by their keywords."""
-        self.update(replace(self.state, chain=self.state.chain.with_options(**options)))
+        self.set_chain(self.state.chain.with_options(**options))
+
+    def set_chain(self, chain: Chain) -> None:
+        self.update(replace(self.state, chain=chain))
+
+    def set_max_tokens(self, count: Any) -> None:
+        self.update(replace(self.state, max_tokens=count))
+
+    def toggle_pause(self) -> None:
+        if self.document.is_prompt and self.snapshot and self.snapshot.problem:
+            self.builder.rebuild()  # a server that could not read the prompt may be back
+            self.stream.pause(False)
+        else:
+            self.stream.pause(not self.stream.paused)
 
     def toggle_pin(self) -> None:
         self.update(replace(self.state, pinned=None if self.state.pinned else self.state.chain))
@@ -198,6 +214,17 @@ class Session:
         assert self.snapshot
         await asyncio.to_thread(save_model, self.snapshot.model, path)
         self.tell(f"Saved {path}.")
+
+    async def export(self, runtime: str) -> "Export":
+        """The chain, in that runtime's own form."""
+        from tui_textgen.engine.export.formats import FORMATS
+        from tui_textgen.engine.export.writing import export
+
+        state, document, model = self.state, self.document, self.snapshot.model if self.snapshot else None
+        has_system = document.is_chat and FORMATS[runtime].keeps_system
+        system = chat.as_options(document.prompt_text)[0] if has_system else ""
+        source = state.sources[0] if document.model else ""
+        return await asyncio.to_thread(export, state.chain, runtime, model, source, system, state.max_tokens)
 
     def generate_command(self) -> str:
         """The command line that gives the stream's sentences."""

@@ -27,6 +27,7 @@ from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.stage import StepContext
 from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN
 
+_NO_LIMIT = 100  # bits of surprise, for mirostat
 _TOLERANCE = 2e-3  # the share by which h at the start may still be growing, each round
 _ENTRY_BATCH = 1 << 17
 
@@ -107,6 +108,11 @@ class _Transitions:
         tree, chain = model.tree, request.chain
         if chain.method == "gumbel":  # its samples are about those of freezing, and never colder than q
             chain = chain.with_options(method="freezing", temperature=float(np.hypot(1, chain.temperature)))
+        # One toss of XTC, or mirostat's first limit, must not rule out a word that is within reach.
+        if chain.options["xtc"] < 1:
+            chain = chain.with_options(xtc=0)
+        if chain.options["mirostat"]:
+            chain = chain.with_options(mirostat=_NO_LIMIT)
         nodes = np.arange(tree.children[0], len(tree))
         self.parents = np.repeat(np.arange(tree.contexts), np.diff(tree.children))
         self.tokens = tree.tokens[nodes]

@@ -8,7 +8,7 @@ from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.comparison import Comparison
 from tui_textgen.engine.sampling.decoding import DecodingOptions
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
-from tui_textgen.engine.sampling.stage import StepContext
+from tui_textgen.engine.sampling.stage import Memory, Needs, StepContext
 from tui_textgen.engine.text.vocabulary import EOS
 from tui_textgen.session.analyses import Decoded
 from tui_textgen.ui.widgets.canvas import token_label
@@ -27,10 +27,17 @@ class Playback:
         """The distribution that a step's token was chosen from."""
         number, step = self._steps[place]
         output, chain = self.decoded.outputs[number], self.decoding.chain or Chain()
-        keys = subkeys(seed_keys(self.decoding.seed or 0, np.array([number])), step)
-        context = StepContext(self.decoded.token_of, keys, output.ids[None, :step])
+        decoded, keys = self.decoded, seed_keys(self.decoding.seed or 0, np.array([number]))
+        memory: Memory = {}
+        for at in range(0 if Needs.MEMORY in chain.needs else step, step + 1):
+            history = output.ids[None, :at]
+            context = StepContext(
+                decoded.token_of, subkeys(keys, at), history, 0, memory, decoded.detokenizer
+            )
+            stages = chain.run(decoded.rows[place - step + at], context)
+            memory = chain.accept(memory, stages[-1][1].logp[output.ids[at : at + 1]])
         name = " ".join(map(token_label, output.tokens[max(0, step - 3) : step])) or "[SoS]"
-        return Comparison(name, chain.run(self.decoded.rows[place], context), self.decoded.words)
+        return Comparison(name, stages, decoded.words)
 
     @cached_property
     def pieces(self) -> list[tuple[str, float | None]]:

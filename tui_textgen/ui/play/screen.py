@@ -59,9 +59,7 @@ class PlayScreen(SessionScreen):
         Binding("k", "chain", "chain", tooltip="The sampler chain: top-k, top-p, penalties and the rest"),
         Binding("i", "steer", "steer", tooltip="Steer the sentence: inspect and pick its tokens"),
         Binding("v", "pin", "compare", tooltip="Pin these settings to compare against, or unpin them"),
-        Binding(
-            "s", "sweep", "sweep", tooltip="Sweep the temperature or another setting, to find a good value"
-        ),
+        Binding("s", "sweep", "sweep", tooltip="Sweep a setting, to find a good value"),
         Binding(
             "n", "constraints", show=False, tooltip="Ask for passages, lines, new or unique text, or words"
         ),
@@ -89,6 +87,8 @@ class PlayScreen(SessionScreen):
             f"The article's experiment: {name}": partial(self._experiment, name) for name in EXPERIMENTS
         }
         return {
+            "Load a runtime's default settings, or the model's own": self._load_defaults,
+            "Export the settings, for llama.cpp, Ollama, vLLM or transformers": self._export_settings,
             "Turn the chat template off or on": partial(self._rewrite_prompt, self.session.toggle_chat),
             "Set the longest text, in tokens": self._ask_max_tokens,
             **experiments,
@@ -108,9 +108,9 @@ class PlayScreen(SessionScreen):
         if change.other_text:
             self.heatmap.reset_zoom()
             self.heatmap.show(None)
-            self.set_class(self.heatmap.shows_candidates, "-prompt")
             self.key_bar.hidden = _NOT_FOR_A_PROMPT if self.heatmap.shows_candidates else ()
             self.refresh_bindings()
+        self.set_class(self.session.document.is_chat, "-chat")  # a reply needs more room than a sentence
         self.heatmap.show_model()
         self._show_row()
 
@@ -189,7 +189,7 @@ class PlayScreen(SessionScreen):
 
     def action_pause(self) -> None:
         self._on_stream = False
-        self.session.stream.pause(not self.session.stream.paused)
+        self.session.toggle_pause()
         self._show_row()
 
     def action_step(self) -> None:
@@ -232,11 +232,21 @@ class PlayScreen(SessionScreen):
         else:
             ask(self.app, "Prompt", about, session.state.prompt, use)
 
+    def _load_defaults(self) -> None:
+        from tui_textgen.ui.dialogs.runtimes import load_defaults
+
+        self.dialogs(lambda _: load_defaults(self.app, self.session))
+
+    def _export_settings(self) -> None:
+        from tui_textgen.ui.dialogs.runtimes import export_settings
+
+        self.dialogs(lambda files: export_settings(self.app, self.session, files.export))
+
     def _ask_max_tokens(self) -> None:
         session, about = self.session, "A text is cut after this many tokens. Leave it empty for the default."
 
         def use(text: str) -> None:
-            session.update(replace(session.state, max_tokens=parse_setting(text, None)))
+            session.set_max_tokens(parse_setting(text, None))
 
         ask(self.app, "Longest text", about, str(session.state.max_tokens or ""), use)
 
@@ -310,7 +320,7 @@ class PlayScreen(SessionScreen):
     async def action_sweep(self) -> None:
         extra = await self._extra_panes()
         extra.bring_forward(self.heatmap if extra.sweep.display else extra.sweep)
-        self.set_focus(self.temperature)
+        self.set_focus(extra.sweep if extra.sweep.display else self.temperature)
 
     async def action_score(self) -> None:
         extra = await self._extra_panes()

@@ -7,6 +7,7 @@ from textual.containers import Horizontal
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.formatting import number_text, parse_numbers
+from tui_textgen.engine.sampling.comparison import Comparison
 from tui_textgen.engine.sampling.prediction import rows_of_weights
 from tui_textgen.session.events import RowSelected, StateChanged
 from tui_textgen.session.session import Session
@@ -53,10 +54,15 @@ class RescaleScreen(SessionScreen):
         self._show()
         self.histogram.resume()
 
+    @property
+    def _heatmap_row(self) -> Comparison | None:
+        snapshot = self.session.snapshot
+        return None if snapshot and snapshot.model.top_tokens else self.session.selected_row
+
     def _show(self) -> None:
         if not self.is_current:
             return
-        row = self.session.selected_row if self._from_heatmap else None
+        row = self._heatmap_row if self._from_heatmap else None
         source = (row.name, self.session.snapshot) if row else (tuple(self._weights), tuple(self._words))
         if source != self._shown_for or self.table.distribution is None:
             self._shown_for = source
@@ -109,7 +115,9 @@ class RescaleScreen(SessionScreen):
         self.set_focus(self.table)
 
     def action_use_heatmap(self) -> None:
-        self._from_heatmap = not self._from_heatmap and self.session.selected_row is not None
+        self._from_heatmap = not self._from_heatmap and self._heatmap_row is not None
+        if self.session.selected_row and not self._heatmap_row:
+            self.session.tell("This screen needs a whole row, and the model gives only its top tokens.")
         self._show()
 
     def action_use_article(self) -> None:

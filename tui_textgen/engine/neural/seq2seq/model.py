@@ -81,7 +81,8 @@ class Seq2Seq(ABC):
             inputs = SourceBatch(data, unknown_counts, batch[0].max_tokens)
             if options.chain:
                 keys = seed_keys(seed, first + np.array(indices))
-                found = sample(self.network, inputs, options.chain, self.target.token_of, keys)
+                words = self.target
+                found = sample(self.network, inputs, options.chain, words.token_of, keys, words.detokenizer)
             else:
                 found = beam_search(self.network, inputs, width)
             weights = self.network(data, decoder_inputs(found), torch.arange(len(batch)))[1]

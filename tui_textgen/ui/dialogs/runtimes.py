@@ -22,14 +22,14 @@ async def load_defaults(app: App[Any], session: Session) -> None:
     loaded = {name: chain_of(name) for name in FORMATS}
     if model and model.runtime and model.own_settings:
         loaded = {_OWN: chain_of(model.runtime, model.own_settings), **loaded}
-    labels = {_OWN: "The model's own", _PLAIN: "Every sampler off"}
+    labels = {_OWN: "The model's own"} | {name: form.program for name, form in FORMATS.items()}
     choices = [
-        Choice(name, f"{labels.get(name, name):17}", " · ".join(chain.texts).replace("freezing ", ""))
+        Choice(name, f"{labels[name]:15}", ", ".join(chain.texts).replace("freezing ", ""))
         for name, (chain, _) in loaded.items()
     ]
     about = "These take the place of the present settings. To compare the two, pin those first with v."
     name = await app.push_screen_wait(
-        Choose("Load defaults", about, [*choices, Choice(_PLAIN, labels[_PLAIN])])
+        Choose("Load defaults", about, [*choices, Choice(_PLAIN, "Every sampler off")])
     )
     if name:
         chain, notices = loaded.get(name, (Chain(), ()))
@@ -44,7 +44,7 @@ async def export_settings(
     model = session.document.model
     usual = session.state.chain.runtime or (model and model.runtime)
     names = sorted(FORMATS, key=lambda name: name != usual)
-    choices = [Choice(name, f"{name:13}", FORMATS[name].title) for name in names]
+    choices = [Choice(name, f"{FORMATS[name].program:13}", FORMATS[name].title) for name in names]
     if not (runtime := await app.push_screen_wait(Choose("Export the sampler settings", "", choices))):
         return
     while True:
@@ -71,7 +71,7 @@ async def _take_on(app: App[Any], session: Session, runtime: str, refusal: str) 
     choices = [Choice("back", "Go back to the settings", key="b")]
     if session.state.chain.runtime != runtime:
         choices.append(
-            Choice("switch", f"Sample as {runtime} does, with these values, and try again", key="s")
+            Choice("switch", f"Keep the values, but sample as {FORMATS[runtime].program} does", key="s")
         )
     if is_taken := await app.push_screen_wait(Choose("Cannot export", refusal, choices)) == "switch":
         session.set_sampling(runtime=runtime, order=(), temperature_last=False)

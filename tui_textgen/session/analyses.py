@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -11,23 +12,25 @@ import numpy as np
 from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.output import user_path
 from tui_textgen.engine.progress import Progress
-from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.decoding import DecodingOptions
 from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.settings import EmbeddingOptions, ReadOptions
 from tui_textgen.engine.text.document import Document
-from tui_textgen.engine.text.prompt import Prompt
 from tui_textgen.engine.text.rope import Rope
 
 if TYPE_CHECKING:
     from tui_textgen.engine.neural.seq2seq.model import Output, Seq2Seq
     from tui_textgen.engine.sampling.score import Score
-    from tui_textgen.engine.sampling.sweep import SweepPoint
+    from tui_textgen.engine.sampling.sweep import SweepProgress
     from tui_textgen.engine.text.corpus import Corpus
+    from tui_textgen.engine.text.detokenizer import Detokenizer
     from tui_textgen.engine.vectors.cooccurrence import Sparse
     from tui_textgen.engine.vectors.update import Update
     from tui_textgen.engine.vectors.word2vec import Word2Vec
+
+_LONGEST_TURN = 0.5  # seconds
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +51,7 @@ class Decoded:
     words: list[str]
     token_of: Callable[[str], int]
     pixels: np.ndarray | None
+    detokenizer: Detokenizer
 
 
 def score(progress: Progress, model: LanguageModel, text: str) -> Iterator[Score]:
@@ -56,13 +60,21 @@ def score(progress: Progress, model: LanguageModel, text: str) -> Iterator[Score
 
 
 def sweep(
-    progress: Progress, model: LanguageModel, chain: Chain, prompt: Prompt, seed: int
-) -> Iterator[tuple[SweepPoint, ...]]:
-    from tui_textgen.engine.sampling.sweep import sweep_temperature
+    progress: Progress, model: LanguageModel, request: Request, name: str, is_streaming: Callable[[], bool]
+) -> Iterator[SweepProgress]:
+    from tui_textgen.engine.sampling.sweep import Sweep
 
-    points: tuple[SweepPoint, ...] = ()
-    for point in sweep_temperature(model, chain, prompt, seed, progress):
-        yield (points := (*points, point))
+    resumed = time.monotonic()
+
+    def taking_turns(activity: str, done: float) -> None:
+        """A model runs one pass at a time, so a running stream is left as long as the last pass took."""
+        nonlocal resumed
+        if model.is_slow and is_streaming():
+            time.sleep(min(time.monotonic() - resumed, _LONGEST_TURN))
+        progress(activity, done)
+        resumed = time.monotonic()
+
+    yield from Sweep(model, request, name).refining(taking_turns)
 
 
 def cooccurrence(
@@ -97,4 +109,4 @@ def decode(progress: Progress, model: Seq2Seq, source: str, options: DecodingOpt
 
             pixels = thumbnail(user_path(source))
         words = [*model.target.words[:-1], "[copy]"]
-        yield Decoded(source, outputs, rows, words, model.target.token_of, pixels)
+        yield Decoded(source, outputs, rows, words, model.target.token_of, pixels, model.target.detokenizer)

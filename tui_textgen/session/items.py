@@ -2,11 +2,14 @@
 
 import weakref
 from dataclasses import dataclass
+from functools import cached_property
 
 from tui_textgen.engine.sampling.batch import Sentence
 from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.repetition import loops
 from tui_textgen.engine.sampling.sequence import PartialSequence, Step
 from tui_textgen.engine.text.prompt import Prompt
+from tui_textgen.session.branches import Branches, shared_length
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -16,15 +19,21 @@ class StreamItem:
     copied: range  # the tokens of its longest run from the corpus
     steps: tuple[Step, ...]
     prompt: Prompt
+    seed: int
     number: int
     vocabulary_size: int
     model: "weakref.ref[LanguageModel]"  # weak, so that an old model can be freed
     pinned: "StreamItem | None"  # from the same random numbers, under the pinned chain
     has_line_ends: bool  # it is meant to have several lines, even while it has one
+    branches: "Branches[StreamItem]"  # shared by all that were continued from the same text
 
     @classmethod
     def of(
-        cls, live: PartialSequence, pinned: PartialSequence | None = None, has_line_ends: bool = False
+        cls,
+        live: PartialSequence,
+        branches: "Branches[StreamItem]",
+        pinned: PartialSequence | None = None,
+        has_line_ends: bool = False,
     ) -> "StreamItem":
         return cls(
             live.pieces(),
@@ -32,12 +41,30 @@ class StreamItem:
             _longest_run(live),
             live.steps,
             live.prompt,
+            live.seed,
             live.number,
             len(live.model.tokenizer.vocabulary),
             weakref.ref(live.model),
-            cls.of(pinned) if pinned else None,
+            cls.of(pinned, Branches()) if pinned else None,
             has_line_ends,
+            branches,
         )
+
+    @cached_property
+    def loops(self) -> list[range]:
+        """The places in `pieces` at which it loops. The prompt's own repeats are not the model's doing."""
+        typed = len(self.prompt.ids)
+        tokens = [*self.prompt.tokens, *(step.taken.word for step in self.steps)][: len(self.pieces)]
+        found = loops(tokens, [*self.prompt.tokens, *(text for text, _ in self.pieces[typed:])])
+        return [range(max(typed, loop.start), loop.stop) for loop in found if loop.stop > typed]
+
+    def forks(self) -> dict[int, set[int]]:
+        """Each step at which other branches part from this one, and the tokens that they take there."""
+        forks: dict[int, set[int]] = {}
+        for other in self.branches.including(self):
+            if (place := shared_length(other.steps, self.steps)) < len(other.steps):
+                forks.setdefault(place, set()).add(other.steps[place].taken.token)
+        return forks
 
 
 def _longest_run(live: PartialSequence) -> range:

@@ -8,9 +8,10 @@ import numpy as np
 from tui_textgen.engine.arrays import Bools, Floats, Ints, offsets_of, spans
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.passage import Passage
+from tui_textgen.engine.sampling.repetition import repetition
 from tui_textgen.engine.text.cleaning import printable, printable_line
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
-from tui_textgen.engine.text.vocabulary import EOS
+from tui_textgen.engine.text.vocabulary import EOS, UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Sentence:
     logprob: float  # natural log, under the distributions that were sampled
     novel: bool | None  # None for a model that came without its corpus
     truncated: bool
+    repetition: float = 0.0  # the share of the 4-grams of `tokens` that repeat an earlier one
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,13 +81,27 @@ class SampleBatch:
         novel = self.model.corpus.runs.is_novel(items.ids, items.offsets)
         return novel if items is self else np.logical_and.reduceat(novel, bounds[:-1])
 
+    def distinct_ids(self) -> Ints:
+        """`ids`, in which the prompt's unknown words differ from each other as their spellings do."""
+        prompt = self.prompt
+        if UNKNOWN not in prompt.ids:
+            return self.ids
+        ids, numbers = self.ids.copy(), dict[str, int]()
+        for position, (token, word) in enumerate(zip(prompt.ids, prompt.tokens, strict=True)):
+            if token == UNKNOWN:
+                ids[self.offsets[:-1] + position] = UNKNOWN - numbers.setdefault(word, len(numbers))
+        return ids
+
+    def repetitions(self) -> Floats:
+        return repetition(self.distinct_ids(), self.offsets)
+
     def sentences(self) -> list[Sentence]:
         typed = list(self.prompt.tokens)
         flat = self.model.tokenizer.vocabulary.word_array.take(self.ids).tolist()
         tokens = (typed + flat[start + len(typed) : end] for start, end in pairwise(self.offsets.tolist()))
         novel = repeat(None) if self.model.corpus is None else self.are_novel().tolist()
-        truncated = (~self.ended).tolist()
-        return list(map(Sentence, self.texts(), tokens, self.logprobs.tolist(), novel, truncated))
+        truncated, repeated = (~self.ended).tolist(), self.repetitions().tolist()
+        return list(map(Sentence, self.texts(), tokens, self.logprobs.tolist(), novel, truncated, repeated))
 
 
 def plain_output(texts: list[str], has_line_ends: bool, is_clean: bool = False) -> str:

@@ -1,7 +1,7 @@
-"""Curves against a logarithmic temperature axis, in braille dots."""
+"""Curves against a logarithmic axis, in braille dots."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,14 +17,14 @@ _BLANK = 0x2800
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    temperatures: Floats
+    xs: Floats
     values: Floats
     style: Style
     glyph: str  # painted instead of dots where there is no colour to tell curves apart
 
-    def at(self, temperatures: Floats) -> Floats:
+    def at(self, xs: Floats) -> Floats:
         """NaN outside what was measured."""
-        wanted, known = np.log(temperatures), np.log(self.temperatures)
+        wanted, known = np.log(xs), np.log(self.xs)
         values: Floats = np.interp(wanted, known, self.values, np.nan, np.nan)
         return values
 
@@ -42,8 +42,14 @@ class VerticalAxis:
         return shares
 
 
+def _powers_of_ten(span: tuple[float, float]) -> dict[float, str]:
+    powers = range(math.ceil(math.log10(span[0])), math.floor(math.log10(span[1])) + 1)
+    ordered = sorted(powers, key=lambda power: (power % 2, abs(power)))  # 1 first, where room is short
+    return {10.0**power: f"{10.0**power:g}".lstrip("0") for power in ordered}
+
+
 class Plot:
-    """The curves are painted once; marking a temperature on them is cheap."""
+    """The curves are painted once; marking a place on them is cheap."""
 
     def __init__(
         self,
@@ -53,14 +59,17 @@ class Plot:
         width: int,
         height: int,
         palette: Palette,
+        ticks: Mapping[float, str] | None = None,
     ) -> None:
+        """Of the `ticks`, the first have the most right to a label. By default they are temperatures."""
+        self._ticks, self._name = (_powers_of_ten(span), "T") if ticks is None else (ticks, " ")
         self._curves, self._span, self._axis, self._palette = curves, span, axis, palette
         self._columns, rows = max(2, width - len(axis.top_label) - 1), max(1, height - 2)
         self._cells = [[(" ", palette.faint)] * self._columns for _ in range(rows)]
-        temperatures = np.geomspace(*span, 2 * self._columns)
-        temperatures[np.argmin(np.abs(np.log(temperatures)))] = 1  # where a curve may just touch the floor
+        xs = np.geomspace(*span, 2 * self._columns)
+        xs[np.argmin(np.abs(np.log(xs)))] = 1  # where a curve may just touch the floor
         for curve in curves:
-            self._trace(self._dot_rows(curve.at(temperatures)), curve, palette.no_color and len(curves) > 1)
+            self._trace(self._dot_rows(curve.at(xs)), curve, palette.no_color and len(curves) > 1)
         self._shaded = int(self._dot_rows(np.array([axis.band]))[0]) // 4 + 1  # the first row wholly below it
         for row in self._cells[self._shaded :]:
             row[:] = (self._on_band(cell) for cell in row)
@@ -86,9 +95,9 @@ class Plot:
             glyph = curve.glyph if use_glyph else chr(_BLANK + (codes[row, column] | under))
             self._cells[row][column] = glyph, curve.style
 
-    def lines(self, temperature: float) -> list[Line]:
-        palette, margin, marked = self._palette, len(self._axis.top_label), self._column(temperature)
-        here = np.clip([temperature], *self._span)
+    def lines(self, x: float) -> list[Line]:
+        palette, margin, marked = self._palette, len(self._axis.top_label), self._column(x)
+        here = np.clip([x], *self._span)
         crossings = {self._dot_rows(curve.at(here))[0] // 4: ("●", curve.style) for curve in self._curves}
         lines = []
         for index, row in enumerate(self._cells):
@@ -97,23 +106,22 @@ class Plot:
             cells[marked] = self._on_band(mark) if index >= self._shaded else mark
             lines.append([(label.rjust(margin), palette.muted), ("│", palette.faint), *merged(cells)])
         axis, ticks = ["─"] * self._columns, " " * (margin + 1 + self._columns)
-        powers = range(math.ceil(math.log10(self._span[0])), math.floor(math.log10(self._span[1])) + 1)
-        for power in sorted(powers, key=lambda each: (each % 2, abs(each))):  # 1 first, where room is short
-            column, text = self._column(10.0**power), f"{10.0**power:g}".lstrip("0")
-            start = min(margin + 1 + column - len(text) // 2, len(ticks) - len(text))
-            axis[column] = "┬"
+        for place, text in self._ticks.items():
+            column = self._column(place)
+            start = max(0, min(margin + 1 + column - len(text) // 2, len(ticks) - len(text)))
             if ticks[max(0, start - 1) : start + len(text) + 1].isspace():
+                axis[column] = "┬"
                 ticks = ticks[:start] + text + ticks[start + len(text) :]
-        inside = self._span[0] <= temperature <= self._span[1]
-        pointer = "▲" if inside else "◀" if temperature < self._span[0] else "▶"
+        inside = self._span[0] <= x <= self._span[1]
+        pointer = "▲" if inside else "◀" if x < self._span[0] else "▶"
         rule = [
             (" " * margin + "└" + "".join(axis[:marked]), palette.faint),
             (pointer, palette.strong),
             ("".join(axis[marked + 1 :]), palette.faint),
         ]
-        return [*lines, rule, [("T" + ticks[1:] if ticks[:2].isspace() else ticks, palette.muted)]]
+        return [*lines, rule, [(self._name + ticks[1:] if ticks[:2].isspace() else ticks, palette.muted)]]
 
-    def _column(self, temperature: float) -> int:
+    def _column(self, x: float) -> int:
         low, high = self._span
-        share = math.log(min(max(temperature, low), high) / low) / math.log(high / low)
+        share = math.log(min(max(x, low), high) / low) / math.log(high / low)
         return min(self._columns - 1, int(share * self._columns))

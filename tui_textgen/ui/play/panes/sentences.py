@@ -1,16 +1,24 @@
 """Sampled sentences as wrapped, coloured lines."""
 
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import zip_longest
+
 from rich.style import Style
 
-from tui_textgen.engine.formatting import probability_text
+from tui_textgen.engine.formatting import counted, probability_text
 from tui_textgen.session.items import StreamItem
 from tui_textgen.ui.theme import Palette
-from tui_textgen.ui.widgets.canvas import Line, width_of
-from tui_textgen.ui.widgets.wrapping import coloured_pieces, wrap_spans
+from tui_textgen.ui.widgets.canvas import Line, Span, first_that_fits, width_of
+from tui_textgen.ui.widgets.wrapping import WrappedText, coloured_pieces
 
+LazyLine = Callable[[], Line]  # most lines of a long reply are out of sight, and never need painting
+
+LOOP = "↻"
 _SHORTEST_MARKED = 3
-_UNDERLINED = Style(underline=True)
+_UNDERLINED, _REVERSED = Style(underline=True), Style(reverse=True)
 _SIDE_BY_SIDE = 64  # the narrowest pane that holds two columns
+_ROOMY = 50  # a wider one also has room for a sentence's probability
 
 
 def column_width(width: int) -> int | None:
@@ -18,53 +26,109 @@ def column_width(width: int) -> int | None:
     return (width - 3) // 2 if width >= _SIDE_BY_SIDE else None
 
 
-def beside(left: list[Line], right: list[Line], width: int, palette: Palette) -> list[Line]:
-    """Two columns of `width` each."""
-    pairs = zip(left + [[]] * (len(right) - len(left)), right + [[]] * (len(left) - len(right)), strict=True)
-    return [[*one, (" " * (width - width_of(one)) + " │ ", palette.faint), *other] for one, other in pairs]
+def beside(left: Line, right: Line, width: int, palette: Palette) -> Line:
+    """In two columns of `width` each."""
+    return [*left, (" " * (width - width_of(left)) + " │ ", palette.faint), *right]
+
+
+def loop_style(palette: Palette) -> Style:
+    return _REVERSED if palette.no_color else palette.tints["accent"]
 
 
 def item_lines(
     item: StreamItem, width: int, palette: Palette, selected: bool, is_favourite: bool
-) -> list[Line]:
-    def lines_of(item: StreamItem, width: int, bullet: str, is_favourite: bool = False) -> list[Line]:
-        lines = _sentence_lines(item, width, palette, bullet, selected)
-        if is_favourite:
-            lines[0][0] = "▎★" if selected else "★ ", palette.accent
-        return lines
-
+) -> list[LazyLine]:
     has_lines = item.has_line_ends or any("\n" in text for text, _ in item.pieces)
-    gap: list[Line] = [[]] if has_lines else []  # as between stanzas
+    gap: list[LazyLine] = [list] if has_lines else []  # as between stanzas
     if item.pinned is None:
-        return gap + lines_of(item, width, "•", is_favourite)
+        return gap + _sentence_lines(item, width, palette, "•", selected, is_favourite)
     half = column_width(width)
-    pinned, live = lines_of(item.pinned, half or width, "A"), lines_of(item, half or width, "B", is_favourite)
-    return gap + (beside(pinned, live, half, palette) if half else pinned + live)
+    pinned = _sentence_lines(item.pinned, half or width, palette, "A", selected, False)
+    live = _sentence_lines(item, half or width, palette, "B", selected, is_favourite)
+    if not half:
+        return gap + pinned + live
+
+    def both(left: LazyLine | None, right: LazyLine | None) -> Line:
+        return beside(left() if left else [], right() if right else [], half, palette)
+
+    if item.prompt.is_chat and not (item.sentence and item.pinned.sentence):  # keep both ends in sight
+        blank, lacking = gap[:1], len(pinned) - len(live)
+        pinned, live = blank * -lacking + pinned, blank * lacking + live
+    return gap + [partial(both, *pair) for pair in zip_longest(pinned, live)]
 
 
 def _sentence_lines(
-    item: StreamItem, width: int, palette: Palette, bullet: str, selected: bool
-) -> list[Line]:
+    item: StreamItem, width: int, palette: Palette, bullet: str, selected: bool, is_favourite: bool
+) -> list[LazyLine]:
+    """A reply takes the whole width, and has its verdict below. A sentence has it at its right."""
+    is_reply = item.prompt.is_chat
+    spans, looping = _spans(item, palette)
+    reserved = 2 if is_reply else 21 if width > _ROOMY else 9
+    text = WrappedText(spans, max(4, width - reserved), palette, is_prose=is_reply)
+
+    def margin(index: int) -> Span:
+        has_loop = index < len(text) and not looping.isdisjoint(text.places(index))
+        mark = bullet if not (index or selected) else ""
+        if is_favourite and not index:
+            mark = "★"
+        elif has_loop and mark in ("", "•"):
+            mark = LOOP
+        style = palette.accent if selected or mark in ("★", LOOP) else palette.faint
+        return ("▎" * selected + mark).ljust(2), style
+
+    @cache
+    def line(index: int) -> Line:
+        line = [
+            margin(index),
+            *(text.line(index) if index < len(text) else _summary(item, width - 2, palette)),
+        ]
+        if index or is_reply:
+            return line
+        verdict = _verdict(item, width, palette)
+        return [*line, (" " * (width - width_of(line) - width_of(verdict)), palette.text), *verdict]
+
+    return [partial(line, index) for index in range(len(text) + bool(is_reply and item.sentence))]
+
+
+def _spans(item: StreamItem, palette: Palette) -> tuple[list[Span], set[int]]:
+    """The text, and the places of its spans that are in a loop."""
     spans = coloured_pieces(item.pieces, item.vocabulary_size, palette, keep_line_ends=True)
-    if len(item.copied) >= _SHORTEST_MARKED and item.sentence and item.sentence.novel:
-        for index in item.copied:
-            spans[index] = spans[index][0], spans[index][1] + _UNDERLINED
-    sentence, verdict = item.sentence, []
+    sentence, runs = item.sentence, [(loop, loop_style(palette)) for loop in item.loops]
+    if len(item.copied) >= _SHORTEST_MARKED and sentence and sentence.novel:
+        runs.append((item.copied, _UNDERLINED))
+    for run, style in runs:
+        spans[run.start : run.stop] = ((text, own + style) for text, own in spans[run.start : run.stop])
+    in_loops = {place for loop in item.loops for place in loop}
+    looping = [place in in_loops for place in range(len(spans))]
+    for start in sorted({run.start for run, _ in runs}, reverse=True):  # a mark begins at its first word
+        text, style = spans[start]
+        word = text.lstrip(" ")
+        spans[start : start + 1] = (text.removesuffix(word), palette.text), (word, style)
+        looping.insert(start, False)
     if sentence is None:
         spans.append(("▌", palette.accent))
-    else:
-        if not sentence.text:
-            spans = [("(empty)", palette.muted)]
-        if sentence.truncated:
-            spans.append((" …", palette.muted))
-            verdict = [("cut   ", palette.warning)]
-        elif sentence.tokens and sentence.novel is not None:
-            verdict = [("new   ", palette.good) if sentence.novel else ("copied", palette.muted)]
-        if width > 50:
-            verdict.append((f"  p {probability_text(sentence.logprob):<7}", palette.muted))
-    lines = wrap_spans(spans, max(4, width - (21 if width > 50 else 9)), palette)
-    for index, line in enumerate(lines):
-        margin = "  " if index else bullet + " "
-        line.insert(0, ("▎ ", palette.accent) if selected else (margin, palette.faint))
-    lines[0] += [(" " * (width - width_of(lines[0]) - width_of(verdict)), palette.text), *verdict]
-    return lines
+    elif not sentence.text:
+        spans = [("(empty)", palette.muted)]
+    if sentence and sentence.truncated:
+        spans.append((" …", palette.muted))
+    return spans, {place for place, is_looping in enumerate(looping) if is_looping}
+
+
+def _verdict(item: StreamItem, width: int, palette: Palette) -> Line:
+    if (sentence := item.sentence) is None:
+        return []
+    verdict: Line = []
+    if sentence.truncated:
+        verdict = [("cut   ", palette.warning)]
+    elif sentence.tokens and sentence.novel is not None:
+        verdict = [("new   ", palette.good) if sentence.novel else ("copied", palette.muted)]
+    return verdict + [(f"  p {probability_text(sentence.logprob):<7}", palette.muted)] * (width > _ROOMY)
+
+
+def _summary(item: StreamItem, width: int, palette: Palette) -> Line:
+    assert item.sentence
+    sentence = item.sentence
+    ending = ("cut", palette.warning) if sentence.truncated else ("ended", palette.good)
+    repeated = f" · {sentence.repetition:.0%} repetition", palette.muted
+    length = f" at {counted(len(sentence.tokens), 'token')}", palette.muted
+    return first_that_fits(width, [ending, length, repeated], [ending, repeated])

@@ -1,22 +1,28 @@
 """A sentence token by token, with the candidates at each step, to inspect it or take it elsewhere."""
 
-from functools import partial
+from bisect import bisect_right
+from collections.abc import Container, Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 from rich.cells import cell_len
 from textual.binding import Binding
 from textual.message import Message
 
-from tui_textgen.engine.sampling.sequence import Option, PartialSequence
+from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.sequence import Option, PartialSequence, Step
+from tui_textgen.session.branches import shared_length
 from tui_textgen.session.events import StreamChanged, TokenSampled
 from tui_textgen.session.items import StreamItem
 from tui_textgen.session.session import Session
+from tui_textgen.ui.play.panes.sentences import LOOP, loop_style
 from tui_textgen.ui.widgets.bars import bar_lines, short_figure
 from tui_textgen.ui.widgets.canvas import (
     HelpText,
     Line,
     SessionPane,
     clipped,
+    first_that_fits,
     fitted,
     safe,
     token_label,
@@ -25,20 +31,23 @@ from tui_textgen.ui.widgets.canvas import (
 from tui_textgen.ui.widgets.scale import ProbabilityScale
 
 _CANDIDATES = 100
+_LONG = 30  # in a text of this many tokens, the title says where the cursor is
+_FORK = "◆"
 
 
 class SteerPane(SessionPane):
     HELP_TEXT = HelpText(
         "Steering",
         """
-Under each token is the probability that it had when it was sampled; one that you picked is marked with *.
-Below are the candidates at the cursor, before and after the chain.
+Under each token is the probability that it had when it was sampled. One that you picked is marked *, the
+start of a loop ↻, and a place where branches part ◆. Below are the candidates at the cursor, before and after
+the chain as it is set now.
 
     p(sentence) = the product of those figures
 
-Pick a candidate to take the sentence that way: whatever came after the cursor is dropped. Then sample a token
-with the . key, or press space to let the stream go on from there. To look into a finished sentence, select it
-in the stream and press enter.
+Pick a candidate to take the text that way. Then sample a token with the . key, or press space to let it go
+on. Or press g to sample all the rest afresh from the cursor. Whatever came after the cursor is kept as a
+branch, finished or not. To reopen a finished text, select it in the stream and press enter.
 """,
     )
     BINDINGS = [
@@ -48,6 +57,25 @@ in the stream and press enter.
         Binding("up", "choose(-1)", show=False),
         Binding("enter", "pick", "pick", key_display="enter", tooltip="Take it, and go on from there"),
         Binding("backspace", "back", "back", key_display="bksp", tooltip="Take back a token"),
+        Binding("g", "resample", "resample", tooltip="Sample afresh from here, under the present settings"),
+        Binding(
+            "right_curly_bracket", "branch(1)", "branch", key_display="{ }", tooltip="Go to another branch"
+        ),
+        Binding("left_curly_bracket", "branch(-1)", show=False),
+        Binding(
+            "right_parenthesis",
+            "mark(1)",
+            "loop",
+            key_display="( )",
+            tooltip="To a loop, or where branches part",
+        ),
+        Binding("left_parenthesis", "mark(-1)", show=False),
+        Binding("pagedown", "line(1)", show=False, key_display="pgup pgdn", tooltip="A line up, or down"),
+        Binding("pageup", "line(-1)", show=False),
+        Binding(
+            "end", "edge(1)", show=False, key_display="home end", tooltip="To the first token, or the last"
+        ),
+        Binding("home", "edge(-1)", show=False),
     ]
 
     class Steered(Message):
@@ -58,51 +86,158 @@ in the stream and press enter.
         self._stream = session.stream
         self._live: PartialSequence | None = None  # as it was when `_item` was chosen
         self._item: StreamItem | None = None
-        self._position = self._choice = 0
+        self._position = 0
+        self._choice: int | None = None  # a token, as the candidates' order follows the settings
+        self._rows: list[range] = []  # the positions in each row of tokens, as last painted
+        self._present_options = lru_cache(1)(self._options_under)
 
     def on_mount(self) -> None:
         self.session.events.follow(self._follow_stream, StreamChanged, TokenSampled)
 
     def _follow_stream(self) -> None:
-        if self.display:
-            self.repaint() if self._stream.live is self._live else self.show()
+        stream, shown = self._stream, self._item
+        if not self.display:
+            self._present_options.cache_clear()
+        elif stream.live is self._live:
+            self.repaint()
+        elif ended := shown and not shown.sentence and self._ended_branch(shown):
+            stream.pause()  # or the next text would take its place at once
+            self.show(ended)
+            self._go_to(max(ended.forks()))
+        else:
+            self.show()
+
+    def _ended_branch(self, shown: StreamItem) -> StreamItem | None:
+        """What a reopened text has become, if it has just ended."""
+        under_way, items = self._stream.under_way, self._stream.items
+        if under_way and under_way.branches is shown.branches:
+            return None
+        ended = next((item for item in reversed(items) if item.branches is shown.branches), None)
+        return ended if ended and ended.forks() else None
 
     def show(self, item: StreamItem | None = None) -> None:
-        """A finished sentence, or by default the one under way."""
+        """A finished text, at its loop if it has one. By default, the end of the one under way."""
         self._live, self._item = self._stream.live, item or self._stream.under_way
-        self._go_to(0 if item else self._last_position)
+        self._go_to(min(self._loop_starts, default=0) if item else self._last_position)
 
     @property
     def _last_position(self) -> int:
         return len(self._item.steps) - bool(self._item.sentence) if self._item else 0
 
+    @property
+    def _loop_starts(self) -> list[int]:
+        return [loop.start - len(self._item.prompt.ids) for loop in self._item.loops] if self._item else []
+
+    @property
+    def _step(self) -> Step | None:
+        """The one at the cursor."""
+        return (
+            self._item.steps[self._position]
+            if self._item and self._position < len(self._item.steps)
+            else None
+        )
+
     def options(self) -> tuple[Option, ...]:
-        if self._item is None or (live := self._stream.live) is None:
-            return ()
-        if self._position == len(self._item.steps):
-            return live.options(self.session.state.chain, _CANDIDATES) if live.is_ready else ()
-        step = self._item.steps[self._position]
+        return self._candidates()[0]
+
+    def _candidates(self) -> tuple[tuple[Option, ...], str]:
+        """Those at the cursor, and their heading. Until the model has its row, they are as they were."""
+        step = self._step
+        if self._item is None or self._stream.live is None:
+            return (), ""
+        if sequence := self._stream.start_of(self._item, self._position):
+            if sequence.is_ready:
+                options = self._present_options(self._item, self._position, self.session.state.chain)
+                return options, "it could have been" if step else "next"
+            self._stream.inspect(sequence)
+        if step is None:
+            return (), ""
         among = any(option.token == step.taken.token for option in step.alternatives)
-        return step.alternatives if among else (*step.alternatives, step.taken)
+        heading = "it could have been, " + ("computing…" if sequence else "then")
+        return step.alternatives if among else (*step.alternatives, step.taken), heading
+
+    def _options_under(self, item: StreamItem, position: int, chain: Chain) -> tuple[Option, ...]:
+        sequence = self._stream.start_of(item, position)
+        assert sequence
+        options = sequence.options(chain, _CANDIDATES)
+        for taken in (step.taken.token for step in item.steps[position : position + 1]):
+            if all(option.token != taken for option in options):
+                options += (sequence.step(chain, taken).steps[-1].taken,)
+        return options
+
+    def _chosen(self, options: Sequence[Option]) -> int:
+        return next((index for index, option in enumerate(options) if option.token == self._choice), 0)
 
     def _go_to(self, position: int) -> None:
-        self._position, self._choice = max(0, min(self._last_position, position)), 0
-        if self._item and self._position < len(self._item.steps):
-            taken = self._item.steps[self._position].taken.token
-            self._choice = next((i for i, option in enumerate(self.options()) if option.token == taken), 0)
+        self._position = max(0, min(self._last_position, position))
+        self._choice = self._step.taken.token if self._step else None
         self.repaint()
 
     def action_move(self, step: int) -> None:
         self._go_to(self._position + step)
 
-    def action_choose(self, step: int) -> None:
-        self._choice = max(0, min(len(self.options()) - 1, self._choice + step))
-        self.repaint()
+    def action_edge(self, direction: int) -> None:
+        self._go_to(direction * self._last_position)
 
-    def action_pick(self, index: int | None = None) -> None:
-        options, choice = self.options(), self._choice if index is None else index
-        if options and self._rewind(self._position):
-            self._stream.pick(options[min(choice, len(options) - 1)].token)
+    def action_line(self, step: int) -> None:
+        rows = self._rows
+        if (index := next((i for i, row in enumerate(rows) if self._position in row), None)) is not None:
+            if 0 <= index + step < len(rows):
+                row = rows[index + step]
+                self._go_to(min(row[-1], row[0] + self._position - rows[index][0]))
+            else:
+                self.action_edge(step)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_line(-1)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_line(1)
+
+    def action_mark(self, direction: int) -> None:
+        if marks := sorted(
+            {*self._loop_starts, *self._item.forks()} if self._item else (), reverse=direction < 0
+        ):
+            self._go_to(next((mark for mark in marks if (mark - self._position) * direction > 0), marks[0]))
+        else:
+            self.session.tell(f"This {self._stream.noun} has no loop, and no other branch.")
+
+    def action_branch(self, direction: int) -> None:
+        """The cursor goes to where the two part. An unfinished branch is taken up again."""
+        item, (branches, index) = self._item, self._branches()
+        if item is None or len(branches) < 2:
+            self.session.tell("There is no other branch. Pick another candidate to begin one.")
+            return
+        other = branches[(index + direction) % len(branches)]
+        if other.sentence is None and self._stream.start_of(other, 0):
+            self._stream.rewind(other, len(other.steps))
+        self.show(other)
+        self._go_to(shared_length(item.steps, other.steps))
+
+    def _branches(self) -> tuple[list[StreamItem], int]:
+        """All of the text's, and the place of the one that it is, or is the start of."""
+        if (item := self._item) is None:
+            return [], 0
+        branches, under_way = item.branches.including(item), self._stream.under_way
+        if under_way and under_way is not item and under_way.branches is item.branches:
+            branches = item.branches.including(under_way)
+        shared = [shared_length(item.steps, each.steps) for each in branches]
+        return branches, shared.index(max(shared))
+
+    def action_choose(self, step: int) -> None:
+        if options := self.options():
+            self._choice = options[max(0, min(len(options) - 1, self._chosen(options) + step))].token
+            self.repaint()
+
+    def action_pick(self, token: int | None = None) -> None:
+        if options := self.options():
+            token = options[self._chosen(options)].token if token is None else token
+            if self._rewind(self._position):
+                self._stream.pick(token)
+
+    def action_resample(self) -> None:
+        if self._item and self._stream.resample(self._item, self._position):
+            self.post_message(self.Steered())
 
     def action_back(self) -> None:
         if self._item and not self._item.steps and self._stream.items:  # back into the sentence before
@@ -116,54 +251,82 @@ in the stream and press enter.
         return rewound
 
     def titles(self, width: int) -> tuple[str, Line]:
-        title = "Steer · a finished sentence" if self._item and self._item.sentence else "Steer"
-        return title, [("space go on · esc close", self.palette.muted)]
+        item, (branches, index), parts = self._item, self._branches(), ["Steer"]
+        if len(branches) > 1:
+            parts.append(f"branch {index + 1} of {len(branches)}")
+        elif item and item.sentence:
+            parts.append(f"a finished {self._stream.noun}")
+        if item and len(item.steps) >= _LONG:
+            parts.append(f"token {self._position + 1}/{self._last_position + 1}")
+        hints = "{ } branch · " * (len(branches) > 1) + "space go on · esc close", "esc close"
+        return " · ".join(parts), first_that_fits(width, *([(hint, self.palette.muted)] for hint in hints))
 
     def paint(self, width: int, height: int) -> list[Line]:
-        options, palette = self.options(), self.palette
+        palette, (options, heading) = self.palette, self._candidates()
         if self._item is None or self._stream.live is None:
-            return self.centred("There is no sentence to steer.", width, height)
-        lines = self._sentence(self._item, width, max(1, (height - 5) // 4))
+            return self.centred(f"There is no {self._stream.noun} to steer.", width, height)
+        forks = self._item.forks()
+        lines = self._sentence(self._item, forks, width, max(1, (height - 2) // 4))
         if not options:  # the model is still at work
             return lines
         if height > 11:
             lines.append([])
-        heading = "it could have been" if self._position < len(self._item.steps) else "next"
         lines.append(self.justified([(heading, palette.muted)], [("before → after", palette.muted)], width))
-        room, choice = max(1, height - len(lines)), min(self._choice, len(options) - 1)
-        first = max(0, choice - room + 1)
-        bars = [(token_label(option.word), option.before, option.after) for option in options]
+        room, choice = max(1, height - len(lines)), self._chosen(options)
+        first, parting = max(0, choice - room + 1), forks.get(self._position, ())
+        bars = [
+            (token_label(option.word) + f" {_FORK}" * (option.token in parting), option.before, option.after)
+            for option in options
+        ]
         for index, line in enumerate(bar_lines(bars, width - 2, palette)[first : first + room], first):
-            self.button(0, len(lines), width, partial(self.action_pick, index))
+            self.button(0, len(lines), width, partial(self.action_pick, options[index].token))
             lines.append([*self.list_item(line[0][0], index == choice), *line[1:]])
         return lines
 
-    def _sentence(self, item: StreamItem, width: int, most_rows: int) -> list[Line]:
+    def _sentence(self, item: StreamItem, forks: Container[int], width: int, most_rows: int) -> list[Line]:
         """Rows of tokens, each over its probability; those around the cursor if not all fit."""
-        palette = self.palette
-        logps = np.array([step.taken.after for step in item.steps])
-        shades = ProbabilityScale(item.vocabulary_size).shades(logps).tolist()
-        cells = [(clipped(safe(item.prompt.text), width // 2, keep_end=True) or "[SoS]", "", palette.muted)]
-        for step, shade in zip(item.steps, shades, strict=True):
-            figure = short_figure(step.taken.after).removesuffix(".00") + "*" * step.by_hand
-            cells.append((clipped(token_label(step.taken.word), 20), figure, palette.words[shade]))
-        cells += [] if item.sentence else [(" ? ", "", palette.text)]
-        rows: list[list[tuple[int, int]]] = [[]]  # the position and the width of each cell
-        for position, (label, figure, _) in enumerate(cells, -1):
-            size = max(cell_len(label), len(figure))
-            if rows[-1] and sum(each + 1 for _, each in rows[-1]) + size > width:
-                rows.append([])
-            rows[-1].append((position, size))
-        current = next(index for index, row in enumerate(rows) if row[-1][0] >= self._position)
-        lines: list[Line] = []
-        for row in rows[max(0, current - most_rows + 1) :][:most_rows]:
+        palette, starts, typed = self.palette, set(self._loop_starts), len(item.prompt.ids)
+        opening = clipped(safe(item.prompt.text), width // 2, keep_end=True)
+        cells = [_cell(opening or ("reply:" if item.prompt.is_chat else "[SoS]"), None, "")]
+        for position, step in enumerate(item.steps):
+            marks = "*" * step.by_hand + _FORK * (position in forks) + LOOP * (position in starts)
+            cells.append(_cell(step.taken.word, step.taken.after, marks))
+        cells += [] if item.sentence else [_cell(" ? ", None, _FORK * (len(item.steps) in forks))]
+        firsts, used = [-1], 0
+        for position, (_, _, size) in enumerate(cells, -1):
+            if used and used + size > width:
+                firsts.append(position)
+                used = 0
+            used += size + 1
+        self._rows = rows = list(map(range, firsts, [*firsts[1:], len(cells) - 1]))
+        current = bisect_right(firsts, self._position) - 1
+        scale, lines = ProbabilityScale(item.vocabulary_size), list[Line]()
+        for row in rows[max(0, min(current - most_rows // 2, len(rows) - most_rows)) :][:most_rows]:
             words: Line = []
             figures: Line = []
-            for position, size in row:
-                label, figure, style = cells[position + 1]
+            for position in row:
+                (label, figure, size), style = (
+                    cells[position + 1],
+                    palette.muted if position < 0 else palette.text,
+                )
+                if 0 <= position < len(item.steps):
+                    style = palette.words[int(scale.shades(np.array(item.steps[position].taken.after)))]
+                    if any(position + typed in loop for loop in item.loops) and not palette.no_color:
+                        style += loop_style(palette)
                 self.button(width_of(words), len(lines), size, partial(self._go_to, position))
                 style = palette.cursor if position == self._position else style
+                is_marked = position in forks or position in starts
                 words += (fitted(label, size, "^"), style), (" ", palette.text)
-                figures.append((fitted(figure, size, "^") + " ", palette.muted))
+                figures.append(
+                    (fitted(figure, size, "^") + " ", palette.accent if is_marked else palette.muted)
+                )
             lines += words, figures
         return lines
+
+
+@lru_cache(4096)  # every token is measured at each repaint, to find the cursor's row
+def _cell(word: str, logp: float | None, marks: str) -> tuple[str, str, int]:
+    """A label, the figure under it, and the width that they take."""
+    label = word if logp is None else clipped(token_label(word), 20)
+    figure = ("" if logp is None else short_figure(logp).removesuffix(".00")) + marks
+    return label, figure, max(cell_len(label), len(figure))

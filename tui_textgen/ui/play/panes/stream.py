@@ -1,6 +1,5 @@
 """Sentences arriving a token at a time."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -10,27 +9,18 @@ from textual.message import Message
 from textual.reactive import var
 from textual.timer import Timer
 
-from tui_textgen.engine.formatting import temperature_text
-from tui_textgen.engine.sampling.batch import Sentence
 from tui_textgen.engine.settings import option_name
 from tui_textgen.session.events import ModelChanged, StateChanged, StreamChanged, TokenSampled
 from tui_textgen.session.items import StreamItem
 from tui_textgen.session.session import Session
-from tui_textgen.ui.play.panes.sentences import beside, column_width, item_lines
-from tui_textgen.ui.widgets.canvas import (
-    HelpText,
-    Line,
-    SessionPane,
-    clipped,
-    first_that_fits,
-    safe,
-    width_of,
-    wrapped,
-)
+from tui_textgen.ui.play.panes.sentences import LazyLine, item_lines
+from tui_textgen.ui.play.panes.tally import tally_lines
+from tui_textgen.ui.widgets.canvas import HelpText, Line, SessionPane, clipped
 
 SPEEDS = (1, 2, 4, 8, 16, 30, 60, 120, 240)  # tokens a second
 _FRAMES_A_SECOND = 30
 _SLOW_MODEL_SPEED = 8  # at which its rows can still be read
+_REPLY_SPEED = 30  # a long reply takes a quarter of a minute
 _SPELLING_SPEED = 60  # or a scene, a character at a time, would take minutes
 
 
@@ -45,11 +35,15 @@ going on until it samples [EoS]. A sentence's probability is the product over it
 
 Each token has the colour of its probability, as in the heatmap. A sentence is "copied" if it stands word
 for word inside one sentence of the corpus, and otherwise "new".
-A new sentence's longest copied run is underlined. The tally starts again whenever a setting
-changes: """,
+A new sentence's longest copied run is underlined. Where a text loops, it is shaded and marked ↻.
+
+The tally starts again whenever a setting changes, and leaves out texts that were steered or begun before.
+Repetition is the share of a text's token 4-grams that repeat an earlier one. A text has "ended" if it
+reached [EoS], and was not cut at its longest.
+""",
     )
     BINDINGS = [
-        Binding("up", "select(-1)", "select", key_display="↑↓", tooltip="Select a sentence"),
+        Binding("up", "select(-1)", "select", key_display="↑↓", tooltip="Select a text, or read on in it"),
         Binding("down", "select(1)", show=False),
         Binding("enter", "open", "inspect", key_display="enter", tooltip="See each token's alternatives"),
         Binding("j", "screen.jump", "source", tooltip="Jump to its longest copied run in the corpus"),
@@ -57,8 +51,8 @@ changes: """,
         Binding("asterisk", "screen.favourite", "keep", tooltip="Keep it as a favourite, or no longer"),
         Binding("w", "screen.save_stream", "write", tooltip="Write the stream, or the favourites, to a file"),
         Binding("greater_than_sign", "screen.speed(1)", "speed", key_display="< >", tooltip="Slower, faster"),
-        Binding("pageup", "select(-5)", show=False),
-        Binding("pagedown", "select(5)", show=False),
+        Binding("pageup", "page(-1)", show=False, key_display="pgup pgdn", tooltip="Read a page back, or on"),
+        Binding("pagedown", "page(1)", show=False),
         Binding("end", "follow", show=False, tooltip="Back to the newest sentence"),
     ]
 
@@ -74,13 +68,17 @@ changes: """,
         self._stream = session.stream
         self.selected: StreamItem | None = None
         self._bottom: StreamItem | None = None  # the last one shown while an earlier one is selected
+        self._top: int | None = None  # the first line in sight of a tall text; None to follow its end
+        self._held: object = None  # the branches of the text under way, while that is scrolled back
+        self._room = 1  # for lines of text
+        self._is_chat = False
         self._timer: Timer | None = None
         self._pace = 0  # the timer's tokens a second
         self._lines_of = lru_cache(200)(item_lines)
 
     def on_mount(self) -> None:
         events = self.session.events
-        events.follow(self.repaint_changes, StateChanged, TokenSampled)
+        events.follow(self._follow_step, StateChanged, TokenSampled)
         events.follow(self._set_pace, StreamChanged)
         events.subscribe(ModelChanged, self._suit_speed)
 
@@ -96,9 +94,13 @@ changes: """,
         self._set_pace()
 
     def _suit_speed(self, change: ModelChanged) -> None:
-        if change.other_text and (snapshot := self.session.snapshot):
+        was_chat, model = self._is_chat, self._stream.model
+        self._is_chat = self._stream.prompt.is_chat if model else was_chat and not change.other_text
+        if (change.other_text or self._is_chat != was_chat) and (snapshot := self.session.snapshot):
             layout = snapshot.model.tokenizer.layout
-            if snapshot.model.is_slow:
+            if self._is_chat:
+                self.speed = max(self.speed, _REPLY_SPEED)
+            elif snapshot.model.is_slow:
                 self.speed = min(self.speed, _SLOW_MODEL_SPEED)
             elif layout.tokens == "chars" and layout.keeps_line_ends:
                 self.speed = max(self.speed, _SPELLING_SPEED)
@@ -111,16 +113,59 @@ changes: """,
             self._pace, frames = pace, min(pace, _FRAMES_A_SECOND)
             self._timer = self.set_interval(1 / frames, partial(self._tick, pace // frames)) if pace else None
         self.retitle()
-        self.repaint_changes()
+        self._follow_step()
 
     def _tick(self, tokens: int) -> None:
         if self.screen.is_active and not self._stream.paused:
             self._stream.step(tokens)
 
+    @property
+    def _overflow(self) -> int:
+        """How many lines of the selected text, or else of the one under way, do not fit in the pane."""
+        item = self.selected or self._stream.under_way
+        return max(0, len(self._item_lines(item)) - self._room) if item else 0
+
     def action_select(self, step: int) -> None:
-        if items := self._stream.items:
-            index = items.index(self.selected) if self.selected and self.selected in items else len(items)
-            self._select(items[max(0, index + step)] if index + step < len(items) else None)
+        """A text that is taller than the pane is entered at its start, and read on a line at a time."""
+        if self._top is None and step < 0 and self._overflow:
+            self._scroll_to(0)
+        elif not self._scroll(step):
+            self._select_next(step)
+
+    def action_page(self, direction: int, lines: int = 0) -> None:
+        if not self._scroll(direction * (lines or max(1, self._room - 1))):
+            before = self.selected
+            self._select_next(direction * (1 if lines or self._overflow or self._is_chat else 5))
+            if direction < 0 and self.selected is not before:
+                self._scroll_to(self._overflow)
+
+    def _scroll(self, lines: int) -> bool:
+        """False if there is no more of the text that way."""
+        last = self._overflow
+        top = last if self._top is None else min(self._top, last)
+        if moves := top != (new := max(0, min(last, top + lines))):
+            self._scroll_to(new)
+        return moves
+
+    def _scroll_to(self, top: int) -> None:
+        under_way = self._stream.under_way
+        self._top, self._held = top, under_way.branches if under_way and not self.selected else None
+        self.repaint()
+
+    def _follow_step(self) -> None:
+        """A reply that is being read while it grows stays in view when it ends."""
+        under_way = self._stream.under_way if self._held else None
+        if self._held and not (under_way and under_way.branches is self._held):
+            ended = next((item for item in reversed(self._stream.items) if item.branches is self._held), None)
+            self.selected, self._top, self._held = ended, self._top if ended else None, None
+            self.retitle()
+        self.repaint_changes()
+
+    def _select_next(self, step: int) -> None:
+        items = self._stream.items
+        index = items.index(self.selected) if self.selected and self.selected in items else len(items)
+        if index or step > 0:
+            self._select(items[max(0, index + step)] if index + step < len(items) and items else None)
 
     def action_open(self) -> None:
         self.post_message(self.Opened(self.selected))
@@ -131,14 +176,14 @@ changes: """,
     def _select(self, item: StreamItem | None) -> None:
         if self.selected is None:
             self._bottom = self._stream.items[-1] if self._stream.items else None
-        self.selected = item
+        self.selected, self._top, self._held = item, 0 if item else None, None
         self.repaint()
 
     def on_mouse_scroll_up(self) -> None:
-        self.action_select(-1)
+        self.action_page(-1, 1)
 
     def on_mouse_scroll_down(self) -> None:
-        self.action_select(1)
+        self.action_page(1, 1)
 
     def on_blur(self) -> None:
         if self.screen.is_active:  # and not merely under a dialog
@@ -159,80 +204,39 @@ changes: """,
         title = next((each for each in titles if cell_len(each) <= width), clipped(title, width))
         pace = ("paused", palette.warning) if stream.paused else (f"{self.speed} tokens/s", palette.muted)
         kept = [(f"★ {len(stream.favourites):,} · ", palette.accent)] if stream.favourites else []
-        return title, [*kept, *[("scrolled back · ", palette.warning)] * bool(self.selected), pace]
+        return title, [*kept, *[("scrolled back · ", palette.warning)] * (self._top is not None), pace]
 
     def paint(self, width: int, height: int) -> list[Line]:
-        tally, palette = self._tally_lines(width), self.palette
-        room = max(1, height - len(tally))
-        shown: list[tuple[StreamItem, Line]] = []
-        for item in self._newest_first(width, room):
-            lines = self._lines_of(
-                item, width, palette, item is self.selected, item in self._stream.favourites
-            )
-            shown[:0] = ((item, line) for line in lines)
+        tally = tally_lines(self._stream, self.session.state, width, self.palette)
+        self._room = room = max(1, height - len(tally))
+        shown: list[tuple[StreamItem, LazyLine]] = []
+        for item in self._newest_first():
+            shown[:0] = ((item, line) for line in self._item_lines(item))
             if len(shown) >= room:
                 break
-        if self.selected and shown and shown[0][0] is self.selected:
-            shown = shown[:room]
+        if self._top is not None and self._overflow:
+            shown = shown[min(self._top, self._overflow) :][:room]
         shown = shown[max(0, len(shown) - room) :]
         for y, (item, _) in enumerate(shown):
-            self.button(0, y, width, partial(self._select, item if item.sentence else None))
-        return [*(line for _, line in shown), *([] for _ in range(room - len(shown))), *tally]
+            if item is not self.selected:
+                self.button(0, y, width, partial(self._select, item if item.sentence else None))
+        return [*(line() for _, line in shown), *([] for _ in range(room - len(shown))), *tally]
 
-    def _newest_first(self, width: int, room: int) -> list[StreamItem]:
+    def _item_lines(self, item: StreamItem) -> list[LazyLine]:
+        is_favourite = item in self._stream.favourites
+        return self._lines_of(item, self.size.width, self.palette, item is self.selected, is_favourite)
+
+    def _newest_first(self) -> list[StreamItem]:
         items = list(self._stream.items)
-        if self.selected not in items:
-            self.selected = None
+        if self.selected and self.selected not in items:
+            self.selected = self._top = None
         if self.selected is None:
             return [*filter(None, [self._stream.under_way]), *reversed(items)]
         # The view stands still while a sentence is selected, and moves only to keep it in sight.
         top = items.index(self.selected)
-        bottom = max(top, items.index(self._bottom) if self._bottom in items else top)
-
-        def height(shown: list[StreamItem]) -> int:
-            return sum(len(self._lines_of(item, width, self.palette, False, False)) for item in shown)
-
-        while bottom > top and height(items[top : bottom + 1]) > room:
-            bottom -= 1
+        last = max(top, items.index(self._bottom) if self._bottom in items else top)
+        bottom, height = top, len(self._item_lines(self.selected))
+        while bottom < last and (height := height + len(self._item_lines(items[bottom + 1]))) <= self._room:
+            bottom += 1
         self._bottom = items[bottom]
         return items[bottom::-1]
-
-    def _tally_lines(self, width: int) -> list[Line]:
-        stream, palette, state = self._stream, self.palette, self.session.state
-        if stream.live is None:
-            return wrapped(safe(stream.problem), width, palette.warning)
-        if stream.is_waiting:
-            return wrapped(safe(stream.problem) or "Looking for sentences that fit…", width, palette.warning)
-        if state.pinned is None:
-            setting = f"at T = {temperature_text(state.chain.temperature)}"
-            if not stream.tally:
-                return [[(f"{setting}: no sentence yet", palette.muted)]]
-            short, *longer = self._summaries(stream.tally)
-            last = f"last {len(stream.tally)}"
-            choices = ([(f"{last} {setting}: ", palette.muted), *summary] for summary in (*longer, short))
-            return [first_that_fits(width, *choices, [(f"{last}: ", palette.muted), *short])]
-        half = column_width(width)
-        columns, shared = [], set(state.pinned.texts) & set(state.chain.texts)
-        sides = ("A pinned ", state.pinned, stream.pinned_tally), ("B live ", state.chain, stream.tally)
-        for name, chain, tally in sides:
-            summary = self._summaries(tally)[0] if tally else []
-            differing = safe(" · ".join([text for text in chain.texts if text not in shared] or chain.texts))
-            if half:
-                settings = clipped(differing, half - len(name))
-                columns.append([[(name, palette.key), (settings, palette.text)], summary])
-            else:
-                settings = clipped(differing, width - 3 - width_of(summary[:1]))
-                left = [(name[:2], palette.key), (settings, palette.text)]
-                columns.append([self.justified(left, summary[:1], width)])
-        return beside(columns[0], columns[1], half, palette) if half else columns[0] + columns[1]
-
-    def _summaries(self, tally: Sequence[Sentence]) -> list[Line]:
-        """A short one and a longer one."""
-        palette = self.palette
-        new = f"{sum(bool(sentence.novel) for sentence in tally) / len(tally):.0%} new", palette.good
-        distinct = f" · {len({sentence.text for sentence in tally})} distinct", palette.muted
-        mean = sum(len(sentence.tokens) for sentence in tally) / len(tally)
-        length = f" · {mean:.1f} tokens long", palette.muted
-        if tally[0].novel is None:
-            new, distinct = ("", palette.good), (distinct[0][3:], palette.muted)
-        return [[new, distinct], [new, distinct, length]]

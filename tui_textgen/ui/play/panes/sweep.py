@@ -1,82 +1,228 @@
-"""How sentences change with the temperature, for this corpus and this chain."""
+"""How the texts change with one setting of the chain."""
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
+from textual.binding import Binding
 
+from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.formatting import probability_text, temperature_text
-from tui_textgen.engine.sampling.sweep import FEW_SENTENCES, SENTENCES, sweep_range
+from tui_textgen.engine.sampling.generate import check_model
+from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.request import Request
+from tui_textgen.engine.sampling.sweep import QUICK, SLOW, SweepProgress, idle_notice, settings
+from tui_textgen.engine.settings import option_name
 from tui_textgen.session.events import Computed, StateChanged, StreamChanged
-from tui_textgen.ui.widgets.canvas import HelpText, Line, SessionPane, first_that_fits, safe, width_of
+from tui_textgen.session.session import Session
+from tui_textgen.ui.widgets.canvas import (
+    HelpText,
+    Line,
+    SessionPane,
+    clipped,
+    first_that_fits,
+    safe,
+    width_of,
+    wrapped,
+)
 from tui_textgen.ui.widgets.plot import Curve, Plot, VerticalAxis
 
-_GAP = 2
+_GAP, _NARROWEST, _LOWEST = 2, 14, 7  # of a chart, in cells
+_SHARE = "{:.0%}".format
 _FORMATS: dict[str, Callable[[float], str]] = {
-    "new": lambda share: f"{share:.0%}",
+    "repetition": _SHARE,
+    "finished": _SHARE,
+    "new": _SHARE,
     "diversity": lambda pairs: f"{pairs:.1f}" if pairs < 10 else f"{pairs:.0f}",
     "likelihood": lambda p: probability_text(math.log(p)) if p else "0",
 }
+_WORTH_A_CHART = 0.02  # less repetition than this, or fewer texts cut, tells nothing
 
 
 class SweepPane(SessionPane):
     HELP_TEXT = HelpText(
         "Sweep",
         f"""
-At each temperature {SENTENCES} sentences ({FEW_SENTENCES} from a pretrained model) are sampled, with the
-present method, chain and prompt, and measured.
+At each value of one setting, {QUICK.counts[-1]} texts ({SLOW.counts[-1]} from a pretrained model) are sampled
+with the present prompt, length and other settings, and measured. The first curves are rough, from a few
+short texts. The last line says how far they have come.
 
+    repetition   the share of a text's token 4-grams that repeat
+    finished     the share that ended by themselves, and were not cut
     new          the share that are not copied from the corpus
     diversity    how many pairs of tokens they use, in effect: 2^entropy
     likelihood   a token's mean probability under the unrescaled model
 
-Cold sentences are likely but all alike; hot ones are varied but unlikely. A good temperature is where new and
-diversity have risen, and likelihood has not yet fallen far. The line marks where you are. Very cold
-sentences can loop, which counts as new.
+A good value is where repetition has fallen and diversity has risen, and likelihood has not yet fallen far.
+The line marks where you are. Repetition and finished are left out while no text repeats or is cut. A
+temperature key never runs a pretrained model, so another setting's curves wait for enter.
 """,
     )
+    BINDINGS = [
+        Binding("down", "select(1)", "setting", key_display="↑↓", tooltip="Choose the setting to sweep"),
+        Binding("up", "select(-1)", show=False),
+        Binding("right", "adjust(1)", "adjust", key_display="←→", tooltip="Lower or raise its value"),
+        Binding("left", "adjust(-1)", show=False),
+        Binding("0,backspace,delete", "reset", "reset", tooltip="Back to its default"),
+        Binding("enter", "resample", show=False, tooltip="Sample again, at the present temperature"),
+    ]
 
     FOLLOWS = StateChanged, StreamChanged, Computed
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.setting = "temperature"
+        self._swept: tuple[LanguageModel, Request, str] | None = None  # what the curves are of
 
     def on_mount(self) -> None:
         self.session.events.follow(self.keep_current, StateChanged, StreamChanged)
 
     def keep_current(self) -> None:
         """The sweep is computed only while it is shown."""
-        session, model = self.session, self.session.stream.model
-        if model and self.display:
-            chain = session.state.chain.with_options(temperature=1)  # the one setting that it varies itself
-            session.sweep.request(model, chain, session.stream.prompt, session.state.seed)
-        else:
-            session.sweep.clear()
+        stream, name = self.session.stream, self.setting
+        if not (stream.model and self.display):
+            self._swept = None
+            self.session.sweep.clear()
+            return
+        request = stream.request
+        if self._swept and self._swept[::2] == (stream.model, name):
+            # The setting's own value changes no curve, and a temperature key must not run a slow model.
+            swept, kept = self._swept[1], [name, *["temperature"] * stream.model.is_slow]
+            chain = request.chain.with_options(**{each: swept.chain.options[each] for each in kept})
+            if replace(request, chain=chain) == swept:
+                return
+        self._swept = stream.model, request, name
+        self.session.sweep.request(*self._swept, stream.is_running)
+
+    def action_select(self, step: int) -> None:
+        names = list(settings())
+        self.setting = names[(names.index(self.setting) + step) % len(names)]
+        self.action_resample()
+
+    def action_resample(self) -> None:
+        if self.setting != "temperature" or (self._swept and self._swept[2] != self.setting):
+            self._swept = None
+        self.keep_current()
+        self.repaint()
+
+    def action_adjust(self, direction: int) -> None:
+        self._set(settings()[self.setting].step(self._value, direction, ""))
+
+    def action_reset(self) -> None:
+        self._set(settings()[self.setting].default)
+
+    def _set(self, value: float) -> None:
+        try:
+            chain = self.session.state.chain.with_options(**{self.setting: value})
+            if model := self.session.stream.model:  # without one, this may be the way back from a refusal
+                check_model(model, chain)
+            self.session.set_chain(chain)
+        except TextgenError as error:
+            self.session.warn(error)
+
+    @property
+    def _value(self) -> float:
+        value: float = self.session.state.chain.options[self.setting]
+        return value
 
     def titles(self, width: int) -> tuple[str, Line]:
-        chain = self.session.state.chain
-        hint = f"▲ T = {temperature_text(chain.temperature)} · esc close"
-        return f"Sweep · {chain.method}", [(hint, self.palette.muted)]
+        label, shown = option_name(self.setting)[2:], settings()[self.setting].display(self._value)
+        title, hint = f"Sweep · {label}", f"▲ {label} {shown}"
+        if self.setting == "temperature":
+            title, hint = f"Sweep · {self.session.state.chain.method}", f"▲ T = {shown}"
+        hints = (f"{hint} · ↑↓ setting · esc close", f"{hint} · esc close", hint)
+        return title, first_that_fits(width, *([(each, self.palette.muted)] for each in hints))
 
     def paint(self, width: int, height: int) -> list[Line]:
-        sweep, chain, palette = self.session.sweep, self.session.state.chain, self.palette
-        if self.session.stream.model is None:
-            return self.centred("There is no model to sample from.", width, height)
-        if not (sweep.is_current and (points := sweep.result) and len(points) > 1):
-            problem = safe(sweep.problem) if sweep.is_current else ""
-            return self.centred(problem or "Sampling sentences at each temperature…", width, height)
-        styles = dict(zip(_FORMATS, (palette.good, palette.secondary, palette.primary), strict=True))
-        if np.isnan(points[0].new):
-            del styles["new"]
-        room = (width + _GAP) // len(styles) - _GAP
-        temperatures = np.array([point.temperature for point in points])
-        here = np.clip([chain.temperature], temperatures[0], temperatures[-1])
-        lines: list[Line] = [[] for _ in range(height)]
-        for index, (name, style) in enumerate(styles.items()):
-            curve = Curve(temperatures, np.array([vars(point)[name] for point in points]), style, "")
-            top, written = 1 if name == "new" else max(float(curve.values.max()), 0.01), _FORMATS[name]
-            value = " " + written(float(curve.at(here)[0])), palette.strong
-            heading = first_that_fits(room, [(name, style), value], [(name[:6] + ".", style), value])
-            plot = Plot(
-                [curve], sweep_range(chain), VerticalAxis(top, written(top)), room, height - 1, palette
+        sweep, stream = self.session.sweep, self.session.stream
+        if stream.model is None:
+            return self.centred(safe(stream.problem) or "There is no model to sample from.", width, height)
+        if idle := idle_notice(self.session.state.chain, self.setting):
+            return self.centred(idle, width, height)
+        if not (sweep.is_current and (result := sweep.result) and len(result.points) > 1):
+            problem = sweep.is_current and (sweep.problem or (sweep.result and self._refusal(sweep.result)))
+            return self.centred(safe(problem or "Sampling at each value…"), width, height)
+        notes = [*wrapped(safe(self._refusal(result)), width, self.palette.warning)[:2]] * bool(
+            result.refusals
+        )
+        notes.append(self._status(result, width))
+        return [*self._charts(result, width, height - len(notes)), *notes]
+
+    @staticmethod
+    def _refusal(result: SweepProgress) -> str:
+        return next((f"Left out: {reason}" for reason in result.refusals.values()), "")
+
+    def _status(self, result: SweepProgress, width: int) -> Line:
+        stream, palette = self.session.stream, self.palette
+        assert self._swept
+        temperature, full = self._swept[1].chain.temperature, self._swept[1].max_tokens
+        if self.setting != "temperature" and temperature != self.session.state.chain.temperature:
+            return [(f"at T = {temperature_text(temperature)} · enter samples again", palette.warning)]
+        texts = f"{len(result.points)} values × {stream.counted(result.count)}"
+        length = f"{result.length} of {full} tokens" if result.length < full else f"up to {full} tokens"
+        states = [""] if result.is_final else [f" · refining {self.session.sweep.activity}".rstrip(), " …"]
+        choices = ([(f"{texts} · {length}{state}", palette.muted)] for state in states)
+        return first_that_fits(width, *choices, [(clipped(length + states[-1], width), palette.muted)])
+
+    def _charts(self, result: SweepProgress, width: int, height: int) -> list[Line]:
+        """As many as fit. Any others are given as figures."""
+        curves, columns = self._curves(result), max(1, (width + _GAP) // (_NARROWEST + _GAP))
+        here, ticks = self._place(result.values), self._ticks(result.values)
+        figures = {
+            name: " " + _FORMATS[name](float(curve.at(np.clip([here], curve.xs[0], curve.xs[-1]))[0]))
+            for name, curve in curves.items()
+        }
+        rows = 2 if height >= 2 * _LOWEST and (len(curves) > 3 or len(curves) > columns) else 1
+        columns = min(columns, math.ceil(len(curves) / rows))
+        charted, others = list(curves)[: rows * columns], list(curves)[rows * columns :]
+        room, tall = (width + _GAP) // columns - _GAP, (height - bool(others)) // rows
+        lines: list[Line] = [[] for _ in range(max(0, height - bool(others)))]
+        for index, name in enumerate(charted):
+            curve, (row, column) = curves[name], divmod(index, columns)
+            top = 1 if name in ("new", "finished") else max(float(curve.values.max()), 0.01)
+            axis, span = VerticalAxis(top, _FORMATS[name](top)), (min(ticks), max(ticks))
+            plot = Plot([curve], span, axis, room, tall - 1, self.palette, ticks)
+            figure = figures[name], self.palette.strong
+            heading = first_that_fits(
+                room, *([(each, curve.style), figure] for each in (name, name[:6] + "."))
             )
-            for line, part in zip(lines, [heading, *plot.lines(chain.temperature)], strict=False):
-                line += [(" " * (index * (room + _GAP) - width_of(line)), palette.text), *part]
-        return lines
+            for line, part in zip(lines[row * tall :][:tall], [heading, *plot.lines(here)], strict=False):
+                line += [(" " * (column * (room + _GAP) - width_of(line)), self.palette.text), *part]
+        spans = (((name, curves[name].style), (figures[name] + "  ", self.palette.strong)) for name in others)
+        return lines + [[span for pair in spans for span in pair]] * bool(others)
+
+    def _curves(self, result: SweepProgress) -> dict[str, Curve]:
+        """Those that tell something, the most telling first."""
+        palette, points, stream = self.palette, result.points, self.session.stream
+        cures = {"repetition": palette.warning, "finished": palette.accent}
+        trade = {"new": palette.good, "diversity": palette.secondary, "likelihood": palette.primary}
+        if max(point.repetition for point in points) < _WORTH_A_CHART and not stream.prompt.is_chat:
+            del cures["repetition"]
+        if np.ptp([point.finished for point in points]) < _WORTH_A_CHART and not stream.prompt.is_chat:
+            del cures["finished"]
+        if points[0].new is None:
+            del trade["new"]
+        styles = trade | cures if "new" in trade and self.setting == "temperature" else cures | trade
+        xs = np.exp2([result.values.index(point.value) for point in points])
+        return {
+            name: Curve(xs, np.array([vars(point)[name] for point in points]), style, "")
+            for name, style in styles.items()
+        }
+
+    def _place(self, values: list[float]) -> float:
+        """Of the present value. The values stand at the powers of 2, so the plot spaces them evenly."""
+        last = values[-2] * 2 if settings()[self.setting].zero_is_no_limit and not values[-1] else values[-1]
+        value = last if self._value == values[-1] else self._value
+        return float(2 ** np.interp(value, [*values[:-1], last], range(len(values)), -1, len(values)))
+
+    def _ticks(self, values: list[float]) -> dict[float, str]:
+        parameter, last = settings()[self.setting], len(values) - 1
+        neutral = [values.index(parameter.default)] if parameter.default in values else []
+        labels = [
+            "off" if parameter.display(value) == "off" else f"{value:g}".removeprefix("0" * (0 < value < 1))
+            for value in values
+        ]
+        return {
+            2.0**place: labels[place] for place in (*neutral, 0, last, last // 2, last // 4, 3 * last // 4)
+        }

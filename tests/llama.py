@@ -20,21 +20,24 @@ WORDS = "I have a pen dog buy the The lamp is lit and cat sat on mat of sea fog 
 WIDTH, WINDOW = 32, 256
 
 
-def write_gguf(path, template=CHATML, seed=0, extras=lambda writer: None):
-    """One Llama layer. Its tokens are five special ones, the bytes, and the starts of a few words."""
+def write_gguf(path, template=CHATML, seed=0, extras=lambda writer: None, kind="llama", **options):
+    """One layer, or two. Its tokens are five special ones, the bytes, and the starts of a few words.
+
+    Of the other kinds, gemma2 has a sliding window, mamba is recurrent and lfm2 is a hybrid.
+    """
     gguf = pytest.importorskip("gguf")
     kinds = gguf.TokenType
     special = ["<unk>", "<s>", "<|im_end|>", "<|im_start|>", "<|endoftext|>"]
     starts = {f"▁{word}"[:end] for word in WORDS.split() for end in range(1, len(word) + 2)}
     pieces = [*sorted(starts), ".", "!", ":"]
     tokens = [*special, *(f"<0x{byte:02X}>" for byte in range(256)), *pieces]
-    writer = gguf.GGUFWriter(path, "llama")
+    writer = gguf.GGUFWriter(path, kind, **options)
     writer.add_context_length(WINDOW)
     writer.add_embedding_length(WIDTH)
-    writer.add_block_count(1)
+    writer.add_block_count(2 if kind in ("gemma2", "lfm2") else 1)
     writer.add_feed_forward_length(2 * WIDTH)
     writer.add_head_count(1)
-    writer.add_head_count_kv(1)
+    writer.add_head_count_kv([0, 1] if kind == "lfm2" else 1)
     writer.add_layer_norm_rms_eps(1e-5)
     writer.add_tokenizer_model("llama")
     writer.add_token_list(tokens)
@@ -46,21 +49,56 @@ def write_gguf(path, template=CHATML, seed=0, extras=lambda writer: None):
     writer.add_eos_token_id(2)
     if template:
         writer.add_chat_template(template)
+    shapes, norms = _layers(writer, kind)
     extras(writer)
-    shapes = {f"blk.0.attn_{name}": (WIDTH, WIDTH) for name in ("q", "k", "v", "output")}
-    shapes |= {f"blk.0.ffn_{name}": (2 * WIDTH, WIDTH) for name in ("gate", "up")}
-    shapes |= {"blk.0.ffn_down": (WIDTH, 2 * WIDTH), "token_embd": (len(tokens), WIDTH)}
     random = np.random.default_rng(seed)
-    for name, shape in shapes.items():
-        writer.add_tensor(f"{name}.weight", random.normal(0, 0.2, shape).astype(np.float32))
-    writer.add_tensor("output.weight", random.normal(0, 0.4, (len(tokens), WIDTH)).astype(np.float32))
-    for name in ("blk.0.attn_norm", "blk.0.ffn_norm", "output_norm"):
+    for name, shape in (shapes | {"token_embd.weight": (len(tokens), WIDTH)}).items():
+        weights = random.normal(0, 0.2, shape).astype(np.float32)
+        writer.add_tensor(name, -abs(weights) if name.endswith("ssm_a") else weights)
+    if kind != "gemma2":
+        writer.add_tensor("output.weight", random.normal(0, 0.4, (len(tokens), WIDTH)).astype(np.float32))
+    for name in norms:
         writer.add_tensor(f"{name}.weight", np.ones(WIDTH, np.float32))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
     return path
+
+
+def _layers(writer, kind):
+    """The shapes of the weights, and the names of the norms."""
+    wide = 2 * WIDTH
+    attention = {f"attn_{name}.weight": (WIDTH, WIDTH) for name in ("q", "k", "v", "output")}
+    feed = {
+        "ffn_gate.weight": (wide, WIDTH),
+        "ffn_up.weight": (wide, WIDTH),
+        "ffn_down.weight": (WIDTH, wide),
+    }
+    layers, norms = [attention | feed], ["attn_norm", "ffn_norm"]
+    if kind == "gemma2":
+        writer.add_sliding_window(8)
+        layers, norms = layers * 2, [*norms, "post_attention_norm", "post_ffw_norm"]
+    elif kind == "lfm2":
+        writer.add_shortconv_l_cache(3)
+        shapes = {"conv": (WIDTH, 3), "in_proj": (3 * WIDTH, WIDTH), "out_proj": (WIDTH, WIDTH)}
+        convolution = {f"shortconv.{name}.weight": shape for name, shape in shapes.items()}
+        layers = [convolution | feed, layers[0] | {f"attn_{name}_norm.weight": (WIDTH,) for name in "qk"}]
+    elif kind == "mamba":
+        for key, value in {
+            "conv_kernel": 4,
+            "inner_size": wide,
+            "state_size": 8,
+            "time_step_rank": 2,
+        }.items():
+            writer.add_uint32(f"mamba.ssm.{key}", value)
+        shapes = {"in": (2 * wide, WIDTH), "conv1d": (wide, 4), "x": (18, wide), "dt": (wide, 2)}
+        layer = {f"ssm_{name}.weight": shape for name, shape in (shapes | {"out": (WIDTH, wide)}).items()}
+        layer |= dict.fromkeys(("ssm_conv1d.bias", "ssm_dt.bias", "ssm_d"), (wide,)) | {"ssm_a": (wide, 8)}
+        layers, norms = [layer], ["attn_norm"]
+    shapes = {f"blk.{at}.{name}": shape for at, layer in enumerate(layers) for name, shape in layer.items()}
+    last = "token_embd_norm" if kind == "lfm2" else "output_norm"
+    return shapes, [*(f"blk.{at}.{name}" for at in range(len(layers)) for name in norms), last]
 
 
 def free_port():

@@ -18,6 +18,7 @@ import transformers
 import tui_textgen as tt
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.sequence import PartialSequence
+from tui_textgen.engine.settings import ChatOptions
 
 KINDS = ["gpt2", "llama", "mistral", "mamba", "openai-gpt", "rwkv", "mpt", "recurrent_gemma", "phi3"]
 
@@ -177,7 +178,7 @@ def test_bytes_are_written_as_the_tokenizer_decodes_them(sentencepiece_model, pr
     model, tokenizer = tt.load_model("hf:m"), reference("m")[0]
     live, tokens = (
         PartialSequence(model, model.tokenizer.prompt(prompt), 1, 0),
-        model.tokenizer.detokenizer.encode(prompt + more),
+        list(model.tokenizer.prompt(prompt + more).ids),
     )
     for token in tokens[len(live.prompt.ids) :]:
         live = live.step(Chain(), token)
@@ -246,10 +247,22 @@ def test_a_temperature_costs_no_pass_and_a_token_costs_one(causal):
     )
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_prompt_that_is_edited_or_added_to_is_not_read_again(causal, monkeypatch, kind):
+    monkeypatch.setattr("tui_textgen.engine.neural.pretrained.runner._REUSED_TOKENS", 3)
+    runner, logp, read = tt.load_model(f"hf:{causal(kind)}").runner, reference(causal(kind))[1], []
+    runner._network.register_forward_pre_hook(lambda _, inputs: read.append(inputs[0].shape[1]))
+    runner.logits([runner.prefixes.child(runner.prefixes.root((5, 6, 7, 8, 9)), 10)])
+    for prompt in [(5, 6, 7, 8, 9, 10, 11, 12), (5, 6, 7, 8, 20, 21, 22), (5, 6, 7, 8)]:
+        ours = torch.tensor(runner.logits([runner.prefixes.root(prompt)])[0]).log_softmax(0)
+        assert ours.tolist() == pytest.approx(logp(list(prompt))[-1], abs=1e-4)
+    assert kind not in ("gpt2", "llama") or read == [5, 1, 2, 3, 1]
+
+
 def test_a_split_character_is_shown_whole(causal):
     model = tt.load_model(f"hf:{causal()}")
     live, shown = PartialSequence(model, model.tokenizer.prompt("é"), 1, 0), []
-    for token in model.tokenizer.detokenizer.encode(" 雨🙂"):
+    for token in model.tokenizer.prompt(" 雨🙂").ids:
         live = live.step(Chain(), token)
         shown.append("".join(text for text, _ in live.pieces()))
     assert shown == ["é "] * 3 + ["é 雨"] * 4 + ["é 雨🙂"]
@@ -277,7 +290,10 @@ def test_a_chat_model_scores_plain_text_as_next_predicts_it():
     network = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
     loss = network(tokens, labels=tokens).loss.item()
     assert -np.mean([each.logprob for each in scored]) == pytest.approx(loss, abs=1e-3)
-    shown = {each.token: each.before for each in tt.next_token(model, "The capital of France is").candidates}
+    shown = {
+        each.token: each.before
+        for each in tt.next_token(model, "The capital of France is", chat=False).candidates
+    }
     assert shown[" Paris"] == pytest.approx(math.exp(scored[-2].logprob), rel=1e-3)
 
 
@@ -471,6 +487,32 @@ def test_a_partial_cache_is_completed(hub, causal, lost, listed):
         shutil.rmtree(next(hub.cache.glob("*/trees")))
     assert tt.next_token(tt.load_model("hf:test/tiny"), "The") == whole
     assert paths and all(path.is_file() for path in paths)
+
+
+def test_a_chat_template_is_fetched_even_for_a_model_that_was_cached_without_it(hub, monkeypatch):
+    hub.files["chat_template.jinja"] = b"Q: {{ messages[0].content }} A:"
+    tokenizer = tt.load_model("hf:test/tiny").tokenizer
+    assert tokenizer.prompt("lamp", ChatOptions()).context == tokenizer.prompt("Q: lamp A:").ids
+    next(hub.cache.glob("*/snapshots/*/chat_template.jinja")).unlink()
+    with monkeypatch.context() as offline:
+        offline.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+        assert not tt.load_model("hf:test/tiny").tokenizer.has_template
+    hub.fetched.clear()
+    assert tt.load_model("hf:test/tiny").tokenizer.has_template
+    assert "model.safetensors" not in hub.fetched and "main" not in hub.fetched
+
+
+@pytest.mark.parametrize("device", ["cuda:99", "toaster", "meta", ""])
+def test_a_wrong_device_is_refused_before_any_download(cli, hub, device):
+    assert "torch has no device named" in cli("generate", "hf:test/tiny", "--device", device).err
+    assert not hub.fetched
+
+
+def test_the_generation_config_gives_the_model_s_own_settings(hub):
+    hub.files["generation_config.json"] = b'{"do_sample": true, "temperature": 0.6, "top_k": 50}'
+    model = tt.load_model("hf:test/tiny", device="CPU")
+    assert model.runtime == "transformers" and "top_p" not in model.own_settings
+    assert model.own_settings.items() >= json.loads(hub.files["generation_config.json"]).items()
 
 
 def test_another_program_s_cache_opens_without_the_network(hub, monkeypatch):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -35,7 +34,6 @@ class ModelKind:
     prefix: str = ""  # that marks a source of this kind, which then need not be a file
     recognises: Callable[[str], bool] = lambda _: False  # a file of this kind
     cuts_own_items: bool = True  # as its models declare; options are checked before any is opened
-    needs_extra: bool = False  # the neural one
     package: str = ""  # whose import says so if an extra is missing
     takes_device: bool = False
     is_address: bool = False  # its prefix is part of it
@@ -51,10 +49,16 @@ class ModelKind:
         return self.loader(name, progress, *[device] * self.takes_device)
 
     def short_name(self, source: str) -> str:
-        name = source.removeprefix(self.prefix)
-        if self.is_address:  # the host and port, without any password
-            return re.split("[/?#]", name)[0].rpartition("@")[2]
-        return Path(name).absolute().name
+        if self.is_address:
+            return _server_name(source)
+        return Path(source.removeprefix(self.prefix)).absolute().name
+
+
+def _server_name(address: str) -> str:
+    """Raises if it is no address, or holds a secret."""
+    from tui_textgen.engine.llm.servers.address import Address
+
+    return Address.parse(address).name
 
 
 def _load_pretrained(name: str, progress: Progress, device: str | None) -> LanguageModel:
@@ -95,7 +99,6 @@ KINDS = [
         _load_pretrained,
         PRETRAINED,
         cuts_own_items=False,
-        needs_extra=True,
         package=_NEURAL,
         takes_device=True,
     ),
@@ -120,12 +123,17 @@ def load_model(
 
 
 def check_exists(source: str) -> None:
-    if source != STDIN and not _prefixed(source):
+    """An address is only checked for its form."""
+    if (kind := _prefixed(source)) and kind.is_address:
+        _server_name(source)
+    elif source != STDIN and not kind:
         locate(source)
 
 
 def require_corpora(sources: Sequence[str]) -> None:
     for source in filter(kind_of, sources):
+        if _prefixed(source):
+            check_exists(source)  # so that a password is not repeated
         raise TextgenError(f"{source} is a model, and this needs text.")
     for source in filter(is_network, sources):
         raise TextgenError(f"{source} is a saved network. Use it with translate or caption.")

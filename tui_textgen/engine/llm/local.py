@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Floats
+from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.llm.model import PretrainedModel
 from tui_textgen.engine.llm.prefixes import Prefixes
@@ -18,7 +18,7 @@ from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.body import read_body
 from tui_textgen.engine.text.document import Document
-from tui_textgen.engine.text.vocabulary import SOS
+from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 _CACHED_BYTES = 384 << 20  # of logits: a whole reply, with a vocabulary of 150,000
 
@@ -50,10 +50,22 @@ class LocalModel(PretrainedModel[Floats]):
         return self.runner.max_batch(tokens)
 
     def score(self, text: Document, reading: ReadOptions, progress: Progress = silent) -> Score:
-        def logits_along(texts: list[list[int]]) -> Iterator[Floats]:
-            return map(self._in_our_ids, self.runner.logits_along(texts))
+        subwords, reports = self.tokenizer.detokenizer, [("Scoring", 0.0)]
 
-        return score_items(self.tokenizer, logits_along, read_body(text, reading, progress), progress)
+        def report(activity: str, done: float) -> None:
+            reports[0] = activity, done
+            progress(activity, done)
+
+        def logp_along(texts: list[list[int]], first: int) -> list[Floats]:
+            targets = np.concatenate([[*subwords.ours(own[1:]), EOS] for own in texts])
+            logp, done = np.empty(len(targets)), 0
+            for logits in self.runner.logits_along(texts):
+                progress(*reports[0])  # so that a long item can be cancelled
+                part = slice(done, done := done + len(logits))
+                logp[part] = _log_probabilities(self._in_our_ids(logits), targets[part], subwords.our_ends)
+            return [own[first - 1 :] for own in np.split(logp, np.cumsum(list(map(len, texts)))[:-1])]
+
+        return score_items(self.tokenizer, logp_along, read_body(text, reading, progress), report)
 
     def _run(self, states: list[int]) -> list[Floats]:
         return list(self._in_our_ids(self.runner.logits(states)))
@@ -67,3 +79,12 @@ class LocalModel(PretrainedModel[Floats]):
         if not np.isfinite(ordered.max(axis=1)).all():
             raise TextgenError(f"{self.name} gives scores that are not numbers. Its weights may be damaged.")
         return ordered
+
+
+def _log_probabilities(logits: Floats, targets: Ints, ends: tuple[int, ...]) -> Floats:
+    """Of each row's target. A token that ends a text has the probability of them all."""
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    ending = np.logaddexp.reduce(shifted[:, ends], axis=1)
+    chosen = np.where(np.isin(targets, ends), ending, shifted[np.arange(len(targets)), targets])
+    logp: Floats = chosen - np.log(np.exp(shifted, out=shifted).sum(axis=1, dtype=float))
+    return logp

@@ -85,7 +85,7 @@ class PretrainedModel(LanguageModel, Generic[Output]):
     def _trunk_output(self, state: int) -> Output:
         """Cached apart, so that a sweep never takes a row from the screen.
 
-        The deepest go first: each of a sweep's values starts from the prompt, and shares the least at the end.
+        The deepest go first: a sweep's values all start from the prompt, and part ways later.
         """
         output = self._trunk.get(state, self._outputs.get(state))
         if output is None:

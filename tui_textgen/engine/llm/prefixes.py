@@ -5,8 +5,16 @@ It holds the model's own ids, so a path is exactly what the network reads.
 
 import threading
 from array import array
+from collections.abc import Sequence
+from itertools import compress, count
+from operator import ne
 
 NO_PARENT = -1
+
+
+def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
+    """How many tokens two texts begin with alike."""
+    return next(compress(count(), map(ne, first, second)), min(len(first), len(second)))
 
 
 class Prefixes:

@@ -1,11 +1,11 @@
 """Scoring a text with a pretrained model: the log-probability of each token."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Floats, Ints, batches, offsets_of, spans
+from tui_textgen.engine.arrays import Floats, batches, offsets_of, spans
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.llm.subwords import SubwordTokenizer
 from tui_textgen.engine.progress import Progress
@@ -30,13 +30,15 @@ class _ItemScores(Score):
 
 def score_items(
     tokenizer: SubwordTokenizer,
-    logits_along: Callable[[list[list[int]]], Iterator[Floats]],
+    logp_along: Callable[[list[list[int]], int], list[Floats]],
     body: Body,
     progress: Progress,
 ) -> Score:
     """Each item is read on its own, as a prompt is, and scored up to its end token.
 
     Unless the tokenizer puts a token before it, nothing predicts an item's first token, and that is left out.
+    `logp_along` takes texts in the model's own ids, and an index. For each text it gives the log-probability
+    of every token from that index on, and then that of ending there.
     """
     subwords = tokenizer.detokenizer
     opening = subwords.from_model_ids[subwords.opening].tolist()
@@ -52,27 +54,13 @@ def score_items(
     starts, order, logp = offsets_of(counts + 1)[:-1], np.argsort(lengths), np.zeros(len(ids))
     done = 0
     for batch in batches(lengths[order], _BATCH_TOKENS):
-        chosen = order[batch]
-        # For each token that is read, the place in `ids` of the next one, and whether that is scored.
-        places = spans(starts[chosen] + 2 - given, lengths[chosen])
-        is_scored, first = places > np.repeat(starts[chosen], lengths[chosen]), 0
         progress("Scoring", done / counts.sum())
-        for logits in logits_along([subwords.to_model_ids[items[index]].tolist() for index in chosen]):
-            rows = slice(first, first := first + len(logits))
-            own = places[rows][is_scored[rows]]
-            logp[own] = _log_probabilities(logits[is_scored[rows]], ids[own], subwords.our_ends)
-            done += len(own)
-            progress("Scoring", done / counts.sum())
+        chosen = order[batch].tolist()
+        outputs = logp_along([subwords.to_model_ids[items[index]].tolist() for index in chosen], given)
+        for index, own in zip(chosen, outputs, strict=True):
+            logp[starts[index] + 1 : starts[index] + 1 + counts[index]] = own
+            done += counts[index]
     vocabulary = replace(tokenizer.vocabulary, counts=np.bincount(ids, minlength=len(tokenizer.vocabulary)))
     context = spans(np.full(len(items), -(len(opening) > 0)), counts + 1).clip(0)
     test = Corpus(ids, replace(tokenizer, vocabulary=vocabulary), (), notice=body.notice)
     return _ItemScores(test, logp, context, np.zeros(len(ids), bool), texts)
-
-
-def _log_probabilities(logits: Floats, targets: Ints, ends: tuple[int, ...]) -> Floats:
-    """Of each row's target. A token that ends a text has the probability of them all."""
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    ending = np.logaddexp.reduce(shifted[:, ends], axis=1)
-    chosen = np.where(np.isin(targets, ends), ending, shifted[np.arange(len(targets)), targets])
-    logp: Floats = chosen - np.log(np.exp(shifted, out=shifted).sum(axis=1, dtype=float))
-    return logp

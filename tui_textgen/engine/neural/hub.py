@@ -21,6 +21,7 @@ from tui_textgen.engine.progress import Progress
 
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
 _SMALL_FILES = ["config.json", "*_config.json", "*token*.json", "vocab.*", "merges.txt", "*.model", _INDEX]
+_CHAT_TEMPLATE = "chat_template.jinja"
 # Dropped from a config: the first two can name a kernel on the hub, and the last picks a file unchecked.
 _DROPPED = re.compile("attn_implementation|experts_implementation|transformers_weights")
 SAFE_OPTIONS = {"trust_remote_code": False, "local_files_only": True}
@@ -44,6 +45,15 @@ class Checkpoint:
             checked = json.loads(json.dumps(settings), object_hook=self._checked)
             Path(scratch, "config.json").write_text(json.dumps(checked))
             self.config = transformers.AutoConfig.from_pretrained(scratch, **SAFE_OPTIONS)
+
+    def fetch_chat_template(self) -> None:
+        """Apart from the other files, so that a model that was cached without it still opens offline."""
+        if not self.is_local and self._missing([_CHAT_TEMPLATE]):
+            try:
+                download(self.name, [_CHAT_TEMPLATE], [], self._progress, self.folder.name)
+            except TextgenError:
+                if not any(self.folder.glob("*.safetensors")):
+                    raise
 
     def load(self, auto_class: Any) -> Any:
         """The network, as one of transformers' Auto classes builds it."""

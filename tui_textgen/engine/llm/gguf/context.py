@@ -14,6 +14,7 @@ from tui_textgen.engine.llm.gguf.library import logged_error, thread_count, work
 from tui_textgen.engine.llm.gguf.weights import Weights
 
 _CPU_PASS, _GPU_PASS = 128, 512  # tokens; a pass cannot be interrupted, so the CPU's is short
+_MAX_DOUBLED = 4096  # cells; a larger cache grows by less, as a cell can take a megabyte
 _CACHE_FULL = 1
 
 
@@ -65,12 +66,12 @@ class Context:
         return bool(llama_cpp.llama_memory_seq_rm(self._memory, sequence, length, -1))
 
     def grow(self) -> bool:
-        """Doubles the cache. Returns whether the sequences came through."""
+        """Enlarges the cache. Returns whether the sequences came through."""
         with working():
             size = llama_cpp.llama_state_get_size(self._context)
             saved = (ctypes.c_uint8 * size)()
             size = llama_cpp.llama_state_get_data(self._context, saved, size)
-            self._open(2 * self.cells)
+            self._open(self.cells + max(min(self.cells, _MAX_DOUBLED), self.cells // 4))
             return bool(llama_cpp.llama_state_set_data(self._context, saved, size))
 
     def _open(self, cells: int) -> None:

@@ -26,12 +26,12 @@ _lock = threading.RLock()
 _exiting = threading.Event()
 
 
-@llama_cpp.llama_log_callback
-def _log(level: int, text: bytes, _: object) -> None:
+def _keep_errors(level: int, text: bytes, _: object) -> None:
     if level == _ERROR_LEVEL:
         _errors.append(text.decode(errors="replace").strip())
 
 
+_log = llama_cpp.llama_log_callback(_keep_errors)
 llama_cpp.llama_log_set(_log, None)
 llama_cpp.llama_backend_init()
 

@@ -1,5 +1,6 @@
 """Opening a GGUF file as a model."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import llama_cpp
@@ -16,6 +17,7 @@ from tui_textgen.engine.llm.gguf.metadata import (
     sampling_settings,
 )
 from tui_textgen.engine.llm.gguf.runner import LlamaRunner
+from tui_textgen.engine.llm.gguf.template import ChatTemplate
 from tui_textgen.engine.llm.gguf.trial import check_loads
 from tui_textgen.engine.llm.gguf.weights import Weights
 from tui_textgen.engine.llm.local import LocalModel
@@ -44,10 +46,11 @@ class GgufFile:
         self.window: int = llama_cpp.llama_model_n_ctx_train(self._weights.model)
         self._runner = LlamaRunner(self._weights, _least_cells(self.metadata, self.window))
         key = "tokenizer.chat_template"
-        template = self.metadata.get(key) or self.metadata.get(f"{key}.tool_use", "")
-        self.codec = LlamaCodec(self._weights, str(template))
+        self.codec = codec = LlamaCodec(self._weights)
+        if source := self.metadata.get(key) or self.metadata.get(f"{key}.tool_use"):
+            codec.use_template(ChatTemplate(str(source), codec.bos_token, codec.eos_token).render)
 
-    def subwords(self, more_ends: tuple[int, ...] = ()) -> Subwords:
+    def subwords(self, more_ends: Sequence[int] = ()) -> Subwords:
         if not (ends := list(dict.fromkeys([*self.codec.ends, *more_ends]))):
             raise TextgenError(f"{self._weights.name} has no token that ends a text. Choose another model.")
         return Subwords(self.codec, self.codec.size, ends, fallback=self.codec.bos)

@@ -4,8 +4,6 @@ import ctypes
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress
-from operator import ne
 
 import llama_cpp
 import numpy as np
@@ -14,7 +12,7 @@ from tui_textgen.engine.arrays import Floats
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.llm.gguf.context import Context, Input
 from tui_textgen.engine.llm.gguf.weights import Weights
-from tui_textgen.engine.llm.prefixes import Prefixes
+from tui_textgen.engine.llm.prefixes import Prefixes, shared_length
 
 Text = tuple[int, ...]
 
@@ -87,7 +85,7 @@ class LlamaRunner:
         if len(texts[0]) > len(prompt):
             yield prompt
         if len(texts) > 1 and not any(text[:-1] in self._slots for text in texts):
-            yield texts[0][: _shared_length(min(texts), max(texts))]
+            yield texts[0][: shared_length(min(texts), max(texts))]
 
     def _read(self, texts: list[Text], wanted: list[int], prompt_length: int) -> Floats:
         """The logits after the last `wanted` tokens of each text."""
@@ -134,7 +132,7 @@ class LlamaRunner:
             return text, len(text)
         best: tuple[Text, int] = (), 0
         for held, slot in self._slots.items():
-            length = _shared_length(held, text)
+            length = shared_length(held, text)
             if length > best[1] and (length == len(held) or self.context.can_cut(slot.sequence, length)):
                 best = held, length
         return best
@@ -162,8 +160,3 @@ class LlamaRunner:
                 raise TextgenError(f"llama.cpp cannot give {self._weights.name} room for so long a text.")
         self.passes, self.tokens_read = self.passes + 1, self.tokens_read + len(inputs)
         return logits
-
-
-def _shared_length(first: Text, second: Text) -> int:
-    differences = compress(range(len(first)), map(ne, first, second))
-    return next(differences, min(len(first), len(second)))

@@ -11,7 +11,6 @@ import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
-from tui_textgen.engine.errors import TextgenError, reason
 from tui_textgen.engine.llm.chat import Message
 
 _CHATML = (  # which a file may ask for by that name
@@ -22,8 +21,8 @@ _PROBE = "The probe of a system prompt."
 
 
 class ChatTemplate:
-    def __init__(self, name: str, source: str, bos_token: str, eos_token: str) -> None:
-        self._name, self._source = name, _CHATML if source == "chatml" else source
+    def __init__(self, source: str, bos_token: str, eos_token: str) -> None:
+        self._source = _CHATML if source == "chatml" else source
         self._tokens = {"bos_token": bos_token, "eos_token": eos_token}
 
     def render(self, messages: Sequence[Message]) -> str:
@@ -34,13 +33,7 @@ class ChatTemplate:
                 Message(role=first["role"], content=f"{system['content']}\n{first['content']}"),
                 *rest,
             ]
-        try:
-            return self._render(messages)
-        except Exception as error:  # a template is a program, and can fail in any way
-            cause = reason(error).strip().partition("\n")[0][:300].rstrip(".")
-            raise TextgenError(
-                f"Cannot apply the chat template of {self._name}: {cause}. Change the chat, or use --no-chat."
-            ) from error
+        return self._render(messages)
 
     @cached_property
     def _takes_system(self) -> bool:

@@ -1,5 +1,6 @@
 """Trying a file in a process of its own, because llama.cpp aborts the process over some kinds of damage."""
 
+import os
 import re
 import subprocess
 import sys
@@ -7,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.llm.gguf.codec import LlamaCodec
+from tui_textgen.engine.llm.gguf.codec import tokenize
 from tui_textgen.engine.llm.gguf.runner import LlamaRunner
 from tui_textgen.engine.llm.gguf.weights import POLL_SECONDS, Weights
 from tui_textgen.engine.progress import Progress, silent
@@ -19,8 +20,8 @@ _ALL_BYTES = "".join(map(chr, [*range(1, 0x800), *range(0x800, 0xD800, 0x800), 0
 def check_loads(path: Path, name: str, progress: Progress) -> None:
     """Errors that llama.cpp reports in the usual way are left to the real load."""
     command = [sys.executable, "-P", "-m", __name__, str(path)]
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE) as trial:
+    quiet, variables = subprocess.DEVNULL, os.environ | {"GGML_NO_BACKTRACE": "1"}  # or it starts a debugger
+    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE, env=variables) as trial:
         try:
             while trial.returncode is None:
                 progress("Checking the file", 0)
@@ -36,7 +37,7 @@ def check_loads(path: Path, name: str, progress: Progress) -> None:
 
 def _try(path: Path) -> None:
     weights = Weights(path, path.name, [], silent, dry=True)
-    LlamaCodec(weights).encode(_ALL_BYTES, add_special=True)
+    tokenize(weights, _ALL_BYTES, add_special=True)
     LlamaRunner(weights)  # which builds the network's graph
 
 

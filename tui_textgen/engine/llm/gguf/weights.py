@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -16,6 +17,10 @@ from tui_textgen.engine.llm.gguf.metadata import damaged
 from tui_textgen.engine.progress import Progress
 
 POLL_SECONDS = 0.02
+
+
+class UnsupportedError(TextgenError):
+    """A file that may be sound, but is not one that llama.cpp knows."""
 
 
 class Weights:
@@ -61,7 +66,7 @@ class Weights:
 
 
 def _load_error(name: str, cause: str) -> TextgenError:
-    if "file bounds" in cause or "failed to read" in cause:
+    if re.search("file bounds|file size|failed to read", cause):
         return damaged(name)
     remedy = " A newer llama-cpp-python may know it." if "unknown" in cause else ""
-    return TextgenError(f"llama.cpp cannot open {name}: {cause}.{remedy}")
+    return UnsupportedError(f"llama.cpp cannot open {name}: {cause}.{remedy}")

@@ -11,6 +11,7 @@ from tui_textgen.engine.llm.local import LocalModel
 from tui_textgen.engine.llm.subwords import Subwords, SubwordTokenizer
 from tui_textgen.engine.neural.hub import Checkpoint, wrapped_errors
 from tui_textgen.engine.neural.pretrained.codec import TransformersCodec
+from tui_textgen.engine.neural.pretrained.devices import find_device
 from tui_textgen.engine.neural.pretrained.limits import context_window
 from tui_textgen.engine.neural.pretrained.packing import pack_linear_layers
 from tui_textgen.engine.neural.pretrained.runner import TransformersRunner
@@ -18,6 +19,7 @@ from tui_textgen.engine.progress import Progress, silent
 
 
 def load_pretrained(name: str, progress: Progress = silent, device: str | None = None) -> LocalModel:
+    target = find_device(device)
     checkpoint = Checkpoint(name, progress)
     config = checkpoint.config
     model_type = config.model_type
@@ -28,11 +30,12 @@ def load_pretrained(name: str, progress: Progress = silent, device: str | None =
             f"{name} is a {(config.architectures or [model_type])[0]}, not a causal language model, "
             "so it cannot continue a prompt. Try hf:distilbert/distilgpt2."
         )
+    checkpoint.fetch_chat_template()
     codec = TransformersCodec(checkpoint)
     network = checkpoint.load(transformers.AutoModelForCausalLM)
     progress("Loading the model", 0.7)
     with wrapped_errors(name):
-        return _model_of(name, network, codec)
+        return _model_of(name, network.to(target), codec)
 
 
 def _model_of(name: str, network: Any, codec: TransformersCodec) -> LocalModel:
@@ -49,6 +52,9 @@ def _model_of(name: str, network: Any, codec: TransformersCodec) -> LocalModel:
     start, fallback = valid_ids(settings.bos_token_id), valid_ids(tokenizer.bos_token_id)
     subwords = Subwords(codec, config.vocab_size, ends, start[:1], fallback)
     parameters, window = int(network.num_parameters()), context_window(network)
-    pack_linear_layers(network)
+    if network.device.type == "cpu":
+        pack_linear_layers(network)
     runner = TransformersRunner(name, network, subwords.to_model_ids[-4:])
-    return LocalModel(name, SubwordTokenizer.of(subwords, window), runner, parameters)
+    model = LocalModel(name, SubwordTokenizer.of(subwords, window), runner, parameters)
+    model.runtime, model.own_settings = "transformers", {} if settings is config else settings.to_diff_dict()
+    return model

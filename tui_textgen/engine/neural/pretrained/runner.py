@@ -15,13 +15,16 @@ from transformers.cache_utils import DynamicLayer
 
 from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.llm.prefixes import Prefixes
+from tui_textgen.engine.llm.prefixes import Prefixes, shared_length
 from tui_textgen.engine.neural.hub import wrapped_errors
 from tui_textgen.engine.neural.pretrained.limits import longrope_threshold
 
 _MAX_ENTRIES = 4  # for the stream, the pinned stream, a sweep, and one to spare
 _MAX_BATCH, _CACHED_TOKENS = 32, 4096
 _SCORED_TOKENS = 128
+_REUSED_TOKENS = (
+    64  # fewer are read again, so that a short prompt's last digits never depend on the one before
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,7 @@ class TransformersRunner:
         self._entries: list[_CacheEntry] = []
         self._prompt: tuple[_CacheEntry, Tensor] | None = None
         self._lock = threading.Lock()
-        self.passes = 0
+        self.passes, self._device = 0, network.device
         self._rope_threshold = longrope_threshold(network.config.get_text_config())
         self._has_cache = self._check_cache("cache" in accepted, probes)
 
@@ -54,7 +57,8 @@ class TransformersRunner:
 
     def logits_along(self, texts: list[list[int]]) -> Iterator[Floats]:
         for logits in self._all_logits(texts):
-            yield from (part.cpu().numpy() for part in logits.split(_SCORED_TOKENS))
+            for first in range(0, len(logits), _SCORED_TOKENS):
+                yield logits[first : first + _SCORED_TOKENS].cpu().numpy()
 
     @torch.inference_mode()
     def _next_logits(self, states: list[int]) -> Tensor:
@@ -75,8 +79,8 @@ class TransformersRunner:
                 else:
                     rows = [entry.states.index(prefixes.parents[state]) for state in level]
                     if rows != list(range(len(entry.states))):
-                        entry.cache.reorder_cache(torch.tensor(rows))
-                    tokens = torch.tensor([[prefixes.tokens[state]] for state in level])
+                        entry.cache.reorder_cache(self._tensor(rows))
+                    tokens = self._tensor([[prefixes.tokens[state]] for state in level])
                     logits, cache = self._forward(tokens, entry.cache)
                 entry = _CacheEntry(level, cache)
             # One batch's cache at most is kept, as those are large.
@@ -91,14 +95,14 @@ class TransformersRunner:
             return [self._all_logits([text])[0] for text in texts]
         with self._lock, wrapped_errors(self._name, "run"):
             self._set_attention(self._default_attention)
-            padded = pad_sequence([torch.tensor(text) for text in texts], batch_first=True)
+            padded = pad_sequence([self._tensor(text) for text in texts], batch_first=True)
             logits = self._network(padded, use_cache=False).logits
         return [own[: len(text)] for own, text in zip(logits, texts, strict=True)]
 
     @torch.inference_mode()
     def _check_cache(self, takes_cache: bool, probes: Ints) -> bool:
         """Whether two texts that branch from one cache get the scores that they would without it."""
-        tokens = torch.from_numpy(probes[[[0, 1, 2], [0, 1, 3]]])
+        tokens = self._tensor(probes[[[0, 1, 2], [0, 1, 3]]].tolist())
         self._set_attention("eager")
         expected = self._network(tokens, use_cache=False).logits
         if expected.isnan().any():
@@ -111,7 +115,7 @@ class TransformersRunner:
         with suppress(Exception):  # some networks return no cache, or one that cannot branch
             if takes_cache:
                 cache = deepcopy(self._network(tokens[:1, :2], use_cache=True).cache)
-                cache.reorder_cache(torch.tensor([0, 0]))
+                cache.reorder_cache(self._tensor([0, 0]))
                 branched = self._network(tokens[:, 2:], cache=cache, use_cache=True).logits
                 return _agree(branched, expected[:, 2:])
         return False
@@ -119,7 +123,7 @@ class TransformersRunner:
     def _forward(self, tokens: Tensor, cache: Any) -> tuple[Tensor, Any]:
         self.passes += 1
         # Fused attention is leaner on a long prompt, but only eager attention sums alike in any batch.
-        self._set_attention(self._default_attention if cache is None else "eager")
+        self._set_attention(self._default_attention if cache is None or tokens.shape[1] > 1 else "eager")
         caching = {"cache": cache} if self._has_cache else {}
         output = self._network(tokens, use_cache=self._has_cache, **caching, **self._only_last)
         return output.logits[:, -1], output.get("cache")
@@ -130,16 +134,37 @@ class TransformersRunner:
             self._attention = kind
 
     def _token_ids(self, states: list[int]) -> Tensor:
-        return torch.tensor(list(map(self.prefixes.path, states)))
+        return self._tensor(list(map(self.prefixes.path, states)))
+
+    def _tensor(self, numbers: list[Any]) -> Tensor:
+        return torch.tensor(numbers, device=self._device)
 
     def _parents(self, states: list[int]) -> list[int]:
         return list(dict.fromkeys(self.prefixes.parents[state] for state in states))
 
     def _prefill(self, root: int) -> tuple[_CacheEntry, Tensor]:
         if self._prompt is None or self._prompt[0].states != [root]:
-            logits, cache = self._forward(self._token_ids([root]), None)
+            known, cache = self._longest_start(self.prefixes.path(root)[:-1])
+            logits, cache = self._forward(self._token_ids([root])[:, known:], cache)
             self._prompt = _CacheEntry([root], cache), logits
         return self._prompt
+
+    def _longest_start(self, text: list[int]) -> tuple[int, Any]:
+        """How much of a text an earlier prompt or reply has read, and a cache of that."""
+        entries = [*self._entries, *(self._prompt or ())[:1]]
+        paths = {each: self.prefixes.path(each.states[0]) for each in entries if self._can_crop(each)}
+        lengths = {each: shared_length(path, text) for each, path in paths.items() if len(each.states) == 1}
+        best = max(lengths, key=lengths.__getitem__, default=None)
+        if best is None or lengths[best] < _REUSED_TOKENS:
+            return 0, None
+        cache = deepcopy(best.cache)
+        if extra := len(paths[best]) - lengths[best]:
+            cache.crop(-extra)
+        return lengths[best], cache
+
+    def _can_crop(self, entry: _CacheEntry) -> bool:
+        plain = all(type(layer) is DynamicLayer for layer in getattr(entry.cache, "layers", [None]))
+        return plain and self._has_cache and not self._rope_threshold
 
     def _take(self, states: list[int]) -> _CacheEntry | None:
         """An entry that holds these states, which the caller may change."""
@@ -152,8 +177,7 @@ class TransformersRunner:
                 return entry
         for entry in reversed(self._entries):  # or one that has read past it, if its cache can be cut back
             extends = [self.prefixes.ancestor(state, depth) for state in entry.states] == states
-            plain = all(type(layer) is DynamicLayer for layer in getattr(entry.cache, "layers", [None]))
-            if extends and plain and not self._rope_threshold:
+            if extends and self._can_crop(entry):
                 cache = deepcopy(entry.cache)
                 cache.crop(depth - self.prefixes.depths[entry.states[0]])
                 return _CacheEntry(states, cache)

@@ -186,39 +186,47 @@ class Chain:
 
     def run(self, rows: Rows, context: StepContext) -> list[tuple[str, Rows]]:
         """The rows as they come in, then after each stage that is on, all with the same entries."""
-        trace = [(name, each.with_ends_joined()) for name, each in self._trace(rows, context)]
+        trace = [(name, each.with_ends_joined()) for name, each in self.trace(rows, context)]
         return [(name, each.with_entries_of(trace[0][1])) for name, each in trace]
 
     def apply(self, rows: Rows, context: StepContext) -> tuple[Rows, Rows]:
         """Just the first and the last of `run`. The last may lack the entries that were removed."""
-        trace = self._trace(rows, context)
+        trace = self.trace(rows, context)
         _, before = next(trace)
         after = reduce(lambda _, step: step[1], trace, before)
         return before.with_ends_joined(), after.with_ends_joined()
 
     def accept(self, memory: Memory, logp: Floats) -> Memory:
         """What the stages remember once each text has taken a token of this log-probability."""
-        stages = (stage for stage in self.active if Needs.MEMORY in stage.needs)
+        stages = (stage for stage, needs in self._needs_by_stage if Needs.MEMORY in needs)
         return {stage.keyword: stage.accept(memory.get(stage.keyword, 0.0), logp) for stage in stages}
 
-    def _trace(self, rows: Rows, context: StepContext) -> Iterator[tuple[str, Rows]]:
-        """Where there is no history, as in a table of contexts, the stages that need it are left out."""
+    def trace(self, rows: Rows, context: StepContext) -> Iterator[tuple[str, Rows]]:
+        """As `run`, but with the end tokens apart, and without the entries that a network's rows drop.
+
+        Where there is no history, as in a table of contexts, the stages that need it are left out.
+        """
         steps = [
-            (stage, self._context_for(stage, context))
-            for stage in self.active
-            if context.history is not None or Needs.HISTORY not in stage.needs
+            (stage, self._context_for(stage, needs, context))
+            for stage, needs in self._needs_by_stage
+            if context.history is not None or Needs.HISTORY not in needs
         ]
-        rows = rows.listing_ends()
-        for stage, own in steps:
-            rows = stage.prepare(rows, own)
+        if not rows.lists_all:
+            rows = rows.listing_ends()
+            for stage, own in steps:
+                rows = stage.prepare(rows, own)
         yield MODEL, rows
         for stage, own in steps:
             rows = stage.apply(rows, own)
             yield stage.name, rows
 
-    def _context_for(self, stage: Stage, context: StepContext) -> StepContext:
+    @cached_property
+    def _needs_by_stage(self) -> list[tuple[Stage, Needs]]:
+        return [(stage, stage.needs) for stage in self.active]
+
+    def _context_for(self, stage: Stage, needs: Needs, context: StepContext) -> StepContext:
         """Texts share rows unless a stage's needs forbid it, so an undeclared need must fail."""
-        needs, history = stage.needs, context.history
+        history = context.history
         if history is None or Needs.HISTORY not in needs:
             history = None
         elif stage.keyword in PENALTIES:

@@ -67,4 +67,5 @@ def are_breakers(history: Ints, detokenizer: Detokenizer | None) -> Bools:
 
 def since_last(marks: Bools) -> Ints:
     """How many places each row has after its last mark."""
-    return np.where(marks.any(axis=1), marks[:, ::-1].argmax(axis=1), marks.shape[1])
+    places: Ints = np.where(marks.any(axis=1), marks[:, ::-1].argmax(axis=1), marks.shape[1])
+    return places

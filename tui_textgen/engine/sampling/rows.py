@@ -1,5 +1,6 @@
 """Next-token distributions, stored sparsely."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import ClassVar
@@ -10,6 +11,7 @@ from tui_textgen.engine.arrays import Bools, Floats, Ints, offsets_of, sort_with
 from tui_textgen.engine.sampling.ranking import Ranking
 
 _LONG_ROW = 1000
+_VANISHING = -1000.0  # a log-probability whose probability is zero in floats, as that of −∞ is
 _TOLERANCE = 1e-9  # of a logarithm, for values that are equal but for rounding
 
 
@@ -97,11 +99,16 @@ class Rows:
         return self.scores
 
     @property
+    def rough_logp(self) -> Floats:
+        """Only as precise as the scores, which for a long row of logits is several times as fast."""
+        return self.logp
+
+    @property
     def excluded(self) -> Bools | None:
         """The entries that not even the thermal method can bring back."""
         return self.removed
 
-    @cached_property
+    @property
     def highest(self) -> Floats:
         """Each row's best score."""
         return self.best(self.scores)
@@ -110,7 +117,7 @@ class Rows:
     def below_highest(self) -> Floats:
         return self.scores - self._spread(self.highest)
 
-    @cached_property
+    @property
     def lengths(self) -> Ints:
         return self.offsets[1:] - self.offsets[:-1]
 
@@ -153,9 +160,9 @@ class Rows:
         logs = np.log(shares, out=np.full(len(shares), -np.inf), where=shares > 0, dtype=float)
         return self.renormalised(self.logp + logs, removed=shares == 0)
 
-    def narrowed_to_best(self, count: int) -> "Rows":
-        """Before a cut to this many tokens: without some of the others, where that saves work."""
-        return self
+    def ranked_best(self, count: int) -> tuple["Rows", Ranking]:
+        """For a cut to this many tokens: the rows, perhaps less some others already, and their ranking."""
+        return self, self.sorted_by(-self.logp, self.best_entries(count))
 
     def divided_by(self, temperature: float | Floats) -> "Rows":
         return self.with_logp(self.log_softmax(self.scores, temperature))
@@ -179,15 +186,7 @@ class Rows:
 
     def log_softmax(self, scores: Floats, temperature: float | Floats) -> Floats:
         """log(exp(s/T) / Σ exp(s/T)) along each row, and its limits at T = 0 and T = ∞."""
-        scores = self._real(scores)
-        below_best = scores - self._spread(np.maximum.reduceat(scores, self.offsets[:-1]))
-        if isinstance(temperature, np.ndarray) or 0 < temperature < np.inf:
-            with np.errstate(over="ignore"):
-                scaled = below_best / self._spread(np.atleast_1d(temperature))
-        else:
-            scaled = np.where(np.isfinite(below_best) if temperature else below_best == 0, 0, -np.inf)
-        logp: Floats = scaled - self._spread(np.log(self.total(np.exp(scaled))))
-        return logp
+        return self._normalised(self._real(scores), temperature)
 
     def sorted_by(self, keys: Floats, among: Bools | None = None) -> Ranking:
         """Sorting is slow, so the entries that cannot matter may be left out of `among`."""
@@ -197,16 +196,17 @@ class Rows:
     def best_entries(self, count: int) -> Bools:
         """Those of each row's `count` likeliest tokens, and perhaps more."""
         floors = np.full(len(self), -np.inf)
-        for row in (self.lengths > max(_LONG_ROW, 2 * count)).nonzero()[0].tolist():
-            own = slice(*self.offsets[row : row + 2])
-            scores = np.where(self.multiplicity[own] > 0, self.scores[own], -np.inf)
-            scores.partition(-count)
-            floors[row] = scores[-count]
-        return self.at_least(self.scores, floors - 0.01)
+        if len(long_rows := (self.lengths > max(_LONG_ROW, 2 * count)).nonzero()[0]):
+            scores = self._real(self.scores)
+            for row in long_rows.tolist():
+                own = scores[self.offsets[row] : self.offsets[row + 1]]
+                own.partition(-count)
+                floors[row] = own[-count] - 0.01
+        return self.at_least(self.scores, floors)
 
     def at_least(self, logs: Floats, floors: Floats) -> Bools:
         """Whether each entry's value reaches its row's floor."""
-        return logs >= self._spread(floors - _TOLERANCE)
+        return logs >= self._spread((floors - _TOLERANCE).astype(logs.dtype))
 
     def per_entry(self, per_row: np.ndarray) -> np.ndarray:
         return per_row.repeat(self.lengths)
@@ -223,8 +223,9 @@ class Rows:
 
     def entropy(self) -> Floats:
         """In bits."""
-        surprise = np.where(np.isfinite(self.logp), -self.logp, 0)
-        return self.total(np.exp(self.logp) * surprise / np.log(2))
+        logp = self.rough_logp
+        surprise = -np.maximum(logp, _VANISHING)
+        return self.total(np.exp(logp) * surprise / math.log(2)).astype(float)
 
     def log_mass(self, counts: Floats) -> float:
         """Of one row: the log of the probability of `counts[i]` tokens from each entry i, together."""
@@ -239,7 +240,7 @@ class Rows:
 
     def possible(self) -> Floats:
         """How many tokens of each row have a probability above zero."""
-        return self.total(np.isfinite(self.scores))
+        return self.total(np.isfinite(self.scores)).astype(float)
 
     def entries_at(self, tokens: Ints) -> Ints:
         """The entry that each row has for each of these distinct tokens: (rows, tokens)."""
@@ -260,7 +261,7 @@ class Rows:
         return np.where(self.tokens[places] == tokens, places, unlisted)
 
     def logp_of(self, rows: Ints, tokens: Ints) -> Floats:
-        return self.logp[self.entries_of(rows, tokens)]
+        return self.rough_logp[self.entries_of(rows, tokens)].astype(float)
 
     def listing_ends(self) -> "Rows":
         return self.listing(*self._end_pairs) if len(self.ends) > 1 else self
@@ -312,8 +313,19 @@ class Rows:
         numbers = wanted + np.searchsorted(listed - np.arange(len(listed)), wanted, "right")
         return self.groups.members[numbers - rows * self.size]
 
+    def _normalised(self, scores: Floats, temperature: float | Floats) -> Floats:
+        """`log_softmax`, in place, of scores that are −∞ where an entry stands for no token."""
+        scores -= self._spread(np.maximum.reduceat(scores, self.offsets[:-1]))
+        if isinstance(temperature, np.ndarray) or (0 < temperature < np.inf and temperature != 1):
+            with np.errstate(over="ignore"):
+                scores /= self._spread(np.atleast_1d(temperature))
+        elif temperature != 1:
+            scores = np.where(np.isfinite(scores) if temperature else scores == 0, 0, -np.inf)
+        scores -= self._spread(np.log(self.total(np.exp(scores))))
+        return scores
+
     def _real(self, values: Floats) -> Floats:
-        """With −∞ for the entries that stand for no token."""
+        """A copy, with −∞ for the entries that stand for no token."""
         return np.where(self.multiplicity > 0, values, -np.inf)
 
     def _spread(self, per_row: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from tui_textgen.engine.sampling.comparison import likeliest
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
 from tui_textgen.engine.sampling.passage import Passage
+from tui_textgen.engine.sampling.remainder import is_exact
 from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.stage import Memory, StepContext
 from tui_textgen.engine.settings import MAX_TOKENS
@@ -30,6 +32,7 @@ class Option:
     word: str
     before: float
     after: float
+    is_exact: bool = True  # False where `after` depends on tokens that the model does not give
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,14 +102,13 @@ class PartialSequence:
         """Sample the next token, or take the one given."""
         stages = self.stages(chain)
         before, after = stages[0][1], stages[-1][1]
-        if token is None:
-            (entry,), (taken,) = sample_rows(after, np.array([0]), self._keys)
-        else:
-            entry, taken = after.entries_of(np.array([0]), np.array([token]))[0], token
+        row = np.array([0])
+        tokens = sample_rows(after, row, self._keys)[1] if token is None else np.array([token])
+        taken, q, p = int(tokens[0]), before.logp_of(row, tokens), after.logp[after.entries_of(row, tokens)]
         word = self.model.tokenizer.vocabulary.words[taken]
-        option = Option(int(taken), word, float(before.logp[entry]), float(after.logp[entry]))
+        option = Option(taken, word, float(q[0]), float(p[0]), is_exact(after))
         alternatives = self._options(before, after, _ALTERNATIVES)
-        by_hand, memory = token is not None, chain.accept(self._memory, np.array([option.after]))
+        by_hand, memory = token is not None, chain.accept(self._memory, p)
         step = Step(self.state, self.model.table_state(self.state), option, alternatives, by_hand, memory)
         return replace(self, steps=(*self.steps, step))
 
@@ -149,7 +151,7 @@ class PartialSequence:
     def _options(self, before: Rows, after: Rows, top: int) -> tuple[Option, ...]:
         words = self.model.tokenizer.vocabulary.words
         tokens, q, p = (column.tolist() for column in likeliest(before, after, top))
-        return tuple(map(Option, tokens, [words[token] for token in tokens], q, p))
+        return tuple(map(Option, tokens, [words[token] for token in tokens], q, p, repeat(is_exact(after))))
 
     @cached_property
     def batch(self) -> SampleBatch:

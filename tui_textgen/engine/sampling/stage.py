@@ -33,7 +33,7 @@ class Needs(Flag):
     RANDOMNESS = auto()
     LOGITS = auto()  # before they were normalised
     VOCABULARY = auto()  # an entry of its own for every possible token
-    WHOLE_ROW = auto()  # the probability of every token that is still in, as for their entropy
+    TAIL = auto()  # the unlikely tokens' probabilities too, as for an entropy
     MEMORY = auto()  # a number for each text, which `accept` updates after every token
 
 
@@ -137,9 +137,7 @@ class Stage(ABC):
         """Give an entry of its own to each token that `apply` will treat apart from its equals."""
         if Needs.VOCABULARY in self.needs and rows.unlisted_are_possible:
             rows = rows.listing_all()
-        if Needs.HISTORY in self.needs and not rows.lists_all:
-            rows = rows.listing(*context.history_pairs())
-        return rows
+        return rows.listing(*context.history_pairs()) if Needs.HISTORY in self.needs else rows
 
     @abstractmethod
     def apply(self, rows: Rows, context: StepContext) -> Rows:

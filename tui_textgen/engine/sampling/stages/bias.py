@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from tui_textgen.engine.sampling.parameters import WordGains
-from tui_textgen.engine.sampling.stage import Stage, StepContext, TokenOf
+from tui_textgen.engine.sampling.stage import Needs, Stage, StepContext, TokenOf
 
 if TYPE_CHECKING:
     from tui_textgen.engine.arrays import Floats, Ints
@@ -24,6 +24,10 @@ class Bias(Stage):
         help="Add G to a word's log-probability; -inf bans it. May be repeated.",
         summary="←→ favours “{word}”, the heatmap's column. Enter takes any words.",
     ).field()
+
+    @property
+    def needs(self) -> Needs:
+        return Needs.TAIL if any(gain > 0 for _, gain in self.bias) else Needs.NOTHING
 
     def notice(self, token_of: TokenOf) -> str | None:
         unknown = ", ".join(f"“{word}”" for word, _ in self.bias if token_of(word) < 0)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tui_textgen.engine.sampling.rows import Rows
 
 _LARGEST_LOG = 88.7228391  # of a power of the base: as in llama.cpp, it must fit in single precision
+_MAX_PENALTY = 1e15  # leaves room in single precision for the later stages
 
 
 class Dry(Stage):
@@ -77,7 +78,7 @@ class Dry(Stage):
         entries, which = np.unique(rows.entries_of(row_of, history[row_of, places]), return_inverse=True)
         penalties = np.zeros(len(entries))
         np.maximum.at(penalties, which, self.dry * float(self.dry_base) ** (n - self.dry_allowed))
-        return rows.changed(entries, rows.scores[entries] - penalties)
+        return rows.changed(entries, rows.scores[entries] - np.minimum(penalties, _MAX_PENALTY))
 
 
 class NoRepeatNgram(Stage):

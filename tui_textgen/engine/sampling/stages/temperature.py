@@ -60,7 +60,7 @@ class Temperature(Stage):
     @property
     def needs(self) -> Needs:
         needs = Needs.RANDOMNESS | Needs.VOCABULARY if self.method == "gumbel" else Needs.NOTHING
-        return needs | Needs.WHOLE_ROW if self.dynatemp or self.method == "thermal" else needs
+        return needs | Needs.TAIL if self.dynatemp or self.method == "thermal" else needs
 
     @property
     def text(self) -> str:
@@ -81,4 +81,4 @@ class Temperature(Stage):
 
         low, high = max(0, self.temperature - self.dynatemp), self.temperature + self.dynatemp
         doubt = rows.entropy() / np.log2(rows.possible().clip(2))
-        return (low + (high - low) * doubt).clip(_COLDEST)
+        return np.maximum(low + (high - low) * doubt, _COLDEST, dtype=float)

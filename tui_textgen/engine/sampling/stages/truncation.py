@@ -20,14 +20,14 @@ if TYPE_CHECKING:
 
 _TOLERANCE = 1e-9  # .6 + .3 falls short of .9 in floats, but reaches it in truth
 _XTC_SUBKEY = -2  # sampling takes −1, and Gumbel noise those from 0 up
-_FAR_BELOW = -1e100  # a logit this far below the best counts as −∞, since its square could overflow
+_FAR_BELOW = -1e16  # a logit this far below the best counts as −∞, since its square could overflow
 _P_STEPS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 1)
 
 
 class TopNSigma(Stage):
     name, short_name, position = "top-n-sigma", "nσ", 28
     formula = "keep z ≥ max z − n · σ, where σ is the deviation of the logits"
-    needs = Needs.WHOLE_ROW
+    needs = Needs.TAIL
 
     top_n_sigma: float = Number(
         default=0.0,
@@ -69,10 +69,8 @@ class TopK(Stage):
     ).field()
 
     def apply(self, rows: Rows, context: StepContext) -> Rows:
-        rows = rows.narrowed_to_best(self.top_k)
-        ranking = rows.sorted_by(-rows.logp, rows.best_entries(self.top_k))
-        rank = ranking.sum_before(ranking.tokens)  # how many tokens are likelier
-        return rows.keeping(ranking.cut(self.top_k - rank))
+        rows, ranking = rows.ranked_best(self.top_k)
+        return rows.keeping(ranking.cut(self.top_k - ranking.rank))
 
 
 class TopP(Stage):
@@ -90,17 +88,22 @@ class TopP(Stage):
     ).field()
 
     def apply(self, rows: Rows, context: StepContext) -> Rows:
-        # All the tokens below this add up to less than 1 − p, so none of them can be needed.
-        floor = math.log(max(1 - self.top_p, 1e-300) / (2 * rows.size))
-        return rows.keeping(nucleus(rows.sorted_by(-rows.logp, rows.logp >= floor), self.top_p))
+        among = rows.logp >= _nucleus_floor(rows, self.top_p)
+        return rows.keeping(nucleus(rows.sorted_by(-rows.logp, among), self.top_p))
+
+
+def _nucleus_floor(rows: Rows, p: float) -> float:
+    """All the tokens below this log-probability add up to less than 1 − p."""
+    return math.log(max(1 - p, 1e-300) / (2 * rows.size))
 
 
 def nucleus(ranking: Ranking, p: float) -> Floats:
     """Each entry's share kept: the first tokens of a ranking, until their probabilities add up to p."""
-    cumulative = ranking.sum_before(ranking.mass)
+    mass = ranking.masses()
+    cumulative = ranking.sum_before(mass)
     missing = (p - _TOLERANCE) * ranking.WHOLE_MASS - cumulative
     # mass / tokens is the probability of one of the tied tokens, so this many make up what is missing.
-    return ranking.cut(missing * ranking.tokens / ranking.mass.clip(1))
+    return ranking.cut(missing * ranking.tokens / (mass + (mass == 0)))
 
 
 class MinP(Stage):
@@ -123,7 +126,7 @@ class MinP(Stage):
 
 class Typical(Stage):
     name, short_name, position, formula = "typical", "typ", 70, "as top-p, in order of |−log q − entropy|"
-    needs = Needs.WHOLE_ROW
+    needs = Needs.TAIL
 
     typical: float = Number(
         default=1.0,
@@ -137,7 +140,9 @@ class Typical(Stage):
 
     def apply(self, rows: Rows, context: StepContext) -> Rows:
         surprise, entropy = -rows.logp, rows.per_entry(rows.entropy() * math.log(2))
-        return rows.keeping(nucleus(rows.sorted_by(abs(surprise - entropy)), self.typical))
+        # A token of over twice the entropy comes after all likelier ones, so the least likely are not needed.
+        among = (rows.logp >= _nucleus_floor(rows, self.typical)) | (surprise <= 2 * entropy + 1)
+        return rows.keeping(nucleus(rows.sorted_by(abs(surprise - entropy), among), self.typical))
 
 
 class Xtc(Stage):
@@ -185,7 +190,9 @@ class Xtc(Stage):
         floors = np.full(len(rows), math.log(max(self.xtc_threshold, 1e-300)))
         if self.xtc < 1:
             floors[uniform(subkeys(context.declared_keys(), _XTC_SUBKEY)) >= self.xtc] = np.inf
-        top = rows.at_least(rows.logp, floors)
+        top = rows.at_least(rows.logp, floors) & (rows.multiplicity > 0)
         surprise = np.where(top, -rows.logp, -np.inf)
         last = top & rows.at_least(surprise, rows.best(surprise))
-        return rows.keeping(np.where(last, rows.per_entry(1 / rows.total(last).clip(1)), ~top))
+        return rows.keeping(
+            np.where(last, rows.per_entry(1 / np.maximum(rows.total(last), 1, dtype=float)), ~top)
+        )

@@ -1,6 +1,7 @@
 """What every language model must do. Each check compares two of the model's own answers."""
 
 import math
+import warnings
 
 import numpy as np
 import pytest
@@ -8,18 +9,21 @@ from driver import headless
 
 import tui_textgen as tt
 from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.remainder import remainder_of
 from tui_textgen.engine.sampling.sequence import PartialSequence
 from tui_textgen.engine.text.vocabulary import EOS
 
-OPTIONS = {"temperature": 0.8, "top_p": 0.95, "bias": {"a": 0.5}}
+OPTIONS = {"temperature": 0.8, "top_p": 0.95, "bias": {"a": -0.5}}
 
 
 def check_contract(model, prompt="I"):
+    warnings.filterwarnings("ignore", "Only the top")
     tokenizer, start = model.tokenizer, model.start(model.tokenizer.prompt(prompt).context)
 
     # Rows are distributions over the vocabulary, and do not depend on their batch.
     first = model.rows(np.array([start]))
-    assert first.size == len(tokenizer.vocabulary) and first.total(np.exp(first.logp)) == pytest.approx([1])
+    assert first.size == len(tokenizer.vocabulary)
+    assert first.total(np.exp(first.logp)) + math.exp(remainder_of(first)) == pytest.approx([1], abs=1e-5)
     every = np.arange(first.size)
     tokens = np.array([token for token in np.argsort(-first.at(every)[0])[:3] if token != EOS])
     states = model.advance(np.full(len(tokens), start), tokens)

@@ -6,7 +6,7 @@ import tui_textgen as tt
 from tui_textgen.engine.registry import ModelKind
 from tui_textgen.engine.sampling.comparison import likeliest
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.sampling.rows import Groups, Rows
+from tui_textgen.engine.sampling.remainder import top_rows
 
 
 class TopFive(LanguageModel):
@@ -27,10 +27,8 @@ class TopFive(LanguageModel):
 
     def rows(self, states):
         tops = [likeliest(row, row, 5) for row in map(self._whole.rows, states[:, None])]
-        tokens = np.concatenate([np.sort(top) for top, _, _ in tops])
-        weights = np.concatenate([np.exp(logp)[np.argsort(top)] for top, logp, _ in tops])
-        lengths = np.array([len(top) for top, _, _ in tops])
-        return Rows.of(lengths, tokens, weights, Groups.single(len(self.tokenizer.vocabulary)))
+        known = [(np.sort(top), logp[np.argsort(top)]) for top, logp, _ in tops]
+        return top_rows(known, len(self.tokenizer.vocabulary), [len(top) < 5 for top, _ in known])
 
 
 KIND = ModelKind(lambda name, progress: TopFive(name), prefix="top5:")

@@ -1,7 +1,7 @@
 """`generate`, `next` and `rescale`. Each imports the engine itself, so that `--help` need not."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,6 +12,9 @@ from tui_textgen.engine.formatting import counted
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.settings import Constraints
 from tui_textgen.engine.text.cleaning import printable, printable_line
+
+if TYPE_CHECKING:
+    from tui_textgen.engine.text.prompt import Prompt
 
 
 @click.command(cls=options.Command)
@@ -29,7 +32,7 @@ def generate(sources: tuple[str, ...], count: int, as_json: bool, **given: Any) 
     """Write sentences, passages or verse."""
     from tui_textgen.cli.inputs import read_model, read_prompt
     from tui_textgen.engine.sampling.batch import plain_output
-    from tui_textgen.engine.sampling.generate import check_generation, generate, request_for
+    from tui_textgen.engine.sampling.generate import check_generation, check_model, generate, request_for
     from tui_textgen.engine.sampling.noise import seed_or_fresh
 
     chain, seed = options.chain(given), seed_or_fresh(given["seed"])
@@ -40,11 +43,14 @@ def generate(sources: tuple[str, ...], count: int, as_json: bool, **given: Any) 
     request = request_for(model, chain, seed, prompt, given["max_tokens"], constraints)
     with progress_bar() as progress:
         conditioned = model.conditioned(request, progress)
+    check_model(model, chain)
+    notice(caveat := model.notice(chain))
+    exact = {"exact": not caveat} if model.top_tokens else {}
     has_lines, truncated, gap = request.has_line_ends(model.tokenizer), 0, ""
     try:
         for batch in generate(conditioned, count, request):
             if as_json:
-                print("\n".join([json_line(vars(each)) for each in batch.sentences()]))
+                print("\n".join([json_line(vars(each) | exact) for each in batch.sentences()]))
             else:  # a corpus is cleaned as it is read; any other model can write anything
                 print(gap + plain_output(batch.texts(), has_lines, is_clean=model.corpus is not None))
             truncated, gap = truncated + int((~batch.ended).sum()), "\n" * has_lines
@@ -54,7 +60,8 @@ def generate(sources: tuple[str, ...], count: int, as_json: bool, **given: Any) 
         room = counted(prompt.limit(request.max_tokens), "token")
         notice(f"The model's context window was full after {room}. Shorten the prompt to get more.")
     elif truncated and not as_json and model.tokenizer.layout.split != "none":
-        notice(f"{counted(truncated, 'sentence')} truncated at --max-tokens {request.max_tokens}.")
+        texts = counted(truncated, "reply" if prompt.is_chat else "sentence").replace("replys", "replies")
+        notice(f"{texts} truncated at --max-tokens {request.max_tokens}.")
 
 
 @click.command("next", cls=options.Command)
@@ -75,14 +82,20 @@ def next_token(sources: tuple[str, ...], top: int, as_json: bool, **given: Any) 
 
     chain, seed = options.chain(given), seed_or_fresh(given["seed"])
     model = read_model(sources, given)
-    prediction = predict(model, read_prompt(model, given, chain), chain, seed, top)
+    prompt = read_prompt(model, given, chain)
+    prediction = predict(model, prompt, chain, seed, top)
+    remainder = prediction.remainder
     if as_json:
-        print(json_line(asdict(prediction)))
+        fields = asdict(prediction)
+        print(json_line(fields if remainder else {name: fields[name] for name in ("context", "candidates")}))
         return
-    context = " ".join(map(_spelt, prediction.context))
-    print(f"{f'after {context}' if context else 'with no context'} · {_described(chain)}")
+    print(f"{_place(prediction.context, prompt)} · {_described(chain)}")
     rows = [(_spelt(each.token), each.before, each.after) for each in prediction.candidates]
-    _print_distribution("token", rows)
+    if remainder and remainder.before:
+        rows.append((f"(unknown: past the top {model.top_tokens})", remainder.before, remainder.after))
+    _print_distribution("token", rows, prediction.exact)
+    if not prediction.exact:
+        notice("≈ marks an estimate: the figure depends on tokens that the server does not give.")
 
 
 # A negative weight is to be refused as a weight, not as an unknown option.
@@ -97,6 +110,7 @@ def rescale(weights: tuple[float, ...], as_json: bool, **given: Any) -> None:
     from tui_textgen.engine.sampling.prediction import rescale_weights
 
     chain = options.chain(given)
+    notice(*chain.caveats())
     result = rescale_weights(weights, chain, seed_or_fresh(given["seed"]))
     if as_json:
         finite = {name: finite_or_null(value) for name, value in vars(result.kl).items()}
@@ -112,6 +126,14 @@ def rescale(weights: tuple[float, ...], as_json: bool, **given: Any) -> None:
     )
 
 
+def _place(context: list[str], prompt: "Prompt") -> str:
+    """Where the next token comes. A chat's template is left out."""
+    if prompt.is_chat:
+        begun = " ".join(map(_spelt, prompt.tokens))
+        return f"in the reply, after {begun}" if begun else "at the start of the reply"
+    return f"after {' '.join(map(_spelt, context))}" if context else "with no context"
+
+
 def _spelt(token: str) -> str:
     return printable_line(token).replace(" ", "␣")
 
@@ -120,9 +142,10 @@ def _described(chain: Chain) -> str:
     return printable(" → ".join(chain.texts))
 
 
-def _print_distribution(heading: str, rows: list[tuple[str, float, float]]) -> None:
+def _print_distribution(heading: str, rows: list[tuple[str, float, float]], exact: bool = True) -> None:
     def figure(p: float) -> str:
         return f"{p:.6f}" if p >= 1e-6 else f"{p:.2e}" if p else "0"
 
-    cells = [(label, figure(before), figure(after), bar(after)) for label, before, after in rows]
+    mark = "" if exact else "≈"
+    cells = [(label, figure(before), mark + figure(after), bar(after)) for label, before, after in rows]
     print_table((heading, "before", "after", ""), cells)

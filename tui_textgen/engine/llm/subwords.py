@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
 from tui_textgen.engine.arrays import Bools, Ints
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.llm.chat import messages_of
+from tui_textgen.engine.llm.chat import is_transcript, messages_of
 from tui_textgen.engine.llm.codec import Codec
 from tui_textgen.engine.settings import PLAIN_PROMPT, ChatOptions
 from tui_textgen.engine.text.detokenizer import Detokenizer
@@ -21,6 +22,7 @@ from tui_textgen.engine.text.vocabulary import EOS, MARKERS, SOS, UNKNOWN, Vocab
 _LAYOUT = Layout("sentences", "spaces", None)
 _REPLACEMENT = "\ufffd"  # what part of a character decodes to
 _MAX_TOKEN_LENGTH = 100  # characters; a text longer than a window of these is refused without tokenising
+_CACHED_DECODINGS = 1 << 13
 _TRAILING_SPACE = "The model writes each word's space itself, so end the prompt without one."
 
 
@@ -37,6 +39,8 @@ class Subwords(Detokenizer):
     ) -> None:
         """The network has `size` tokens. With no prompt it reads `start`, its opening or `fallback`."""
         self.codec = codec
+        # The stream has its whole text decoded again at every step.
+        self._decode = lru_cache(_CACHED_DECODINGS)(lambda tokens: codec.decode(list(tokens)))
         ordinary = np.setdiff1d(np.arange(min(size, codec.size)), ends[:1])
         self.to_model_ids = np.concatenate([[ends[0], ends[0]], ordinary])
         self.from_model_ids = np.full(max(size, codec.size), UNKNOWN)
@@ -69,7 +73,7 @@ class Subwords(Detokenizer):
 
     def _pieces(self, ids: Ints, prompt: Prompt, finished: bool = False) -> list[str]:
         """The text that each token adds. A character of several tokens comes with the last of them."""
-        tokens, typed, decode = self.to_model_ids[ids].tolist(), len(prompt.ids), self.codec.decode
+        tokens, typed, decode = tuple(self.to_model_ids[ids].tolist()), len(prompt.ids), self._decode
         pieces = [prompt.text, *[""] * (typed - 1)][:typed]
         context, written = 0, typed  # decoding must never start in the middle of a character
         for end in range(typed + 1, len(tokens) + 1):
@@ -120,6 +124,11 @@ class SubwordTokenizer(Tokenizer):
         ids = self.encode_checked(text, "The prompt", len(subwords.opening))
         return self._prompt(subwords.ours(subwords.opening if ids else subwords.start), text, ids)
 
+    def sent(self, prompt: Prompt) -> list[tuple[int, str]]:
+        """In the model's own ids, and with the end token under its own name."""
+        tokens = self.detokenizer.to_model_ids[list(prompt.history)].tolist()
+        return list(zip(tokens, self.detokenizer.codec.spellings(tokens), strict=True))
+
     def encode_checked(self, text: str, name: str, reserved: int) -> tuple[int, ...]:
         """The text's tokens, if the model can read them all after `reserved` others."""
         self._check_length(text, name)
@@ -134,6 +143,8 @@ class SubwordTokenizer(Tokenizer):
         begun = messages.pop()["content"] if messages and messages[-1]["role"] == "assistant" else ""
         if not messages or messages[-1]["role"] != "user":
             raise TextgenError("The chat has nothing to answer. Add a line [user], and a message under it.")
+        if is_transcript(text) and not messages[-1]["content"].strip():
+            raise TextgenError("Type a message under [user], for the model to answer.")
         preamble = self.detokenizer.ours(self.detokenizer.codec.encode_chat(messages))
         ids = self.encode_checked(begun, "The chat", 0) if begun else ()
         self._check_count(len(preamble) + len(ids), "The chat")

@@ -11,10 +11,11 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Bools, Floats, Ints, batches
 from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.sampling import remainder
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.rows import Rows
-from tui_textgen.engine.sampling.stage import Needs
+from tui_textgen.engine.sampling.stage import StepContext
 from tui_textgen.engine.sampling.transitions import TransitionTable
 from tui_textgen.engine.settings import MAX_TOKENS, RUNNING_CHARACTERS, ReadOptions
 from tui_textgen.engine.text.document import Document
@@ -39,12 +40,10 @@ class LanguageModel(ABC):
     corpus: Corpus | None = None  # the text that it learnt from, if it has that
     has_table = False  # of transitions
     is_slow = False  # a row takes longer than a frame, so the model keeps recent ones and has `is_ready`
-    top_tokens: int | None = None  # it knows only this many tokens of each row, and so no logits
+    top_tokens: int | None = None  # it knows only this many of each row, and makes its rows with `top_rows`
     cuts_own_items = True  # it scores a text in the kind of item that it learnt, whatever the options say
     runtime: str | None = None  # the one that people usually run it with, as `--runtime` names it
-    own_settings: Mapping[str, Any] = MappingProxyType(
-        {}
-    )  # its makers' for sampling, in that runtime's words
+    own_settings: Mapping[str, Any] = MappingProxyType({})  # its makers', in that runtime's words
 
     @abstractmethod
     def start(self, prompt: Sequence[int]) -> int:
@@ -83,11 +82,15 @@ class LanguageModel(ABC):
 
     def refusal(self, chain: Chain) -> str:
         """Why a stage of this chain cannot work on this model, if one cannot."""
-        for stage in chain.active if self.top_tokens else ():
-            if lacking := stage.needs & (Needs.LOGITS | Needs.VOCABULARY):
-                what = "the logits" if Needs.LOGITS in lacking else "every token's probability"
-                return f"{stage.text} needs {what}, and the model gives only its top {self.top_tokens}."
-        return ""
+        return remainder.refusal(chain, self.top_tokens) if self.top_tokens else ""
+
+    def run_chain(self, chain: Chain, rows: Rows, context: StepContext) -> list[tuple[str, Rows]]:
+        """Its rows as they come in, then after each stage."""
+        return remainder.run_on_top(chain, rows, context) if self.top_tokens else chain.run(rows, context)
+
+    def notice(self, chain: Chain) -> str | None:
+        """How sampling with this chain may differ from sampling the whole model, if it may."""
+        return remainder.notice(chain, self.top_tokens) if self.top_tokens else None
 
     def transitions(self) -> TransitionTable:
         """Only for a model that `has_table`."""

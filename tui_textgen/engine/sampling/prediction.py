@@ -14,6 +14,7 @@ from tui_textgen.engine.sampling.comparison import likeliest, stages_of_states
 from tui_textgen.engine.sampling.generate import check_model
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
+from tui_textgen.engine.sampling.remainder import is_exact, remainder_of
 from tui_textgen.engine.sampling.rescale import rescale
 from tui_textgen.engine.sampling.rows import Groups, Rows
 from tui_textgen.engine.sampling.stage import StepContext
@@ -29,9 +30,19 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Remainder:
+    """The probability of all the tokens that a server does not give, together."""
+
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
 class Prediction:
     context: list[str]  # the tokens that the model used
     candidates: list[Candidate]  # likeliest first
+    remainder: Remainder | None = None  # None for a model that knows every token
+    exact: bool = True  # if not, every `after` is an estimate, because it depends on the unknown tokens
 
 
 @dataclass(frozen=True)
@@ -59,7 +70,9 @@ def predict(model: LanguageModel, prompt: Prompt, chain: Chain, seed: int, top: 
     tokens, q, p = likeliest(stages[0][1], stages[-1][1], top)
     words = model.tokenizer.vocabulary.words
     candidates = map(Candidate, [words[token] for token in tokens], np.exp(q).tolist(), np.exp(p).tolist())
-    return Prediction([words[token] for token in model.context_of(state)], list(candidates))
+    context, before, after = [words[token] for token in model.context_of(state)], stages[0][1], stages[-1][1]
+    remainder = Remainder(math.exp(remainder_of(before)), math.exp(remainder_of(after)))
+    return Prediction(context, list(candidates), remainder if model.top_tokens else None, is_exact(after))
 
 
 def rows_of_weights(weights: Sequence[float]) -> Rows:

@@ -8,10 +8,12 @@ from rich.cells import cell_len
 
 from tui_textgen.engine.formatting import probability_text
 from tui_textgen.engine.sampling.comparison import Comparison, likeliest
+from tui_textgen.engine.sampling.remainder import is_exact, remainder_of
 from tui_textgen.ui.theme import Palette
 from tui_textgen.ui.widgets.canvas import Line, bar, fitted, token_label, width_of
 
 Bar = tuple[str, float, float]  # a label, and its log-probability before and after
+UNKNOWN_LABEL = "unknown"  # the tokens that a server does not give, together
 
 
 def short_figure(logp: float) -> str:
@@ -41,10 +43,12 @@ def change_bar(before: float, after: float, width: int, palette: Palette, stripe
     return [*line, (" " * (width - width_of(line)), palette.text)]
 
 
-def bar_lines(bars: Sequence[Bar], width: int, palette: Palette, others: Bar | None = None) -> list[Line]:
-    """`others` is a last line with figures but no bar."""
+def bar_lines(
+    bars: Sequence[Bar], width: int, palette: Palette, others: Sequence[Bar] = (), exact: bool = True
+) -> list[Line]:
+    """`others` are last lines with figures but no bar. Unless `exact`, the figures after are estimates."""
     label_width = min(max(cell_len(label) for label, _, _ in bars), width // 3)
-    figures = [(short_figure(q), short_figure(p)) for _, q, p in [*bars, *filter(None, [others])]]
+    figures = [(short_figure(q), "≈" * (not exact) + short_figure(p)) for _, q, p in [*bars, *others]]
     left, right = (max(4, *map(len, side)) for side in zip(*figures, strict=True))
     room = max(1, width - label_width - left - right - 5)
     # Bars are to scale with 1 where that leaves them visible.
@@ -56,8 +60,7 @@ def bar_lines(bars: Sequence[Bar], width: int, palette: Palette, others: Bar | N
         ]
         for index, (label, q, p) in enumerate(bars)
     ]
-    if others:
-        lines.append([(fitted(others[0], label_width + 1 + room), palette.muted)])
+    lines += ([(fitted(label, label_width + 1 + room), palette.muted)] for label, _, _ in others)
     for line, (old, new) in zip(lines, figures, strict=True):
         line += [(f" {old:>{left}} → ", palette.muted), (f"{new:>{right}}", palette.text)]
     return lines
@@ -73,11 +76,14 @@ def comparison_lines(comparison: Comparison, width: int, height: int, palette: P
     if height < 1:
         return []
     possible = int(after.multiplicity[np.isfinite(np.maximum(before.logp, after.logp))].sum())
-    tokens, q, p = likeliest(before, after, height - (possible > height > 1))
+    unknown = [(UNKNOWN_LABEL, remainder_of(before), remainder_of(after))]
+    unknown *= remainder_of(before) > -math.inf and height > 1
+    room = height - len(unknown)
+    tokens, q, p = likeliest(before, after, room - (possible > room > 1))
     labels = (token_label(comparison.words[token]) for token in tokens)
     bars = list(zip(labels, q.tolist(), p.tolist(), strict=True))
-    others = None
-    if possible > len(bars) and height > 1:
+    others: list[Bar] = []
+    if possible > len(bars) and room > 1:
         left = before.multiplicity - np.bincount(before.entries_at(tokens)[0], minlength=len(before.logp))
-        others = f"{possible - len(bars):,} more", before.log_mass(left), after.log_mass(left)
-    return spaced(bar_lines(bars, width, palette, others), height)
+        others.append((f"{possible - len(bars):,} more", before.log_mass(left), after.log_mass(left)))
+    return spaced(bar_lines(bars, width, palette, others + unknown, is_exact(after)), height)

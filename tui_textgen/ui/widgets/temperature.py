@@ -11,6 +11,7 @@ from textual.reactive import reactive
 from tui_textgen.engine.formatting import temperature_text
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.comparison import Comparison
+from tui_textgen.engine.sampling.remainder import entropy_text
 from tui_textgen.engine.sampling.stages.temperature import Temperature
 from tui_textgen.engine.settings import METHODS
 from tui_textgen.ui import temperature_steps
@@ -47,6 +48,7 @@ gives every token of the vocabulary a chance, so grammar breaks. Gumbel adds fre
 a uniform u; near T = 0 it picks each token exactly as often as q would.
 
 The bars show the row under the heatmap's cursor. A pale end is what a token gained, a grey one what it lost.
+A server gives only its likeliest tokens. The rest are "unknown", and ≈ marks a figure that depends on them.
 """,
     )
     BINDINGS = [
@@ -141,7 +143,7 @@ The bars show the row under the heatmap's cursor. A pale end is what a token gai
 
     def _entropy(self, comparison: Comparison, width: int) -> Line:
         palette = self.palette
-        before, after = (f"{rows.entropy()[0]:.2f}" for rows in (comparison.before, comparison.after))
+        before, after = entropy_text(comparison.before), entropy_text(comparison.after)
         bits: Line = [(f"{before} → ", palette.muted), (after, palette.text), (" bits", palette.muted)]
         name: Line = [("after ", palette.muted), (comparison.name, palette.accent)]
         right = first_that_fits(width - width_of(name) - 1, [("entropy ", palette.muted), *bits], bits)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from tui_textgen.engine.formatting import probability_text
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.comparison import Comparison, likeliest
 from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.remainder import is_exact, remainder_of
 from tui_textgen.engine.sampling.sequence import PartialSequence
 from tui_textgen.engine.text.prompt import NO_PROMPT
 from tui_textgen.ui.play.panes.transitions import context_label
+from tui_textgen.ui.widgets.bars import UNKNOWN_LABEL
 from tui_textgen.ui.widgets.canvas import HelpText, token_label
 from tui_textgen.ui.widgets.grid import Cell, Grid
 from tui_textgen.ui.widgets.scale import ProbabilityScale
@@ -22,7 +25,16 @@ from tui_textgen.ui.widgets.scale import ProbabilityScale
 _RANKS = 30
 _SCALE = ProbabilityScale(500)  # only likely tokens are shown, so the ramp is spent on those
 
-_Summary = tuple[Ints, Floats, Floats]  # the likeliest tokens and then the one sampled, before and after
+
+class _Summary(NamedTuple):
+    """The likeliest tokens and then the one sampled, with their log-probabilities."""
+
+    tokens: Ints
+    before: Floats
+    after: Floats
+    unknown: float  # of the tokens that a server does not give, before the chain
+    is_exact: bool
+
 
 CANDIDATES_HELP = HelpText(
     "Candidates",
@@ -35,6 +47,9 @@ the model found likeliest, coloured by their probability after the temperature a
 
 The token that was sampled is marked ▸; if it was far down the list, it is in the last column. The rows are
 kept, so turning the temperature recolours them without running the model. The cursor pauses the stream.
+
+A server gives only its likeliest tokens. "unknown" is the probability of all the others, which are never
+sampled, and ≈ marks a figure that depends on them.
 """,
 )
 
@@ -57,7 +72,8 @@ class CandidateGrid(Grid):
 
     @property
     def title(self) -> str:
-        return "Candidates · likeliest first"
+        top = self.live.model.top_tokens
+        return f"Candidates · only the top {top} are known" if top else "Candidates · likeliest first"
 
     def row_label(self, row: int) -> str:
         if row == 0:
@@ -77,7 +93,7 @@ class CandidateGrid(Grid):
 
     def words_at(self, cell: Cell) -> tuple[str, ...]:
         summary = self._summary(cell[0])
-        return (self._words[summary[0][self._place(cell, summary[0])]],) if summary else ()
+        return (self._words[summary.tokens[self._place(cell, summary.tokens)]],) if summary else ()
 
     def find(self, text: str) -> Cell:
         for row, step in reversed(list(enumerate(self.live.steps))):
@@ -90,7 +106,7 @@ class CandidateGrid(Grid):
         self._last_shown[:] = [columns[-1]]
         for line, row in zip(block, rows, strict=True):
             if summary := self._summary(row):
-                line[:] = summary[2][[self._place((row, column), summary[0]) for column in columns]]
+                line[:] = summary.after[[self._place((row, column), summary.tokens) for column in columns]]
         return block
 
     def shades(self, values: Floats) -> Ints:
@@ -99,8 +115,8 @@ class CandidateGrid(Grid):
     def text(self, value: float, cell: Cell) -> str:
         if not (summary := self._summary(cell[0])):
             return "…" if cell[1] == 0 else ""
-        token = summary[0][place := self._place(cell, summary[0])]
-        if summary[1][place] == -np.inf and token != self._taken(cell[0]):
+        token = summary.tokens[place := self._place(cell, summary.tokens)]
+        if summary.before[place] == -np.inf and token != self._taken(cell[0]):
             return ""
         label = self._label(cell[0], token)
         return "▸" + label.removeprefix(" ") if token == self._taken(cell[0]) else label
@@ -113,9 +129,11 @@ class CandidateGrid(Grid):
 
     def readout(self, cell: Cell) -> list[str]:
         if not (summary := self._summary(cell[0])):
-            return ["computing"]
-        before, after = (probability_text(logp[self._place(cell, summary[0])], 3) for logp in summary[1:])
-        return [f"step {cell[0] + 1}", f"{before} → {after}"]
+            return ["waiting for the server" if self.live.model.top_tokens else "computing"]
+        place = self._place(cell, summary.tokens)
+        before, after = (probability_text(logp[place], 3) for logp in (summary.before, summary.after))
+        parts = [f"step {cell[0] + 1}", f"{before} → {'≈' * (not summary.is_exact)}{after}"]
+        return parts + [f"{UNKNOWN_LABEL} {probability_text(summary.unknown)}"] * (summary.unknown > -np.inf)
 
     @property
     def _words(self) -> list[str]:
@@ -154,5 +172,6 @@ class CandidateGrid(Grid):
             # Where fewer tokens are possible than there are columns, [SoS] fills the rest, at zero.
             tokens = np.append(np.pad(best, (0, self.shape[1] - len(best))), max(0, key[1]))
             entries = before.entries_of(np.zeros_like(tokens), tokens)
-            self.known[key] = tokens, before.logp[entries], after.logp[entries]
+            figures = before.logp[entries], after.logp[entries], remainder_of(before)
+            self.known[key] = _Summary(tokens, *figures, is_exact(after))
         return self.known.get(key)

@@ -8,7 +8,9 @@ from textual.reactive import reactive
 
 from tui_textgen.engine.sampling.chain import short_name
 from tui_textgen.engine.sampling.comparison import Comparison, likeliest
-from tui_textgen.ui.widgets.bars import short_figure
+from tui_textgen.engine.sampling.remainder import entropy_text, is_exact, remainder_of
+from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.ui.widgets.bars import UNKNOWN_LABEL, short_figure
 from tui_textgen.ui.widgets.canvas import HelpText, Line, Pane, Span, clipped, fitted, token_label
 from tui_textgen.ui.widgets.scale import ProbabilityScale
 
@@ -25,7 +27,14 @@ marks the stage that removed a token; what it had is shared among the rest.
     p(token) = q(token) / Σ q(survivors)
 
 Below the likeliest tokens come the first that each filter removed. The row is the one under the heatmap's
-cursor. Step the stream with the . key to see its next token instead, with the repeat penalty.
+cursor. Step the stream with the . key to see its next token instead, with the penalties.
+
+Where there is no room for every stage, those that changed nothing are left out. A heading such as …k stands
+for all the stages up to that one.
+
+A server gives only its likeliest tokens, and "unknown" is the probability of all the others together. While
+they are in, the count has a + and the bits a ≥. A figure with ≈ depends on how they share that probability,
+and so is an estimate.
 """,
     )
 
@@ -42,11 +51,14 @@ cursor. Step the stream with the . key to see its next token instead, with the r
         comparison, palette = self.comparison, self.palette
         if comparison is None:
             return self.centred("The corpus is empty.", width, height)
-        tokens = self._tokens(comparison, max(1, height - 1 - _SUMMARY_LINES))
+        has_unknown = remainder_of(comparison.before) > -np.inf
+        tokens = self._tokens(comparison, max(1, height - 1 - _SUMMARY_LINES - has_unknown))
         labels = [token_label(comparison.words[token]) for token in tokens]
-        margin = min(max(6, *map(cell_len, labels)), width // 5) + 1
-        cell = max(5, min(16, (width - margin) // len(comparison.stages)))
-        values = np.stack([rows.at(np.array(tokens))[0] for _, rows in comparison.stages], axis=1)
+        margin = min(max(6 + has_unknown, *map(cell_len, labels)), width // 5) + 1
+        narrowest = 5 + has_unknown
+        names, stages = zip(*_columns(comparison.stages, (width - margin) // narrowest), strict=True)
+        cell = max(narrowest, min(16, (width - margin) // len(stages)))
+        values = np.stack([rows.at(np.array(tokens))[0] for rows in stages], axis=1)
         shades = ProbabilityScale(comparison.before.size).shades(values).tolist()
 
         def heading(stage: str) -> str:
@@ -58,22 +70,29 @@ cursor. Step the stream with the . key to see its next token instead, with the r
 
         def figure(row: int, column: int) -> Span:
             if shade := shades[row][column]:
-                return fitted(short_figure(values[row, column]), cell, "^"), palette.cells[shade]
+                text = _marked(short_figure(values[row, column]), stages[column])
+                return fitted(text, cell, "^"), palette.cells[shade]
             removed = column and shades[row][column - 1]
-            return fitted("✕" if removed else "·", cell, "^"), palette.warning if removed else palette.faint
+            text = _marked("✕", stages[column]) if removed else "·"
+            return fitted(text, cell, "^"), palette.warning if removed else palette.faint
 
-        def count(rows_left: float) -> str:
-            text = f"{rows_left:,.0f}"
-            return text if len(text) < cell else f"{rows_left / 1000:.0f}k"
+        def count(rows: Rows) -> str:
+            left = rows.possible()[0]
+            text = f"{left:,.0f}"
+            text = text if len(text) < cell else f"{left / 1000:.0f}k"
+            return _marked(text + "+" * (remainder_of(rows) > -np.inf), rows)
 
         body = [[(fitted(label, margin - 1, ">") + " ", palette.text)] for label in labels]
         for row, line in enumerate(body):
             line += (figure(row, stage) for stage in range(values.shape[1]))
+        if has_unknown:
+            unknown = [_marked(short_figure(remainder_of(rows)), rows) for rows in stages]
+            body.append(summary(UNKNOWN_LABEL, unknown))
         return [
-            summary("", [heading(stage) for stage, _ in comparison.stages]),
+            summary("", list(map(heading, names))),
             *body,
-            summary("tokens", [count(rows.possible()[0]) for _, rows in comparison.stages]),
-            summary("bits", [f"{rows.entropy()[0]:.2f}"[: cell - 1] for _, rows in comparison.stages]),
+            summary("tokens", list(map(count, stages))),
+            summary("bits", [entropy_text(rows)[: cell - 1] for rows in stages]),
         ]
 
     def _tokens(self, comparison: Comparison, room: int) -> list[int]:
@@ -87,3 +106,18 @@ cursor. Step the stream with the . key to see its next token instead, with the r
         order = np.lexsort((-comparison.after.at(chosen)[0], -comparison.before.at(chosen)[0]))
         tokens: list[int] = chosen[order].tolist()
         return tokens
+
+
+def _columns(stages: list[tuple[str, Rows]], room: int) -> list[tuple[str, Rows]]:
+    """To fit, the stages that changed nothing are left out, and then the first few share a column."""
+    if len(stages) > room:
+        changing = [new for (_, old), new in pairwise(stages) if not np.allclose(old.logp, new[1].logp)]
+        stages = [stages[0], *changing]
+    if len(stages) > max(2, room):
+        (name, rows), *later = stages[1 - max(2, room) :]
+        stages = [stages[0], (f"…{short_name(name)}", rows), *later]
+    return stages
+
+
+def _marked(figure: str, rows: Rows) -> str:
+    return figure if is_exact(rows) else f"≈{figure}"

@@ -18,7 +18,7 @@ from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.ngram.saved import save_model
 from tui_textgen.engine.registry import load_model
 from tui_textgen.engine.sampling.batch import Sentence
-from tui_textgen.engine.sampling.prediction import Prediction, Rescaled
+from tui_textgen.engine.sampling.prediction import Prediction, Remainder, Rescaled
 from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.sampling.sweep import SweepPoint
 from tui_textgen.engine.text.corpus import Corpus
@@ -28,6 +28,7 @@ __all__ = [
     "Corpus",
     "NgramModel",
     "Prediction",
+    "Remainder",
     "Rescaled",
     "Score",
     "Sentence",

@@ -19,6 +19,8 @@ def export(source: str, output: str | None, system: str, max_tokens: int | None,
 
     --runtime chooses the form: flags, a Modelfile, a request or a generation_config.json. SOURCE is the
     model, such as model.gguf, ollama:NAME or hf:NAME. It gives a Modelfile's FROM, and the ids of the tokens.
+
+    Paste llama.cpp's flags into a command, or pipe them to `xargs llama-server -m model.gguf`.
     """
     from tui_textgen.engine.export.source import export_as_given
     from tui_textgen.engine.output import atomic_write, check_output, user_path

@@ -1,5 +1,6 @@
 """llama.cpp's flags. Its settings are named as in a request to llama-server."""
 
+import json
 import math
 import shlex
 from collections.abc import Iterator, Mapping
@@ -37,7 +38,7 @@ _FLAGS = {  # the others are their names with hyphens
 }
 _BREAKERS = ["\n", ":", '"', "*"]
 _COLD = 0.5  # below this temperature, a real model's least likely tokens round to 0 in single precision
-_CLI_ONLY = "--system-prompt is for llama-cli. With llama-server, leave it out and send it in each request."
+_CLI_ONLY = "Only llama-cli takes a system prompt. For llama-server, leave it out and send it in requests."
 
 
 class LlamaCpp(Format):
@@ -84,20 +85,26 @@ class LlamaCpp(Format):
     def write(self, job: Job) -> Export:
         values, uses_mirostat = dict(job.values), bool(job.chain.options["mirostat"])
         values |= {"dry_penalty_last_n": WHOLE_TEXT, "mirostat": 2 * uses_mirostat}
-        values["top_n_sigma"] = values["top_n_sigma"] or -1  # to older versions, 0 means the best token alone
+        values["top_n_sigma"] = values["top_n_sigma"] or -1  # its own word for off
         if not uses_mirostat:
             del values["mirostat_tau"], values["mirostat_eta"]
         # $(…) keeps quotes, so two samplers would be lost unnoticed. Quoting the flag makes it an error.
         words = ["'--samplers'", shlex.quote(";".join(_samplers_of(job.chain)))]
+        notices = [_CLI_ONLY] if job.system else []
         for name, value in values.items():
             words += _FLAGS.get(name, option_name(name)), number_text(value)
         for token, gain in job.bias.items():
             words += "--logit-bias", f"{token}{'-' if gain < 0 else '+'}{number_text(abs(gain))}"
+        if job.bias:
+            field = json.dumps([[token, gain > -math.inf and gain] for token, gain in job.bias.items()])
+            notices.append(
+                f'llama-server b9222 ignores the bias, unless a request has "logit_bias": {field}.'
+            )
         if job.max_tokens:
             words += "--n-predict", str(job.max_tokens)
         if job.system:
             words += "--system-prompt", shlex.quote(job.system)
-        return Export(" ".join(words) + "\n", (_CLI_ONLY,) if job.system else ())
+        return Export(" ".join(words) + "\n", tuple(notices))
 
     def read(self, settings: Mapping[str, Any], chain: Chain) -> tuple[Chain, list[str]]:
         if (version := settings.get("mirostat", 0)) == 2:

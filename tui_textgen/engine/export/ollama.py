@@ -10,8 +10,9 @@ from tui_textgen.engine.text.sources import OLLAMA
 _PLACEHOLDER = "./model.gguf"
 _NO_SOURCE = f"Put your model's name or its GGUF file after FROM, in place of {_PLACEHOLDER}."
 _OLD_ENGINE = (
-    "# Use Ollama 0.30 or later. Older ones run some models, such as Gemma 3 and Qwen 3, with no penalties,",
-    "# no typical_p, and the temperature before top_p and min_p.",
+    "# Use Ollama 0.30 or later. Older versions run some models, such",
+    "# as Gemma 3 and Qwen 3, with no penalties and no typical_p, and",
+    "# with the temperature before top_p and min_p.",
 )
 _CLOSING = re.compile(r'"""[ \t]*[\r\n]')  # a Modelfile has no escapes, and this would end the text
 

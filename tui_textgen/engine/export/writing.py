@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, cast
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.export.format import WHOLE_TEXT, Export, Format, Job
-from tui_textgen.engine.export.formats import FORMATS, format_of  # noqa: F401
+from tui_textgen.engine.export.formats import format_of
 from tui_textgen.engine.formatting import number_text, some_of
 from tui_textgen.engine.sampling.chain import Chain, parameters
 from tui_textgen.engine.sampling.runtimes import PENALTIES, RUNTIMES
 from tui_textgen.engine.settings import MAX_TOKENS_LIMIT, check_count, option_name
-from tui_textgen.engine.text.vocabulary import EOS
 
 if TYPE_CHECKING:
     from tui_textgen.engine.llm.subwords import Subwords
@@ -78,10 +77,8 @@ def _out_of_range(chain: Chain, form: Format) -> Iterator[str]:
         value = chain.options[field.keyword]
         is_greedy = field.keyword == "temperature" and value == 0
         if value is not None and not is_greedy and not field.low <= value <= field.high:
-            limit = f"least that it takes is {field.low:g}"
-            if value > field.high:
-                limit = f"most that it takes is {field.high:g}"
-            yield f"{option_name(field.keyword)} is {number_text(value)}, and the {limit}."
+            limit = f"at most {field.high:g}" if value > field.high else f"at least {field.low:g}"
+            yield f"{option_name(field.keyword)} must be {limit}, not {number_text(value)}."
 
 
 def _other_scope(chain: Chain, form: Format) -> Iterator[str]:
@@ -124,6 +121,8 @@ def _bias_of(chain: Chain, model: LanguageModel | None) -> tuple[dict[int, float
         return {}, ""
     if model is None:
         return {}, "--bias needs the ids of its tokens, so give the model as the source, such as model.gguf."
+    from tui_textgen.engine.text.vocabulary import EOS  # brings numpy, which only a model needs
+
     tokens = {word: model.tokenizer.token_of(word) for word in words}
     if unknown := [f"“{word}”" for word, token in tokens.items() if token < EOS]:
         return {}, f"--bias names {some_of(unknown)}, which the model has no token for."

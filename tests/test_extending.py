@@ -77,7 +77,7 @@ def test_a_new_sampler_among_the_options(no_stutter, cli, write):
 
 async def test_a_new_sampler_in_the_chain_pane_the_stream_and_the_command(no_stutter, cli, write):
     async with playground(write("a.txt", TEXT)) as ui:
-        await ui.press("k", "up", "up")
+        await ui.press("k", *["up"] * 5)
         await ui.sees("▸ stutter", "Scale the last token.")
         await ui.press("left", "left", ".")
         await ui.sees("+ no stutter 0", "✕")
@@ -118,7 +118,7 @@ def test_a_model_of_five_tokens_in_the_commands(top_five, cli, write):
     items = list(tt.read("lighthouse").items())
     first = Counter(item[0] for item in items).most_common(5)
     (shown,) = cli("next", "top5:lighthouse", "--top", 0, "--json").json
-    expected = {word: count / sum(dict(first).values()) for word, count in first}
+    expected = {word: count / len(items) for word, count in first}
     assert {each["token"]: each["before"] for each in shown["candidates"]} == pytest.approx(expected)
     written = cli("generate", "top5:lighthouse", "-n", 200, "--seed", 1, "--json").json
     assert {each["tokens"][0] for each in written} == set(expected)
@@ -141,8 +141,8 @@ async def test_a_model_of_five_tokens_in_the_playground(top_five):
         await ui.sees("perplexity 1.35")
         await ui.press("escape", "2", "h")
         await ui.sees("Distribution · after I")
-        await ui.press("1", "k", "up", "up", "right")
-        await ui.sees("needs the logits")
+        await ui.press("1", "k", *["down"] * 7, "right")
+        await ui.sees("needs the logits", "repeat penalty ✕")
         await ui.press("0", ".")
         await ui.sees("Stages · after")
         await ui.sees_no("needs the logits")

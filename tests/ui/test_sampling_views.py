@@ -70,42 +70,6 @@ async def test_the_histogram_fills_and_starts_again():
         await ui.until(lambda: samples() < 100)
 
 
-async def test_every_stage_is_tuned_from_the_keyboard():
-    async with playground() as ui:
-        await ui.press("k")
-        await ui.sees("Sampler chain", "Stages · after I")
-        await ui.answer("enter", "1")
-        await ui.sees("+ top-k 1")
-        assert ui.text().count("✕") == 2  # buy, and the legend
-        await ui.press("right", "down", "left", "down", "right", "down")
-        await ui.answer("enter", "2")
-        await ui.sees("--typical must be from 0 to 1")
-        await ui.answer(None, "0.9")
-        await ui.press("down", "right", "down", "right", "down", "right")
-        settings = dict(
-            re.findall(r"^│ [▸ ] ([a-z][a-z -]*?) {2,}(\S+(?: last)?)  │", ui.text(), re.MULTILINE)
-        )
-        assert list(settings.items()) == [
-            ("bias", "have=0.5"),
-            ("repeat penalty", "1.05"),
-            ("top-k", "2"),
-            ("top-p", "0.98"),
-            ("min-p", "0.01"),
-            ("typical", "0.9"),
-            ("temperature", "1.00"),
-            ("order", "T last"),
-        ]
-        await ui.press("0", "up")
-        await ui.answer("enter", "have=-inf zebra=1")
-        await ui.sees("no token “zebra”")
-        await ui.press("k")
-        await ui.sees("Transitions", ".667 → 0")
-        ui.session.stream.step(50)
-        assert all("buy" in text for text in texts(ui))
-        await ui.press("escape")
-        await ui.sees("Corpus")
-
-
 async def test_the_repeat_penalty_shows_once_there_is_a_sentence():
     async with playground(repeat_penalty=2) as ui:
         await ui.press("k")

@@ -53,16 +53,20 @@ class Menu(SessionPane):
     def on_mouse_scroll_down(self) -> None:
         self.action_adjust(-1)
 
+    def setting_line(self, label: str, value: str, chosen: bool, width: int, warns: bool = False) -> Line:
+        palette, on = self.palette, value not in self.DEFAULT_VALUES
+        left = self.list_item(
+            label, chosen, palette.warning if warns else palette.text if on else palette.muted
+        )
+        style = palette.selected if chosen else palette.key if on and not warns else palette.muted
+        return self.justified(left, [(f" {clipped(safe(value), width - len(label) - 5)} ", style)], width)
+
     def paint(self, width: int, height: int) -> list[Line]:
         palette, rows = self.palette, self.rows()
         lines: list[Line] = []
         for name in list(rows)[max(0, list(rows).index(self.chosen) - height + 1) :]:
-            chosen, (label, value) = name == self.chosen, rows[name]
-            value, on = clipped(safe(value), width - len(label) - 5), value not in self.DEFAULT_VALUES
-            left = self.list_item(label, chosen, palette.text if on else palette.muted)
-            right = [(f" {value} ", palette.selected if chosen else palette.key if on else palette.muted)]
             self.button(0, len(lines), width, partial(self._choose, name))
-            lines.append(self.justified(left, right, width))
+            lines.append(self.setting_line(*rows[name], name == self.chosen, width))
         about = wrapped(self.about(), width, palette.muted)
         spare = height - len(lines) - len(about)
         return lines if spare < 0 else [*lines, *([[]] if spare else []), *about]

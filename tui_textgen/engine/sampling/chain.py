@@ -40,6 +40,7 @@ _OWN_PARAMETERS: dict[str, Parameter] = {
         default=(),
         metavar="A,B",
         help="The stages to run first, such as top-k,temperature. The others follow in their usual order.",
+        summary="You have moved a stage. 0 brings back the usual order.",
         in_pane=False,
     ),
     "runtime": Choice(
@@ -153,6 +154,19 @@ class Chain:
     def texts(self) -> list[str]:
         window = f" (last {self.window})" if self.window else ""
         return [stage.text + window * (stage.keyword in PENALTIES) for stage in self.active]
+
+    def order_after_moving(self, keyword: str, direction: int) -> tuple[str, ...]:
+        """The shortest `order` that puts a stage past the next one that is on, earlier (−1) or later (1)."""
+        order = [stage.keyword for stage in self.ordered]
+        on = [stage.keyword for stage in self.ordered if stage.is_on]
+        if 0 <= (place := on.index(keyword) + direction) < len(on):
+            order.remove(keyword)
+            order.insert(order.index(on[place]) + (direction > 0), keyword)
+        usual = arranged([stage.keyword for stage in self.stages], self.conventions, False, ())
+        if sorted(on, key=order.index) == sorted(on, key=usual.index):
+            return ()
+        starts = (order[:count] for count in range(1, len(order)))
+        return tuple(next(first for first in starts if arranged(usual, None, False, first) == order))
 
     def is_served(self, parameter: Parameter) -> bool:
         """False for a secondary parameter whose samplers are all off."""

@@ -14,6 +14,8 @@ _LLAMA_CPP_NAMES = {"penalties": PENALTIES, "typ_p": ("typical",)}
 class Order(Parameter):
     """Some of the stages, as a list or with commas between them."""
 
+    example = "Such as top-k,temperature. The others follow."
+
     def checked(self, option: str, value: Any) -> Any:
         known = [stage.keyword for stage in STAGES]
         order: list[str] = []

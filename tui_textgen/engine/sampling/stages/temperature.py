@@ -27,7 +27,7 @@ STEPS = [
 
 class Temperature(Stage):
     name, short_name, position = "temperature", "T", 30
-    formula = "with a dynamic range R: from T − R to T + R, by entropy / log(tokens)"
+    formula = "p ∝ q^(1/T); a dynamic T goes from T − R to T + R, by H / log N"
     is_on = True
 
     temperature: float = Number(
@@ -51,7 +51,7 @@ class Temperature(Stage):
         low=0,
         high=100,
         steps=(0, 0.1, 0.2, 0.3, 0.5, 0.75, 1, 1.5, 2),
-        label="dynamic range",
+        label="dynamic T",
         metavar="R",
         help="Let the temperature go from T − R, where the model is sure, to T + R, where it is not.",
         summary="T falls by up to this where the model is sure, and rises where it is not.",

@@ -38,14 +38,26 @@ WHOLE_CHAIN = [
 ]
 
 
-def ours(path: str, count: int, seed: int) -> float:
-    """The model is opened afresh, so that it remembers nothing of the last round."""
+def ours(path: str, count: int, seed: int) -> tuple[float, float]:
+    """Tokens a second, and the share of the time that llama.cpp itself takes.
+
+    The model is opened afresh, so that it remembers nothing of the last round.
+    """
     model, options = tt.load_model(path), {keyword: value for keyword, _, value in WHOLE_CHAIN}
     options |= {"runtime": "llama.cpp", "bias": {"[EoS]": -math.inf}}
     tt.next_token(model, "Warm up", chat=False, **options)
-    began = time.perf_counter()
+    decode, seconds = model.runner.context.decode, []
+
+    def timed(inputs: list) -> object:
+        began = time.perf_counter()
+        logits = decode(inputs)
+        seconds.append(time.perf_counter() - began)
+        return logits
+
+    model.runner.context.decode, began = timed, time.perf_counter()
     texts = tt.generate(model, count, prompt=PROMPT, max_tokens=TOKENS, seed=seed, **options)
-    return sum(len(text.tokens) for text in texts) / (time.perf_counter() - began)
+    total = time.perf_counter() - began
+    return sum(len(text.tokens) for text in texts) / total, sum(seconds) / total
 
 
 def theirs(client: httpx.Client, count: int, seed: int) -> float:
@@ -68,7 +80,15 @@ if __name__ == "__main__":
         print("Skipped: name a GGUF file, such as SmolLM2-135M-Instruct at Q8_0.")
         sys.exit(0)
     path, threads = sys.argv[1], thread_count()
-    header(f"Replies of {TOKENS} tokens", "Threads", "textgen-tui", "llama-server", "Ratio")
+    # The two are different builds of llama.cpp. The last column does not depend on the server's.
+    header(
+        f"Replies of {TOKENS} tokens",
+        "Threads",
+        "textgen-tui",
+        "llama-server",
+        "Ratio",
+        "Our time in llama.cpp",
+    )
     for count in (1, 4):
         flags = "-t", str(threads), "-np", str(count), "-c", str(512 * count)
         with (
@@ -76,5 +96,12 @@ if __name__ == "__main__":
             httpx.Client(base_url=address, trust_env=False, timeout=None) as client,
         ):
             rounds = [(ours(path, count, seed), theirs(client, count, seed)) for seed in range(ROUNDS)]
-        own, other = map(max, zip(*rounds, strict=True))
-        row(count, threads, f"{own:.1f} tokens/s", f"{other:.1f} tokens/s", f"{own / other:.2f}×")
+        (own, share), other = map(max, zip(*rounds, strict=True))
+        row(
+            count,
+            threads,
+            f"{own:.1f} tokens/s",
+            f"{other:.1f} tokens/s",
+            f"{own / other:.2f}×",
+            f"{share:.0%}",
+        )

@@ -16,6 +16,7 @@ Metadata = dict[str, Any]
 _NUMBERS = {code: struct.Struct(f"<{letter}") for code, letter in enumerate("BbHhIif?  Qqd") if letter != " "}
 _UINT32, _FLOAT32, _STRING, _ARRAY, _UINT64 = 4, 6, 8, 9, 10
 _VERSIONS = (2, 3)
+_POOLINGS = (1, 2, 3, 4)  # mean, first token, last token and rank
 _PART = re.compile(r"(.*)-\d{5}-of-(\d{5})\.gguf", re.DOTALL)
 _NOT_MODELS = {
     "adapter": "a LoRA adapter. Merge it into its model with llama-export-lora, and give the result.",
@@ -66,7 +67,8 @@ def check_generates(metadata: Metadata, name: str) -> None:
     for kind in (metadata.get("general.type"), metadata.get("general.architecture")):
         if kind in _NOT_MODELS:
             raise TextgenError(f"{name} is not a model but {_NOT_MODELS[kind]}")
-    if of_architecture(metadata, "pooling_type") or of_architecture(metadata, "attention.causal") is False:
+    pools = of_architecture(metadata, "pooling_type") in _POOLINGS
+    if pools or of_architecture(metadata, "attention.causal") is False:
         raise TextgenError(f"{name} is an embedding model, which cannot continue a prompt. Choose another.")
 
 

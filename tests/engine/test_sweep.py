@@ -61,11 +61,11 @@ def test_the_table_and_an_infinite_value(cli):
     )
 
 
-@pytest.mark.filterwarnings("ignore:.*has no effect while")
+@pytest.mark.filterwarnings("ignore:.*does nothing without")
 @pytest.mark.parametrize("name", settings())
 def test_every_number_has_default_values(name):
     values = [point.value for point in tt.sweep(tt.NgramModel(tt.read("pen")), name, n=2, max_tokens=6)]
-    assert len(set(values)) == len(values) > 2 and settings()[name].default in values
+    assert len(set(values)) == len(values) > 2 and (settings()[name].default or 0) in values
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_ties_at_zero_are_still_sampled():
 
 
 def test_a_parameter_of_a_sampler_that_is_off_is_named_and_costs_one_sampling(sampled):
-    with pytest.warns(UserWarning, match="Set `dry` too"):
+    with pytest.warns(UserWarning, match="does nothing without `dry`"):
         tt.sweep(tt.NgramModel(tt.read("pen")), "dry_base", [1.5, 2, 3])
     assert len(sampled) == 1
 

@@ -88,7 +88,7 @@ async def test_steering_and_inspecting():
         await ui.press(".", ".", ".")
         await ui.sees("• I buy a pen.")
         await ui.press("escape", "right", "tab", "up", "enter", "right", "right", "right")
-        await ui.sees("a finished sentence", "it could have been", ".33 →    0")
+        await ui.sees("a finished sentence", "it could have been", ".33 →   >0")
         await ui.press("down", "enter", "space")
         await ui.sees("• I buy a dog.")
 
@@ -122,7 +122,7 @@ async def test_the_sweep_follows_the_settings():
         await ui.press("s")
         await ui.sees("Sweep · freezing", "diversity", "likelihood .7", "▲ T = 1.00")
         await ui.press("m")
-        await ui.sees("Sweep · thermal", "likelihood .0")
+        await ui.sees("Sweep · thermal", "× 200 sentences", "likelihood 0")
         await ui.press("s")
         await ui.sees("Transitions")
 

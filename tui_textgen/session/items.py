@@ -6,6 +6,7 @@ from functools import cached_property
 
 from tui_textgen.engine.sampling.batch import Sentence
 from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.passage import Passage
 from tui_textgen.engine.sampling.repetition import loops
 from tui_textgen.engine.sampling.sequence import PartialSequence, Step
 from tui_textgen.engine.text.prompt import Prompt
@@ -19,6 +20,7 @@ class StreamItem:
     copied: range  # the tokens of its longest run from the corpus
     steps: tuple[Step, ...]
     prompt: Prompt
+    passage: Passage | None
     seed: int
     number: int
     vocabulary_size: int
@@ -41,6 +43,7 @@ class StreamItem:
             _longest_run(live),
             live.steps,
             live.prompt,
+            live.passage,
             live.seed,
             live.number,
             len(live.model.tokenizer.vocabulary),
@@ -54,7 +57,8 @@ class StreamItem:
     def loops(self) -> list[range]:
         """The places in `pieces` at which it loops. The prompt's own repeats are not the model's doing."""
         typed = len(self.prompt.ids)
-        tokens = [*self.prompt.tokens, *(step.taken.word for step in self.steps)][: len(self.pieces)]
+        words = [*self.prompt.tokens, *(step.taken.word for step in self.steps)][: len(self.pieces)]
+        tokens = [word.lstrip(" ") for word in words]  # a subword has no space at the start of a line
         found = loops(tokens, [*self.prompt.tokens, *(text for text, _ in self.pieces[typed:])])
         return [range(max(typed, loop.start), loop.stop) for loop in found if loop.stop > typed]
 

@@ -40,6 +40,7 @@ class Stream:
         self.model: LanguageModel | None = None  # None if there is none that can write
         self.prompt = NO_PROMPT
         self.live: PartialSequence | None = None
+        self.reopened: StreamItem | None = None  # the finished sentence that is being steered
         self.favourites: list[StreamItem] = []  # they outlive the history, and the model
         self._given: set[str] = set()  # every text so far, while they are to be unique
         self._planned: Request | None = None  # as at the last restart
@@ -104,15 +105,24 @@ class Stream:
     def step(self, tokens: int = 1) -> None:
         self._owed = 0
         steps = [self._step() for _ in range(tokens)]
+        self._keep_branch()
         self._request_ahead()
         self._store.events.emit(TokenSampled(steps[-1]))
+
+    def reopen(self, item: StreamItem | None) -> None:
+        if item is not self.reopened:
+            self.reopened = item
+            self._store.events.emit(StreamChanged())
 
     def start_of(self, item: StreamItem, length: int) -> PartialSequence | None:
         """The first `length` tokens of a sentence. None if that is of an earlier model."""
         if self.live is None or item.model() is not self.live.model:
             return None
-        return replace(
-            self.live, prompt=item.prompt, seed=item.seed, number=item.number, steps=item.steps[:length]
+        # The limit may have been lowered since, and every token of it must still be open.
+        limit = max(self.live.max_tokens, len(item.steps) + (item.sentence is None))
+        steps = item.steps[:length]
+        return PartialSequence(
+            self.live.model, item.prompt, item.seed, item.number, limit, steps, item.passage
         )
 
     def inspect(self, sequence: PartialSequence) -> None:
@@ -126,7 +136,7 @@ class Stream:
         if (sequence := self.start_of(item, length)) is None:
             self._store.tell(f"That {self.noun} came from an earlier model, so it can only be inspected.")
             return False
-        left = self._keep_branch()
+        left = self.under_way
         if left and left.number >= self._number and left.branches is not item.branches:
             self._interrupted = left
         self._begin(sequence, item.branches)
@@ -166,7 +176,6 @@ class Stream:
 
     def restart(self, clear: bool = False, notify: bool = False) -> None:
         """Drop the sentence under way. With `clear`, drop the finished ones too, and count from 0 again."""
-        self._keep_branch()
         self._interrupted = self._inspected = None
         if clear:
             self.items.clear()
@@ -260,11 +269,10 @@ class Stream:
         self._finish_sentence()
         return step
 
-    def _keep_branch(self) -> StreamItem | None:
-        """Keep the sentence under way among its branches, and return it."""
+    def _keep_branch(self) -> None:
+        """So that the sentence under way can be left at any moment."""
         if item := self.under_way:
             self._branches.keep(item)
-        return item
 
     def _begin(self, sequence: PartialSequence | None, branches: Branches[StreamItem]) -> None:
         self.live, self._pinned = sequence, sequence if self._store.state.pinned else None
@@ -328,6 +336,7 @@ class Stream:
             self._prefetcher.refill(max(self._number, 0 if self.is_waiting else self.live.number + 1))
 
     def _changed(self) -> None:
+        self._keep_branch()
         self._request_ahead()
         self._store.events.emit(StreamChanged())
 

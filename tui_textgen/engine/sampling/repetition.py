@@ -26,7 +26,8 @@ def repetition(ids: Ints, offsets: Ints) -> Floats:
     keys = (hashes >> text_bits | firsts)[firsts == lasts]
     keys.sort()
     repeated = (keys[1:][keys[1:] == keys[:-1]] >> hash_bits).astype(np.int64)
-    return np.bincount(repeated, minlength=len(lengths)) / np.maximum(lengths - _GRAM + 1, 1)
+    shares: Floats = np.bincount(repeated, minlength=len(lengths)) / np.maximum(lengths - _GRAM + 1, 1)
+    return shares
 
 
 def loops(tokens: Sequence[object], pieces: Sequence[str]) -> list[range]:

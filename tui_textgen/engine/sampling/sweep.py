@@ -85,7 +85,7 @@ def default_values(model: LanguageModel, chain: Chain, name: str) -> list[float]
     if name == "temperature":
         low, high = _THERMAL_TEMPERATURES if chain.method == "thermal" else effort.temperatures
         steps = [step for step in steps if step == 0 or low <= step <= high]
-    values = {*_evenly(steps, effort.values), parameter.default}
+    values = {*_evenly(steps, effort.values), parameter.default or 0}
     return sorted(values, key=lambda value: (parameter.zero_is_no_limit and not value, value))
 
 
@@ -101,21 +101,11 @@ def check_sweep(
         chain.with_options(**{name: value})
 
 
-def idle_notice(chain: Chain, name: str) -> str:
-    """For a sampler's second parameter, such as DRY's base, while the sampler is off."""
-    for stage in chain.stages:
-        first, *others = stage.parameters()
-        if name in others and not stage.is_on:
-            return (
-                f"{option_name(name)} has no effect while {stage.name} is off. Set {option_name(first)} too."
-            )
-    return ""
-
-
 @dataclass(eq=False, repr=False)
 class _Texts:
     """Those sampled so far under one chain."""
 
+    chain: Chain
     length: int
     batches: list[SampleBatch] = field(default_factory=list)
 
@@ -127,6 +117,12 @@ class _Texts:
     def have_ended(self) -> bool:
         return all(batch.ended.all() for batch in self.batches)
 
+    @property
+    def is_certain(self) -> bool:
+        """Whether no other text can come. T = 0 is not enough, as counts have ties, which are drawn for."""
+        is_random = Needs.RANDOMNESS in self.chain.needs
+        return bool(self.batches) and not is_random and bool(self.batches[0].logprobs[0] == 0)
+
 
 class Sweep:
     """Every value uses the same random numbers, so the curves are smooth with few texts."""
@@ -137,8 +133,7 @@ class Sweep:
         """A value that is given must suit the model. Of the default ones, any that do not are left out."""
         check_model(model)
         self._model, self._request = model, replace(request, constraints=Constraints())
-        self._name, self._texts = name, dict[Chain, _Texts]()
-        self._is_idle = bool(idle_notice(request.chain, name))
+        self._name, self._texts = name, dict[object, _Texts]()
         self.refusals: dict[float, str] = {}
         wanted = default_values(model, request.chain, name) if values is None else values
         for value in wanted:
@@ -154,7 +149,10 @@ class Sweep:
 
     @property
     def notices(self) -> list[str]:
-        notices = [idle_notice(self._request.chain, self._name)]
+        """Of what the values bring about, such as that they do nothing while their sampler is off."""
+        known = set(self._request.chain.caveats())
+        caveats = (each for value in self.values for each in self._chain(value).caveats())
+        notices = [each for each in dict.fromkeys(caveats) if each not in known]
         if self.refusals:
             values, reason = ", ".join(map(number_text, self.refusals)), next(iter(self.refusals.values()))
             notices.append(f"{option_name(self._name)} {values} cannot be tried: {reason}")
@@ -190,12 +188,11 @@ class Sweep:
         yield from (replacing(effort.counts[0], each) for each in lengths[1:])
         yield from adding([value for value in self.values if value not in few], length)
         yield from (replacing(count, length) for count in effort.counts[1:])
-        is_one_text = all(self._is_certain(chain, texts) for chain, texts in self._texts.items())
+        is_one_text = all(texts.is_certain for texts in self._texts.values())
         yield replace(so_far(1 if is_one_text else effort.counts[-1], length), is_final=True)
 
     def _chain(self, value: float) -> Chain:
-        chain = self._request.chain.with_options(**{self._name: value})
-        return self._request.chain if self._is_idle else chain
+        return self._request.chain.with_options(**{self._name: value})
 
     def _measured(
         self, values: Sequence[float], count: int, length: int, progress: Progress
@@ -209,20 +206,15 @@ class Sweep:
 
     def _sampled(self, chain: Chain, count: int, length: int, progress: Progress) -> list[SampleBatch]:
         """Only the texts that are lacking are sampled."""
-        texts = self._texts.get(chain)
+        effect = *chain.active, *chain.texts  # equal for values that cannot differ
+        texts = self._texts.get(effect)
         if texts is None or (texts.length < length and not texts.have_ended):
-            texts = self._texts[chain] = _Texts(length)
+            texts = self._texts[effect] = _Texts(chain, length)
         texts.length, request = length, replace(self._request, chain=chain, max_tokens=length)
-        while (done := texts.count) < count and not self._is_certain(chain, texts):
+        while (done := texts.count) < count and not texts.is_certain:
             wanted = 1 if chain.temperature == 0 and not done else count - done
             texts.batches += generate(self._model, wanted, request, done, progress)
         return texts.batches
-
-    @staticmethod
-    def _is_certain(chain: Chain, texts: _Texts) -> bool:
-        """Whether no other text can come. T = 0 is not enough, as counts have ties, which are drawn for."""
-        is_random = Needs.RANDOMNESS in chain.needs
-        return bool(texts.batches) and not is_random and texts.batches[0].logprobs[0] == 0
 
     def _point(self, value: float, batches: list[SampleBatch]) -> SweepPoint:
         def mean(parts: list[np.ndarray]) -> float:

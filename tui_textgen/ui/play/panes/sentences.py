@@ -66,20 +66,18 @@ def _sentence_lines(
     reserved = 2 if is_reply else 21 if width > _ROOMY else 9
     text = WrappedText(spans, max(4, width - reserved), palette, is_prose=is_reply)
 
-    def margin(index: int) -> Span:
-        has_loop = index < len(text) and not looping.isdisjoint(text.places(index))
-        mark = bullet if not (index or selected) else ""
+    def margin(index: int) -> Line:
+        first = "▎" if selected else " " if index else bullet, palette.accent if selected else palette.faint
         if is_favourite and not index:
-            mark = "★"
-        elif has_loop and mark in ("", "•"):
-            mark = LOOP
-        style = palette.accent if selected or mark in ("★", LOOP) else palette.faint
-        return ("▎" * selected + mark).ljust(2), style
+            return [("▎★" if selected else "★ ", palette.accent)]
+        if index == len(text) or looping.isdisjoint(text.places(index)):
+            return [first, (" ", palette.text)]
+        return [(LOOP + " ", palette.accent)] if first[0] == " " else [first, (LOOP, palette.accent)]
 
     @cache
     def line(index: int) -> Line:
         line = [
-            margin(index),
+            *margin(index),
             *(text.line(index) if index < len(text) else _summary(item, width - 2, palette)),
         ]
         if index or is_reply:
@@ -103,7 +101,8 @@ def _spans(item: StreamItem, palette: Palette) -> tuple[list[Span], set[int]]:
     for start in sorted({run.start for run, _ in runs}, reverse=True):  # a mark begins at its first word
         text, style = spans[start]
         word = text.lstrip(" ")
-        spans[start : start + 1] = (text.removesuffix(word), palette.text), (word, style)
+        space = sum((own for run, own in runs if start in run[1:]), palette.text)
+        spans[start : start + 1] = (text.removesuffix(word), space), (word, style)
         looping.insert(start, False)
     if sentence is None:
         spans.append(("▌", palette.accent))

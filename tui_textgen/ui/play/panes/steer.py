@@ -119,6 +119,10 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
         """A finished text, at its loop if it has one. By default, the end of the one under way."""
         self._live, self._item = self._stream.live, item or self._stream.under_way
         self._go_to(min(self._loop_starts, default=0) if item else self._last_position)
+        self._stream.reopen(item if item and item.sentence else None)
+
+    def on_hide(self) -> None:
+        self._stream.reopen(None)
 
     @property
     def _last_position(self) -> int:
@@ -218,9 +222,7 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
         """All of the text's, and the place of the one that it is, or is the start of."""
         if (item := self._item) is None:
             return [], 0
-        branches, under_way = item.branches.including(item), self._stream.under_way
-        if under_way and under_way is not item and under_way.branches is item.branches:
-            branches = item.branches.including(under_way)
+        branches = item.branches.including(item)
         shared = [shared_length(item.steps, each.steps) for each in branches]
         return branches, shared.index(max(shared))
 
@@ -251,22 +253,24 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
         return rewound
 
     def titles(self, width: int) -> tuple[str, Line]:
-        item, (branches, index), parts = self._item, self._branches(), ["Steer"]
+        item, (branches, index), parts = self._item, self._branches(), list[str]()
+        if item and item.sentence:
+            parts.append(f"a finished {self._stream.noun}")
         if len(branches) > 1:
             parts.append(f"branch {index + 1} of {len(branches)}")
-        elif item and item.sentence:
-            parts.append(f"a finished {self._stream.noun}")
         if item and len(item.steps) >= _LONG:
             parts.append(f"token {self._position + 1}/{self._last_position + 1}")
+        titles = [" · ".join(["Steer", *parts[first:]]) for first in range(len(parts) + 1)]
+        title = next((each for each in titles if len(each) <= width), "Steer")
         hints = "{ } branch · " * (len(branches) > 1) + "space go on · esc close", "esc close"
-        return " · ".join(parts), first_that_fits(width, *([(hint, self.palette.muted)] for hint in hints))
+        return title, first_that_fits(width, *([(hint, self.palette.muted)] for hint in hints))
 
     def paint(self, width: int, height: int) -> list[Line]:
         palette, (options, heading) = self.palette, self._candidates()
         if self._item is None or self._stream.live is None:
             return self.centred(f"There is no {self._stream.noun} to steer.", width, height)
         forks = self._item.forks()
-        lines = self._sentence(self._item, forks, width, max(1, (height - 2) // 4))
+        lines = self._sentence(self._item, forks, width, max(1, height // 4))
         if not options:  # the model is still at work
             return lines
         if height > 11:

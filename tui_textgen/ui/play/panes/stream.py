@@ -70,6 +70,7 @@ reached [EoS], and was not cut at its longest.
         self._bottom: StreamItem | None = None  # the last one shown while an earlier one is selected
         self._top: int | None = None  # the first line in sight of a tall text; None to follow its end
         self._held: object = None  # the branches of the text under way, while that is scrolled back
+        self._reopened: StreamItem | None = None  # the stream's, as last seen
         self._room = 1  # for lines of text
         self._is_chat = False
         self._timer: Timer | None = None
@@ -128,38 +129,46 @@ reached [EoS], and was not cut at its longest.
     def action_select(self, step: int) -> None:
         """A text that is taller than the pane is entered at its start, and read on a line at a time."""
         if self._top is None and step < 0 and self._overflow:
-            self._scroll_to(0)
-        elif not self._scroll(step):
+            self._read_from(0)
+        elif not self._read_on(step):
             self._select_next(step)
 
     def action_page(self, direction: int, lines: int = 0) -> None:
-        if not self._scroll(direction * (lines or max(1, self._room - 1))):
+        if not self._read_on(direction * (lines or max(1, self._room - 1))):
             before = self.selected
             self._select_next(direction * (1 if lines or self._overflow or self._is_chat else 5))
             if direction < 0 and self.selected is not before:
-                self._scroll_to(self._overflow)
+                self._read_from(self._overflow)
 
-    def _scroll(self, lines: int) -> bool:
+    def _read_on(self, lines: int) -> bool:
         """False if there is no more of the text that way."""
         last = self._overflow
         top = last if self._top is None else min(self._top, last)
         if moves := top != (new := max(0, min(last, top + lines))):
-            self._scroll_to(new)
+            self._read_from(new)
         return moves
 
-    def _scroll_to(self, top: int) -> None:
+    def _read_from(self, top: int) -> None:
         under_way = self._stream.under_way
         self._top, self._held = top, under_way.branches if under_way and not self.selected else None
         self.repaint()
 
     def _follow_step(self) -> None:
         """A reply that is being read while it grows stays in view when it ends."""
+        if self._stream.reopened is not self._reopened:
+            self._select_reopened()
         under_way = self._stream.under_way if self._held else None
         if self._held and not (under_way and under_way.branches is self._held):
             ended = next((item for item in reversed(self._stream.items) if item.branches is self._held), None)
             self.selected, self._top, self._held = ended, self._top if ended else None, None
             self.retitle()
         self.repaint_changes()
+
+    def _select_reopened(self) -> None:
+        """The branch that the steer pane shows is the one to copy, keep or answer. Its end is in sight."""
+        self._reopened = self._stream.reopened
+        self._select(self._reopened)
+        self._top, self._bottom = None, self._reopened
 
     def _select_next(self, step: int) -> None:
         items = self._stream.items
@@ -187,7 +196,7 @@ reached [EoS], and was not cut at its longest.
 
     def on_blur(self) -> None:
         if self.screen.is_active:  # and not merely under a dialog
-            self.action_follow()
+            self._select_reopened()
 
     def titles(self, width: int) -> tuple[str, Line]:
         stream, palette = self._stream, self.palette
@@ -204,7 +213,8 @@ reached [EoS], and was not cut at its longest.
         title = next((each for each in titles if cell_len(each) <= width), clipped(title, width))
         pace = ("paused", palette.warning) if stream.paused else (f"{self.speed} tokens/s", palette.muted)
         kept = [(f"★ {len(stream.favourites):,} · ", palette.accent)] if stream.favourites else []
-        return title, [*kept, *[("scrolled back · ", palette.warning)] * (self._top is not None), pace]
+        is_back = bool(self.selected) or self._top is not None
+        return title, [*kept, *[("scrolled back · ", palette.warning)] * is_back, pace]
 
     def paint(self, width: int, height: int) -> list[Line]:
         tally = tally_lines(self._stream, self.session.state, width, self.palette)
@@ -223,8 +233,9 @@ reached [EoS], and was not cut at its longest.
         return [*(line() for _, line in shown), *([] for _ in range(room - len(shown))), *tally]
 
     def _item_lines(self, item: StreamItem) -> list[LazyLine]:
+        is_marked = item is self.selected and (self.has_focus or item is not self._reopened)
         is_favourite = item in self._stream.favourites
-        return self._lines_of(item, self.size.width, self.palette, item is self.selected, is_favourite)
+        return self._lines_of(item, self.size.width, self.palette, is_marked, is_favourite)
 
     def _newest_first(self) -> list[StreamItem]:
         items = list(self._stream.items)

@@ -1,6 +1,7 @@
 """How the texts change with one setting of the chain."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,9 +13,9 @@ from tui_textgen.engine.formatting import probability_text, temperature_text
 from tui_textgen.engine.sampling.generate import check_model
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.request import Request
-from tui_textgen.engine.sampling.sweep import QUICK, SLOW, SweepProgress, idle_notice, settings
+from tui_textgen.engine.sampling.sweep import QUICK, SLOW, SweepProgress, settings
 from tui_textgen.engine.settings import option_name
-from tui_textgen.session.events import Computed, StateChanged, StreamChanged
+from tui_textgen.session.events import Computed, ModelChanged, StateChanged, StreamChanged
 from tui_textgen.session.session import Session
 from tui_textgen.ui.widgets.canvas import (
     HelpText,
@@ -37,7 +38,7 @@ _FORMATS: dict[str, Callable[[float], str]] = {
     "diversity": lambda pairs: f"{pairs:.1f}" if pairs < 10 else f"{pairs:.0f}",
     "likelihood": lambda p: probability_text(math.log(p)) if p else "0",
 }
-_WORTH_A_CHART = 0.02  # less repetition than this, or fewer texts cut, tells nothing
+_WORTH_A_CHART = 0.02  # a share that varies by less than this tells nothing
 
 
 class SweepPane(SessionPane):
@@ -68,7 +69,7 @@ temperature key never runs a pretrained model, so another setting's curves wait 
         Binding("enter", "resample", show=False, tooltip="Sample again, at the present temperature"),
     ]
 
-    FOLLOWS = StateChanged, StreamChanged, Computed
+    FOLLOWS = StateChanged, ModelChanged, Computed
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -96,15 +97,28 @@ temperature key never runs a pretrained model, so another setting's curves wait 
         self.session.sweep.request(*self._swept, stream.is_running)
 
     def action_select(self, step: int) -> None:
-        names = list(settings())
+        """The settings stand in the chain's order. A sampler's further ones are there while it is on."""
+        chain, declared = self.session.state.chain, settings()
+        served = {name for name, each in declared.items() if chain.is_served(each)} | {self.setting}
+        names = [name for name in chain.options if name in served]
         self.setting = names[(names.index(self.setting) + step) % len(names)]
-        self.action_resample()
-
-    def action_resample(self) -> None:
-        if self.setting != "temperature" or (self._swept and self._swept[2] != self.setting):
-            self._swept = None
         self.keep_current()
         self.repaint()
+
+    def action_resample(self) -> None:
+        if self._other_temperature is not None or self.session.sweep.problem:
+            self._swept = None
+            self.session.sweep.clear()
+            self.keep_current()
+            self.repaint()
+
+    @property
+    def _other_temperature(self) -> float | None:
+        """The one at which the curves were measured, if that has been turned since."""
+        if self._swept is None or self.setting == "temperature":
+            return None
+        then = self._swept[1].chain.temperature
+        return None if then == self.session.state.chain.temperature else then
 
     def action_adjust(self, direction: int) -> None:
         self._set(settings()[self.setting].step(self._value, direction, ""))
@@ -123,8 +137,8 @@ temperature key never runs a pretrained model, so another setting's curves wait 
 
     @property
     def _value(self) -> float:
-        value: float = self.session.state.chain.options[self.setting]
-        return value
+        chain = self.session.state.chain
+        return chain.window if (value := chain.options[self.setting]) is None else value
 
     def titles(self, width: int) -> tuple[str, Line]:
         label, shown = option_name(self.setting)[2:], settings()[self.setting].display(self._value)
@@ -138,14 +152,15 @@ temperature key never runs a pretrained model, so another setting's curves wait 
         sweep, stream = self.session.sweep, self.session.stream
         if stream.model is None:
             return self.centred(safe(stream.problem) or "There is no model to sample from.", width, height)
-        if idle := idle_notice(self.session.state.chain, self.setting):
-            return self.centred(idle, width, height)
         if not (sweep.is_current and (result := sweep.result) and len(result.points) > 1):
             problem = sweep.is_current and (sweep.problem or (sweep.result and self._refusal(sweep.result)))
             return self.centred(safe(problem or "Sampling at each value…"), width, height)
-        notes = [*wrapped(safe(self._refusal(result)), width, self.palette.warning)[:2]] * bool(
-            result.refusals
+        chain = self.session.state.chain.with_options(**{self.setting: result.values[1]})
+        about = (
+            each for each in chain.caveats() if re.search(rf"{option_name(self.setting)}(?![\w-])", each)
         )
+        warning = safe(self._refusal(result) or next(about, ""))
+        notes = wrapped(warning, width, self.palette.warning)[:2] if warning else []
         notes.append(self._status(result, width))
         return [*self._charts(result, width, height - len(notes)), *notes]
 
@@ -156,8 +171,8 @@ temperature key never runs a pretrained model, so another setting's curves wait 
     def _status(self, result: SweepProgress, width: int) -> Line:
         stream, palette = self.session.stream, self.palette
         assert self._swept
-        temperature, full = self._swept[1].chain.temperature, self._swept[1].max_tokens
-        if self.setting != "temperature" and temperature != self.session.state.chain.temperature:
+        full = self._swept[1].max_tokens
+        if (temperature := self._other_temperature) is not None:
             return [(f"at T = {temperature_text(temperature)} · enter samples again", palette.warning)]
         texts = f"{len(result.points)} values × {stream.counted(result.count)}"
         length = f"{result.length} of {full} tokens" if result.length < full else f"up to {full} tokens"
@@ -199,7 +214,8 @@ temperature key never runs a pretrained model, so another setting's curves wait 
         trade = {"new": palette.good, "diversity": palette.secondary, "likelihood": palette.primary}
         if max(point.repetition for point in points) < _WORTH_A_CHART and not stream.prompt.is_chat:
             del cures["repetition"]
-        if np.ptp([point.finished for point in points]) < _WORTH_A_CHART and not stream.prompt.is_chat:
+        is_even = np.ptp([point.finished for point in points]) < _WORTH_A_CHART and not stream.prompt.is_chat
+        if is_even or result.length < stream.request.max_tokens:  # short drafts are cut whatever the value
             del cures["finished"]
         if points[0].new is None:
             del trade["new"]

@@ -18,7 +18,8 @@ def tally_lines(stream: Stream, state: State, width: int, palette: Palette) -> l
     if stream.live is None:
         return wrapped(safe(stream.problem), width, palette.warning)
     if stream.is_waiting:
-        return wrapped(safe(stream.problem) or "Looking for sentences that fit…", width, palette.warning)
+        looking = f"Looking for {'replies' if stream.prompt.is_chat else 'sentences'} that fit…"
+        return wrapped(safe(stream.problem) or looking, width, palette.warning)
     if state.pinned is None:
         setting, last = f"at T = {temperature_text(state.chain.temperature)}", f"last {len(stream.tally)}"
         if not stream.tally:

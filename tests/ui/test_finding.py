@@ -5,13 +5,14 @@ import re
 import threading
 
 import pytest
-from driver import headless, playground
+from driver import headless, playground, shake
 from llama import write_gguf
 from rich.cells import cell_len
 from rich.style import Style
 
 from tui_textgen.engine.llm.local import LocalModel
 from tui_textgen.engine.sampling.sweep import settings
+from tui_textgen.engine.settings import Constraints
 from tui_textgen.ui.theme import DARK, palette_for
 from tui_textgen.ui.widgets.wrapping import WrappedText
 
@@ -48,8 +49,9 @@ async def finish(ui):
 
 
 async def choose(ui, setting):
-    names = list(settings())
-    await ui.press(*["down"] * ((names.index(setting) - names.index("temperature")) % len(names)))
+    for _ in settings():
+        if ui.app.focused.setting != setting:
+            await ui.press("down")
 
 
 def test_wrapping_loses_nothing_and_fits():
@@ -151,6 +153,11 @@ async def test_keys_move_between_branches_and_candidates_follow_the_settings():
         await ui.press("space")
         await ui.until(lambda: ui.session.stream.paused and "I buy" in ui.session.stream.sentences[-1].text)
         await ui.sees("branch 2 of 2", "[EoS]")
+        assert ui.app.screen.stream.chosen.sentence.text.startswith("I buy")
+        await ui.press(NEXT)
+        assert ui.app.screen.stream.chosen.sentence.text == "I have a pen."
+        await ui.press("escape")
+        await ui.until(lambda: ui.app.screen.stream.selected is None)
 
 
 async def test_moving_through_a_long_text(write):
@@ -225,3 +232,20 @@ async def test_a_temperature_key_never_runs_a_chat_model(chat, passes):
         await ui.press("enter")
         await ui.sees("up to 12 tokens")
         assert set(passes) == {"inference", "sweep"}
+
+
+def test_nor_does_it_start_a_search_for_texts_that_fit(chat):
+    with headless(chat, max_tokens=3, constraints=Constraints(unique=True)) as session:
+        session.write(1)
+        session.set_sampling(temperature=2)
+        assert not session.jobs.running("prefetch")
+        session.stream.step()
+        assert len(session.write(2)) == 2
+
+
+@pytest.mark.parametrize("source", ["lighthouse", "chat"])
+async def test_random_keys_break_neither_branches_nor_the_sweep(source, request):
+    keys = f"i i i i i i s s s enter enter enter g g g space {NEXT} {NEXT} {EARLIER} {MARK} pagedown pageup "
+    source = request.getfixturevalue(source) if source == "chat" else source
+    async with playground(source, paused=False, max_tokens=10) as ui:
+        await shake(ui, random.Random(1), keys * 4, steps=50)

@@ -130,6 +130,7 @@ def test_the_ids_of_an_ngram_model_are_not_exported():
         ("--runtime transformers --system Hi --bias a=1", ["--system", "source"]),
         ("--runtime llama.cpp -T inf --no-repeat-ngram 3 --method gumbel", ["inf", "--no-repeat", "gumbel"]),
         ("--runtime llama.cpp --mirostat 5 --top-k 3 --dynatemp 1", ["--top-k", "--dynatemp"]),
+        ("--runtime llama.cpp --dry .8 --typical .9 --min-p .1", ["--typical goes wrong after --dry"]),
         ("--runtime llama.cpp --xtc 1 --xtc-threshold .6", ["--xtc-threshold"]),
         ("--runtime llama.cpp --top-n-sigma 1 --typical .5 --dynatemp 1", ["--typical", "--dynatemp"]),
         ("--runtime llama.cpp --repeat-penalty 2 --presence-penalty 1 --order presence-penalty", ["order"]),

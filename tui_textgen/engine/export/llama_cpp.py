@@ -37,7 +37,8 @@ _FLAGS = {  # the others are their names with hyphens
     "mirostat_eta": "--mirostat-lr",
 }
 _BREAKERS = ["\n", ":", '"', "*"]
-_COLD = 0.5  # below this temperature, a real model's least likely tokens round to 0 in single precision
+# Below this temperature or this bias, a real model's probabilities can round to 0 in single precision.
+_COLD, _VANISHING = 0.5, -50
 _CLI_ONLY = "Only llama-cli takes a system prompt. For llama-server, leave it out and send it in requests."
 
 
@@ -148,23 +149,22 @@ def _sampler_named(typed: object) -> str | None:
 
 
 def _miscounts(chain: Chain) -> Iterator[str]:
-    """llama.cpp keeps some tokens in its list with no probability, until top-p or min-p drops them.
+    """llama.cpp keeps a token whose probability is 0 in its list, until a cut drops it.
 
-    Its typical sampler then takes the logarithm of 0, and its dynamic temperature counts them as still in.
+    Its typical sampler then takes the logarithm of 0, and its dynamic temperature counts it as still in.
     """
-    options, cause = chain.options, ""
+    options, few, many = chain.options, "", ""  # what has left such tokens; top-k drops them if they are few
     for keyword in (stage.keyword for stage in chain.active):
         is_dynamic = keyword == "temperature" and options["dynatemp"]
-        if (keyword == "typical" and cause) or (is_dynamic and cause == "--top-n-sigma"):
-            option = "--dynatemp" if is_dynamic else "--typical"
-            yield f"Its {option} goes wrong after {cause}, unless top-p or min-p is on between the two."
-        if keyword in ("top_p", "min_p") or (keyword == "top_k" and cause == "a ban"):
-            cause = ""
-        elif keyword == "bias" and -math.inf in dict(options["bias"]).values():
-            cause = "a ban"
+        if (keyword == "typical" and (few or many)) or (is_dynamic and many == "--top-n-sigma"):
+            option, cuts = "--dynatemp" if is_dynamic else "--typical", "top-p" if many else "top-k, top-p"
+            yield f"Its {option} goes wrong after {many or few}, unless {cuts} or min-p is on between them."
+        if keyword in ("top_k", "top_p", "min_p"):
+            few, many = "", many if keyword == "top_k" else ""
+        elif keyword == "dry" or (keyword == "bias" and min(dict(options["bias"]).values()) < _VANISHING):
+            few = option_name(keyword)
         elif keyword == "top_n_sigma":
-            cause = "--top-n-sigma"
-        elif keyword == "temperature" and chain.temperature + options["dynatemp"] > 0:
-            cause = (
-                f"a temperature below {_COLD}" if chain.temperature - options["dynatemp"] < _COLD else cause
-            )
+            many = "--top-n-sigma"
+        elif keyword == "temperature" and (chain.temperature or is_dynamic):
+            is_cold = chain.temperature - options["dynatemp"] < _COLD
+            many = f"a temperature below {_COLD}" if is_cold else many

@@ -39,12 +39,18 @@ def stages_of_states(
     return model.run_chain(chain, model.rows(states), context)
 
 
+def _nth_largest(values: Floats, n: int) -> float:
+    return float(np.partition(values, -n)[-n])
+
+
 def likeliest(before: Rows, after: Rows, top: int) -> tuple[Ints, Floats, Floats]:
     """One row's `top` tokens (0: all that are possible) and their log-probabilities, likeliest first."""
     q, p, real = before.logp, after.logp, before.multiplicity > 0
     entries = np.flatnonzero(real & np.isfinite(np.maximum(q, p)))
     if 0 < top < len(entries):
-        entries = entries[p[entries] >= np.partition(p[entries], -top)[-top]]
+        entries = entries[p[entries] >= (last := _nth_largest(p[entries], top))]
+        if len(tied := q[entries[p[entries] == last]]) > top:  # such as all that a cut removed
+            entries = entries[(p[entries] > last) | (q[entries] >= _nth_largest(tied, top))]
     entries = entries[np.lexsort((-q[entries], -p[entries]))][: top or None]
     counts = np.minimum(before.multiplicity[entries], top or np.inf).astype(np.int64)
     entries = np.repeat(entries, counts)[: top or None]

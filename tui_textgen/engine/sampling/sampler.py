@@ -32,6 +32,18 @@ class SampledTokens:
     states: Ints  # after the token
 
 
+def before_and_after(
+    model: LanguageModel, states: Ints, rows: Rows, chain: Chain, context: StepContext
+) -> tuple[Rows, Rows]:
+    """The model's rows, and those to sample from. A network's may have dropped entries on the way."""
+    if model.top_tokens:  # only the model knows what to do about the tokens that it lacks
+        (_, before), *_, (_, after) = model.run_chain(chain, rows, context)
+    else:
+        before, after = chain.apply(rows, context)
+    conditioned = model.condition(states, after)
+    return before, after if conditioned is None else conditioned
+
+
 def sampler_for(model: LanguageModel, chain: Chain) -> "Sampler":
     is_cacheable = model.state_count > 0 and not chain.needs & _OWN_TO_A_TEXT
     return (CachingSampler if is_cacheable else Sampler)(model, chain)
@@ -68,12 +80,8 @@ class Sampler:
         rows_of = self.model.batch_rows(states)
 
         def prepare(batch: slice) -> Result:
-            rows, own = rows_of(batch), context.of_rows(batch)
-            if self.model.top_tokens:  # only the model knows what to do about the tokens that it lacks
-                (_, before), *_, (_, after) = self.model.run_chain(self._chain, rows, own)
-            else:
-                before, after = self._chain.apply(rows, own)
-            return use(batch, before, self.model.condition(states[batch], after) or after)
+            own = context.of_rows(batch)
+            return use(batch, *before_and_after(self.model, states[batch], rows_of(batch), self._chain, own))
 
         sizes = self.model.row_lengths(states, Needs.VOCABULARY in self._chain.needs)
         self.entries_prepared += int(sizes.sum())

@@ -16,6 +16,7 @@ from tui_textgen.engine.sampling.noise import seed_keys, subkeys
 from tui_textgen.engine.sampling.passage import Passage
 from tui_textgen.engine.sampling.remainder import is_exact
 from tui_textgen.engine.sampling.rows import Rows
+from tui_textgen.engine.sampling.sampler import before_and_after
 from tui_textgen.engine.sampling.stage import Memory, StepContext
 from tui_textgen.engine.settings import MAX_TOKENS
 from tui_textgen.engine.text.prompt import NO_PROMPT, Prompt
@@ -84,24 +85,16 @@ class PartialSequence:
     def stages(self, chain: Chain) -> list[tuple[str, Rows]]:
         """The next token's distribution, on its way through the chain."""
         states = np.array([self.state])
-        history = self._ids.copy()
-        history[len(self.prompt.ids) :][history[len(self.prompt.ids) :] == EOS] = UNKNOWN
-        history = np.concatenate([np.array(self.prompt.preamble, np.int32), history])
-        context = StepContext.of(
-            self.model.tokenizer, self._keys, history[None], len(self.prompt.history), self._memory
-        )
-        stages = self.model.run_chain(chain, self.model.rows(states), context)
+        stages = self.model.run_chain(chain, self.model.rows(states), self._context)
         conditioned = self.model.condition(states, stages[-1][1])  # required words add a last stage
         return stages if conditioned is None else [*stages, ("condition", conditioned)]
 
     def options(self, chain: Chain, top: int) -> tuple[Option, ...]:
-        stages = self.stages(chain)
-        return self._options(stages[0][1], stages[-1][1], top)
+        return self._options(*self._before_and_after(chain), top)
 
     def step(self, chain: Chain, token: int | None = None) -> "PartialSequence":
         """Sample the next token, or take the one given."""
-        stages = self.stages(chain)
-        before, after = stages[0][1], stages[-1][1]
+        before, after = self._before_and_after(chain)
         row = np.array([0])
         tokens = sample_rows(after, row, self._keys)[1] if token is None else np.array([token])
         taken, q, p = int(tokens[0]), before.logp_of(row, tokens), after.logp[after.entries_of(row, tokens)]
@@ -132,6 +125,18 @@ class PartialSequence:
         """How many sentences or lines the passage still lacks."""
         assert self.passage
         return self.passage.count - int(self.passage.ends[[step.taken.token for step in self.steps]].sum())
+
+    def _before_and_after(self, chain: Chain) -> tuple[Rows, Rows]:
+        model, states = self.model, np.array([self.state])
+        before, after = before_and_after(model, states, model.rows(states), chain, self._context)
+        return before, after.with_entries_of(before)
+
+    @property
+    def _context(self) -> StepContext:
+        known = len(self.prompt.history)
+        history = np.concatenate([np.array(self.prompt.preamble, np.int32), self._ids])
+        history[known:][history[known:] == EOS] = UNKNOWN
+        return StepContext.of(self.model.tokenizer, self._keys, history[None], known, self._memory)
 
     @property
     def _memory(self) -> Memory:

@@ -98,7 +98,7 @@ def sample(
     chain: Chain,
     token_of: TokenOf,
     keys: Keys,
-    detokenizer: Detokenizer | None = None,
+    detokenizer: Detokenizer,
 ) -> list[Ints]:
     """Sentences sampled a token at a time, through the chain. `keys` holds each source's randomness."""
     sampled = _Hypotheses(network, batch, 1)

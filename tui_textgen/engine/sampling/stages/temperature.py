@@ -81,4 +81,5 @@ class Temperature(Stage):
 
         low, high = max(0, self.temperature - self.dynatemp), self.temperature + self.dynatemp
         doubt = rows.entropy() / np.log2(rows.possible().clip(2))
-        return np.maximum(low + (high - low) * doubt, _COLDEST, dtype=float)
+        temperatures: Floats = np.maximum(low + (high - low) * doubt, _COLDEST)
+        return temperatures

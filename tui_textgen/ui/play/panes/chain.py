@@ -133,7 +133,7 @@ class ChainPane(Menu):
             room = max(height - max(len(about), _ABOUT_LINES), height // 2, 1)
         place = max(place for place, (name, _) in enumerate(items) if name == self.chosen)
         first = min(place, max(0, min(place + 2, len(items)) - room))  # the next row shows that there is more
-        lines = []
+        lines: list[Line] = []
         for name, line in items[first : first + room]:
             self.button(0, len(lines), width, partial(self._choose, name))
             lines.append(line)

@@ -55,6 +55,7 @@ class SweepProgress:
     refusals: Mapping[float, str]  # why each of the values that are left out is
     count: int  # of texts for each value; 1 if no more could differ
     length: int  # at which they were cut
+    is_exact: bool  # False where a server's texts may differ from the whole model's
     is_final: bool = False
 
 
@@ -146,6 +147,7 @@ class Sweep:
         self.values = [value for value in wanted if value not in self.refusals]
         if not self.values:
             raise TextgenError(self.refusals[wanted[0]])
+        self._caveat = next(filter(None, (model.notice(self._chain(value)) for value in self.values)), "")
 
     @property
     def notices(self) -> list[str]:
@@ -153,6 +155,7 @@ class Sweep:
         known = set(self._request.chain.caveats())
         caveats = (each for value in self.values for each in self._chain(value).caveats())
         notices = [each for each in dict.fromkeys(caveats) if each not in known]
+        notices.append(self._caveat)
         if self.refusals:
             values, reason = ", ".join(map(number_text, self.refusals)), next(iter(self.refusals.values()))
             notices.append(f"{option_name(self._name)} {values} cannot be tried: {reason}")
@@ -173,7 +176,7 @@ class Sweep:
 
         def so_far(count: int, length: int) -> SweepProgress:
             ordered = [points[value] for value in self.values if value in points]
-            return SweepProgress(self.values, ordered, self.refusals, count, length)
+            return SweepProgress(self.values, ordered, self.refusals, count, length, not self._caveat)
 
         def adding(values: list[float], length: int) -> Iterator[SweepProgress]:
             for point in self._measured(values, effort.counts[0], length, progress):

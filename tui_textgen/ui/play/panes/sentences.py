@@ -121,7 +121,8 @@ def _verdict(item: StreamItem, width: int, palette: Palette) -> Line:
         verdict = [("cut   ", palette.warning)]
     elif sentence.tokens and sentence.novel is not None:
         verdict = [("new   ", palette.good) if sentence.novel else ("copied", palette.muted)]
-    return verdict + [(f"  p {probability_text(sentence.logprob):<7}", palette.muted)] * (width > _ROOMY)
+    mark = " " if all(step.taken.is_exact for step in item.steps) else "≈"
+    return verdict + [(f"  p{mark}{probability_text(sentence.logprob):<7}", palette.muted)] * (width > _ROOMY)
 
 
 def _summary(item: StreamItem, width: int, palette: Palette) -> Line:

@@ -10,13 +10,14 @@ from textual.binding import Binding
 from textual.message import Message
 
 from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.remainder import remainder_of
 from tui_textgen.engine.sampling.sequence import Option, PartialSequence, Step
 from tui_textgen.session.branches import shared_length
 from tui_textgen.session.events import StreamChanged, TokenSampled
 from tui_textgen.session.items import StreamItem
 from tui_textgen.session.session import Session
 from tui_textgen.ui.play.panes.sentences import LOOP, loop_style
-from tui_textgen.ui.widgets.bars import bar_lines, short_figure
+from tui_textgen.ui.widgets.bars import UNKNOWN_LABEL, bar_lines, short_figure
 from tui_textgen.ui.widgets.canvas import (
     HelpText,
     Line,
@@ -152,7 +153,7 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
         if sequence := self._stream.start_of(self._item, self._position):
             if sequence.is_ready:
                 options = self._present_options(self._item, self._position, self.session.state.chain)
-                return options, "it could have been" if step else "next"
+                return options, ("it could have been" if step else "next") + _unknown(sequence)
             self._stream.inspect(sequence)
         if step is None:
             return (), ""
@@ -275,14 +276,16 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
             return lines
         if height > 11:
             lines.append([])
-        lines.append(self.justified([(heading, palette.muted)], [("before → after", palette.muted)], width))
+        legend = "before → after" * (len(heading) + 15 <= width)
+        lines.append(self.justified([(heading, palette.muted)], [(legend, palette.muted)], width))
         room, choice = max(1, height - len(lines)), self._chosen(options)
         first, parting = max(0, choice - room + 1), forks.get(self._position, ())
         bars = [
             (token_label(option.word) + f" {_FORK}" * (option.token in parting), option.before, option.after)
             for option in options
         ]
-        for index, line in enumerate(bar_lines(bars, width - 2, palette)[first : first + room], first):
+        listed = bar_lines(bars, width - 2, palette, exact=options[0].is_exact)
+        for index, line in enumerate(listed[first : first + room], first):
             self.button(0, len(lines), width, partial(self.action_pick, options[index].token))
             lines.append([*self.list_item(line[0][0], index == choice), *line[1:]])
         return lines
@@ -294,7 +297,7 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
         cells = [_cell(opening or ("reply:" if item.prompt.is_chat else "[SoS]"), None, "")]
         for position, step in enumerate(item.steps):
             marks = "*" * step.by_hand + _FORK * (position in forks) + LOOP * (position in starts)
-            cells.append(_cell(step.taken.word, step.taken.after, marks))
+            cells.append(_cell(step.taken.word, step.taken.after, marks, step.taken.is_exact))
         cells += [] if item.sentence else [_cell(" ? ", None, _FORK * (len(item.steps) in forks))]
         firsts, used = [-1], 0
         for position, (_, _, size) in enumerate(cells, -1):
@@ -328,9 +331,17 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
         return lines
 
 
+def _unknown(sequence: PartialSequence) -> str:
+    """The probability of the tokens that a server does not give."""
+    if not sequence.model.top_tokens:
+        return ""
+    logp = remainder_of(sequence.model.rows(np.array([sequence.state])))
+    return f" · {UNKNOWN_LABEL} {short_figure(logp)}" if logp > -np.inf else ""
+
+
 @lru_cache(4096)  # every token is measured at each repaint, to find the cursor's row
-def _cell(word: str, logp: float | None, marks: str) -> tuple[str, str, int]:
+def _cell(word: str, logp: float | None, marks: str, is_exact: bool = True) -> tuple[str, str, int]:
     """A label, the figure under it, and the width that they take."""
     label = word if logp is None else clipped(token_label(word), 20)
-    figure = ("" if logp is None else short_figure(logp).removesuffix(".00")) + marks
+    figure = "≈" * (not is_exact) + ("" if logp is None else short_figure(logp).removesuffix(".00")) + marks
     return label, figure, max(cell_len(label), len(figure))

@@ -57,7 +57,8 @@ short texts. The last line says how far they have come.
 
 A good value is where repetition has fallen and diversity has risen, and likelihood has not yet fallen far.
 The line marks where you are. Repetition and finished are left out while no text repeats or is cut. A
-temperature key never runs a pretrained model, so another setting's curves wait for enter.
+temperature key never runs a pretrained model, so another setting's curves wait for enter. With a server, ≈
+says that its top tokens alone were sampled.
 """,
     )
     BINDINGS = [
@@ -185,7 +186,8 @@ temperature key never runs a pretrained model, so another setting's curves wait 
         curves, columns = self._curves(result), max(1, (width + _GAP) // (_NARROWEST + _GAP))
         here, ticks = self._place(result.values), self._ticks(result.values)
         figures = {
-            name: " " + _FORMATS[name](float(curve.at(np.clip([here], curve.xs[0], curve.xs[-1]))[0]))
+            name: (" " if result.is_exact else " ≈")
+            + _FORMATS[name](float(curve.at(np.clip([here], curve.xs[0], curve.xs[-1]))[0]))
             for name, curve in curves.items()
         }
         rows = 2 if height >= 2 * _LOWEST and (len(curves) > 3 or len(curves) > columns) else 1

@@ -12,6 +12,7 @@ from llama import free_port
 from mock_server import HANG_UP, Vllm, refusal, serving
 
 import tui_textgen as tt
+from tui_textgen.cli import inputs
 from tui_textgen.engine.llm.servers import connection
 from tui_textgen.engine.llm.servers.address import KEY_VARIABLE, Address
 from tui_textgen.session import inference
@@ -67,6 +68,14 @@ def test_parts_of_characters_are_joined_and_any_end_token_ends(end):
         (written,) = tt.generate(model, prompt="é", temperature=0, chat=False)
     assert (written.text, written.truncated) == ("é!€😀", False)
     assert model.tokenizer.context_text([*model.tokenizer.detokenizer.ours(tokens[:-1])], str) == "é!€😀"
+
+
+def test_the_notices_of_a_chat(cli):
+    with serving(Vllm(script={Vllm.START: 256, 256: 256, 257: 256})) as server:
+        written = cli("generate", server.address, "--prompt", "I", "-n", 2, "--max-tokens", 2, "-T", 0)
+        shown = cli("next", server.address, "--prompt", "[user]\nI\n[assistant]\nI have")
+    assert written.err == "2 replies truncated at --max-tokens 2.\n"
+    assert shown.lines[0].startswith("in the reply, after I ␣have · ")
 
 
 def test_generate_says_when_tokens_are_left_out(server, cli):
@@ -183,6 +192,14 @@ def test_a_server_that_never_answers(server, monkeypatch):
     over.set()
 
 
+def test_a_command_says_that_it_is_waiting(server, cli, monkeypatch):
+    told, usual = threading.Event(), server.answer
+    monkeypatch.setattr(inputs, "PATIENCE", 0.01)
+    monkeypatch.setattr(inputs, "notice", lambda *said: "waiting for the server" in str(said) and told.set())
+    server.answer = lambda *request: usual(*request) if told.wait(20) else refusal("Nothing was said")
+    assert cli("next", server.address).status == 0
+
+
 async def test_the_playground_shows_the_remainder_and_outlives_a_failure(server, monkeypatch):
     monkeypatch.setattr(inference, "PATIENCE", 0)
     async with playground(server.address, prompt="I") as ui:
@@ -204,3 +221,11 @@ async def test_the_playground_shows_the_remainder_and_outlives_a_failure(server,
         await ui.press("space")
         await ui.until(lambda: stream.count or len(stream.live.steps) > 2)
         assert not stream.inference.status
+
+
+async def test_the_stage_table_marks_estimates_and_fits_many_stages(server):
+    options = {"presence_penalty": 1, "dry": 1, "top_k": 50, "top_p": 0.9, "min_p": 0.5, "typical": 1}
+    async with playground(server.address, size=(80, 24), prompt="I", temperature=2, **options) as ui:
+        await ui.press("k")
+        await ui.sees("Stages", "unknown", "20+", "≈", "min-p")
+        assert "DRY  " not in next(line for line in ui.text().splitlines() if "model" in line).split("││")[1]

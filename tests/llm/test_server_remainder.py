@@ -104,7 +104,7 @@ def test_whatever_is_called_exact_equals_the_whole_distributions_figure():
                 p = np.exp(true.at(known)[0])
                 assert np.exp(ours.at(known)[0]) == pytest.approx(p, rel=1e-6), chain.texts
                 assert math.exp(remainder_of(ours)) == pytest.approx(1 - p.sum(), abs=1e-6)
-                assert ours.bits()[0] <= true.entropy()[0] + 1e-6
+                assert ours.bits()[0] <= true.entropy()[0] + 1e-6, chain.texts
         assert is_exact(ours) or remainder.notice(chain, top), chain.texts
     assert 0.5 < np.mean(verdicts) < 0.9
 

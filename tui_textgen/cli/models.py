@@ -52,7 +52,7 @@ def build(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
 @options.reading
 def score(sources: tuple[str, ...], by_sentence: bool, as_json: bool, **given: Any) -> None:
     """Measure a model's perplexity on a text."""
-    from tui_textgen.cli.inputs import read_model
+    from tui_textgen.cli.inputs import read_model, watching_server
     from tui_textgen.engine.text.loading import load_document
 
     reading = options.collect(ReadOptions, given)
@@ -60,7 +60,7 @@ def score(sources: tuple[str, ...], by_sentence: bool, as_json: bool, **given: A
         document = load_document([given["test"]], reading, progress)
     notice(*document.notices)
     model = read_model(sources, given, smooth=True)
-    with progress_bar() as progress:
+    with progress_bar() as shown, watching_server(bool(model.top_tokens), shown) as progress:
         total = model.score(document, reading, progress)
     notice(total.test.notice)
     if by_sentence:

@@ -14,6 +14,9 @@ from tui_textgen.engine.settings import Constraints
 from tui_textgen.engine.text.cleaning import printable, printable_line
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from tui_textgen.engine.sampling.batch import SampleBatch
     from tui_textgen.engine.text.prompt import Prompt
 
 
@@ -30,7 +33,7 @@ if TYPE_CHECKING:
 @options.reading
 def generate(sources: tuple[str, ...], count: int, as_json: bool, **given: Any) -> None:
     """Write sentences, passages or verse."""
-    from tui_textgen.cli.inputs import read_model, read_prompt
+    from tui_textgen.cli.inputs import read_model, read_prompt, watching_server
     from tui_textgen.engine.sampling.batch import plain_output
     from tui_textgen.engine.sampling.generate import check_generation, check_model, generate, request_for
     from tui_textgen.engine.sampling.noise import seed_or_fresh
@@ -47,8 +50,13 @@ def generate(sources: tuple[str, ...], count: int, as_json: bool, **given: Any) 
     notice(caveat := model.notice(chain))
     exact = {"exact": not caveat} if model.top_tokens else {}
     has_lines, truncated, gap = request.has_line_ends(model.tokenizer), 0, ""
+
+    def batches() -> "Iterator[SampleBatch]":
+        with watching_server(bool(model.top_tokens)) as progress:
+            yield from generate(conditioned, count, request, progress=progress)
+
     try:
-        for batch in generate(conditioned, count, request):
+        for batch in batches():
             if as_json:
                 print("\n".join([json_line(vars(each) | exact) for each in batch.sentences()]))
             else:  # a corpus is cleaned as it is read; any other model can write anything
@@ -76,14 +84,15 @@ def generate(sources: tuple[str, ...], count: int, as_json: bool, **given: Any) 
 @options.reading
 def next_token(sources: tuple[str, ...], top: int, as_json: bool, **given: Any) -> None:
     """Show the next token's distribution, before and after rescaling."""
-    from tui_textgen.cli.inputs import read_model, read_prompt
+    from tui_textgen.cli.inputs import read_model, read_prompt, watching_server
     from tui_textgen.engine.sampling.noise import seed_or_fresh
     from tui_textgen.engine.sampling.prediction import predict
 
     chain, seed = options.chain(given), seed_or_fresh(given["seed"])
     model = read_model(sources, given)
     prompt = read_prompt(model, given, chain)
-    prediction = predict(model, prompt, chain, seed, top)
+    with watching_server(bool(model.top_tokens)):
+        prediction = predict(model, prompt, chain, seed, top)
     remainder = prediction.remainder
     if as_json:
         fields = asdict(prediction)

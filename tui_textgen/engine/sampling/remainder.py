@@ -5,8 +5,9 @@ known one, and nothing else is known of it. So the chain is run with the remaind
 concentrated as it can be. A stage's figures are exact if they come out the same, and are otherwise estimates.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -34,13 +35,41 @@ class TopRows(Rows):
     """The known tokens alone. All others have a probability of zero here, so none is shown or sampled."""
 
     remainder: Floats  # the log of each row's probability that is not accounted for
-    exact: Bools  # no way of sharing out the model's remainder would change this row
-    wholes: tuple[Rows, ...]  # with the remainder in: as estimated, and then at its extremes
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _StageRows(TopRows):
+    """After a stage. Sampling does not ask whether they are exact, so that is found out on first use."""
+
+    known: Bools  # which entries
+    estimate: Rows  # with the unknown entries too
+    extremes: Callable[[], list[Rows]]  # the same, for the extreme ways of sharing out the remainder
+    in_doubt: Bools  # rows that are estimates even if the extremes agree
+
+    @cached_property
+    def exact(self) -> Bools:
+        exact = ~self.in_doubt
+        for other in self.extremes():
+            with np.errstate(invalid="ignore"):  # two zeros give NaN, and so do not differ
+                differs = abs(other.logp - self.estimate.logp) > _TOLERANCE
+            exact &= self.total(differs & self.known) == 0
+            exact &= _keeps_unknown(other, self.known) == (self.remainder > -np.inf)
+        return exact
 
     def bits(self) -> Floats:
         """The entropy: the least that it can be where the row is exact, and elsewhere an estimate."""
-        entropies = [each.with_ends_joined().entropy() for each in self.wholes]
-        return np.where(self.exact, np.min(entropies, axis=0), entropies[0])
+        # The known tokens' part, and the remainder's if it were all in tokens as likely as any can be.
+        likeliest = np.max(
+            [each.best(np.where(self.known, -np.inf, each.logp)) for each in self.extremes()], 0
+        )
+        least = self.entropy() - np.exp(self.remainder) * likeliest.clip(-1e3) / np.log(2)
+        return np.where(self.exact, least, self.estimate.with_ends_joined().entropy())
+
+
+class _ListedRows(Rows):
+    """They list every token that the chain singles out already, which spares it looking again."""
+
+    lists_all = True
 
 
 def top_rows(tops: Sequence[Top], size: int, is_whole: Sequence[bool], ends: tuple[int, ...] = ()) -> TopRows:
@@ -54,7 +83,7 @@ def top_rows(tops: Sequence[Top], size: int, is_whole: Sequence[bool], ends: tup
     with np.errstate(divide="ignore"):
         most = _ceiling(rows) + np.log(np.where(is_whole, 0, size - lengths - 1))  # [SoS] never comes
     remainder = np.minimum(np.log(np.maximum(1 - rows.total(np.exp(logp)), _LEAST)), most)
-    return _top_rows(rows, remainder, np.ones(len(rows), bool), (rows,))
+    return TopRows(offsets, tokens, logp, multiplicity, rows.groups, ends=ends, remainder=remainder)
 
 
 def remainder_of(row: Rows) -> float:
@@ -63,12 +92,12 @@ def remainder_of(row: Rows) -> float:
 
 
 def is_exact(row: Rows) -> bool:
-    return not isinstance(row, TopRows) or bool(row.exact[0])
+    return not isinstance(row, _StageRows) or bool(row.exact[0])
 
 
 def entropy_text(row: Rows) -> str:
     """In bits: `2.31`, `≥2.31` or `≈2.31`."""
-    if not isinstance(row, TopRows):
+    if not isinstance(row, _StageRows):
         return f"{row.entropy()[0]:.2f}"
     (bits,) = row.bits()
     if not is_exact(row):
@@ -88,24 +117,43 @@ def run_on_top(chain: Chain, rows: Rows, context: StepContext) -> list[tuple[str
     most = np.exp(np.minimum(_ceiling(rows), rows.remainder))  # that one unknown token can have
     mean = np.exp(rows.remainder) / np.maximum(even.total(unknown), 1)
     mass = np.exp(even.logp) * even.multiplicity
-    # The first is the estimate. On SmolLM2 it is far nearer the truth than an even share is, for T up to 2.
-    tails = [(mass, np.sqrt(mean * most)), (mass, mean)]
-    # [SoS] stands in for the likeliest unknown token. If that tied with the others, a cut would thin it out.
-    stand_in, named, nameless = even.tokens == SOS, unknown & is_listed, unknown & ~is_listed
-    tails.append((_poured(even, rows, most, stand_in, nameless, named), most * (1 - _BELOW)))
-    if Needs.HISTORY in chain.needs or chain.options["bias"]:
-        tails.append((_poured(even, rows, most, named, nameless), most))
-    traces = [chain.trace(_with_tail(even, known, *tail), context) for tail in tails]
 
-    shown: list[tuple[str, Rows]] = []
+    @cache
+    def extremes() -> list[list[tuple[str, Rows]]]:
+        # [SoS] stands in for the likeliest unknown token. If it tied with the rest, a cut would thin it out.
+        stand_in, named, nameless = even.tokens == SOS, unknown & is_listed, unknown & ~is_listed
+        tails = [(mass, mean), (_poured(even, rows, most, stand_in, nameless, named), most * (1 - _BELOW))]
+        if Needs.HISTORY in chain.needs or chain.options["bias"]:
+            tails.append((_poured(even, rows, most, named, nameless), most))
+        return [list(chain.trace(_with_tail(even, known, *tail), context)) for tail in tails]
+
+    def extremes_at(place: int) -> list[Rows]:
+        return [trace[place][1] for trace in extremes()]
+
+    # Midway between the extremes. On SmolLM2 that is far nearer the truth than either, for T up to 2.
+    estimates = chain.trace(_with_tail(even, known, mass, np.sqrt(mean * most)), context)
     cuts, is_cut = {stage.name for stage in chain.active if stage.keyword in _TAIL_CUTS}, False
-    for (name, estimate), *extremes in zip(*traces, strict=True):
-        part = _known_part(estimate, [each for _, each in extremes], known, shown[-1][1] if shown else None)
-        # A cut among the unknown tokens may spare them all at both extremes, and yet remove some in truth.
-        if is_cut := is_cut or name in cuts:
-            part = replace(part, exact=part.exact & (part.remainder == -np.inf))
-        shown.append((name, part))
-    return [(name, each.with_ends_joined()) for name, each in shown]
+    shown: list[tuple[str, Rows]] = []
+    logp, ends = even.logp, even.ends if np.isin(even.tokens[known], even.ends[1:]).any() else ()
+    for place, (name, estimate) in enumerate(estimates):
+        earlier, logp, p = logp, np.where(known, estimate.logp, -np.inf), np.exp(estimate.logp)
+        if (is_empty := estimate.total(p * known) < _NEXT_TO_NOTHING).any():
+            # No known token is left, and one must be sampled. So they stay in their earlier proportions.
+            scaled = even.log_softmax(earlier, 1) + np.log(_NEXT_TO_NOTHING)
+            logp = np.where(even.per_entry(is_empty), scaled, logp)
+        remains, is_cut = _keeps_unknown(estimate, known), is_cut or name in cuts
+        part = _StageRows(
+            *(even.offsets, even.tokens, logp, even.multiplicity, even.groups),
+            ends=ends,
+            remainder=np.where(remains, np.log(estimate.total(p * ~known).clip(1e-300, 1)), -np.inf),
+            known=known,
+            estimate=estimate,
+            extremes=partial(extremes_at, place),
+            # A cut among the unknown tokens may spare them all at both extremes, yet remove some in truth.
+            in_doubt=is_empty | (remains & is_cut),
+        )
+        shown.append((name, part.with_ends_joined()))
+    return shown
 
 
 def refusal(chain: Chain, top: int) -> str:
@@ -143,9 +191,8 @@ def _cuts(stage: Stage, top: int) -> bool:
     return isinstance(stage, TopK) and stage.top_k <= top
 
 
-def _top_rows(rows: Rows, remainder: Floats, exact: Bools, wholes: tuple[Rows, ...]) -> TopRows:
-    entries = rows.offsets, rows.tokens, rows.logp, rows.multiplicity, rows.groups
-    return TopRows(*entries, ends=rows.ends, remainder=remainder, exact=exact, wholes=wholes)
+def _keeps_unknown(rows: Rows, known: Bools) -> Bools:
+    return rows.total(np.isfinite(rows.logp) & ~known) > 0
 
 
 def _ceiling(rows: Rows) -> Floats:
@@ -178,22 +225,4 @@ def _with_tail(even: Rows, known: Bools, mass: Floats, each: Floats) -> Rows:
     count[rest] = np.maximum(mass[rest] / np.maximum(each, 1e-300), 1)
     with np.errstate(divide="ignore"):
         logp = np.where(known, even.logp, np.log(mass / count))
-    return replace(even, scores=logp, multiplicity=count)
-
-
-def _known_part(estimate: Rows, extremes: list[Rows], known: Bools, previous: Rows | None) -> TopRows:
-    def keeps_unknown(rows: Rows) -> Bools:
-        return rows.total(np.isfinite(rows.logp) & ~known) > 0
-
-    rows = estimate.with_logp(np.where(known, estimate.logp, -np.inf))
-    remains, exact = keeps_unknown(estimate), np.ones(len(rows), bool)
-    for other in extremes:
-        with np.errstate(invalid="ignore"):  # two zeros give NaN, and so do not differ
-            differs = abs(other.logp - rows.logp) > _TOLERANCE
-        exact &= (rows.total(differs & known) == 0) & (keeps_unknown(other) == remains)
-    if previous and (is_empty := rows.total(np.exp(rows.logp)) < _NEXT_TO_NOTHING).any():
-        # The stage has left no known token. One must be sampled, so they stay in their earlier proportions.
-        scaled = previous.log_softmax(previous.logp, 1) + np.log(_NEXT_TO_NOTHING)
-        rows, exact = rows.with_logp(np.where(rows.per_entry(is_empty), scaled, rows.logp)), exact & ~is_empty
-    remainder = np.log(estimate.total(np.exp(estimate.logp) * ~known).clip(1e-300, 1))
-    return _top_rows(rows, np.where(remains, remainder, -np.inf), exact, (estimate, *extremes))
+    return _ListedRows(even.offsets, even.tokens, logp, count, even.groups, ends=even.ends)

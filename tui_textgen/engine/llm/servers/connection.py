@@ -7,7 +7,7 @@ import ssl
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import httpx
@@ -33,17 +33,15 @@ class Connection:
         self.address, self._key = address, os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise TextgenError(f"{KEY_VARIABLE} holds a character that no key can have. Set it again.")
-        # With no redirects, and no proxy from the environment, the key goes to this address alone.
-        self._client = httpx.Client(
-            headers={"Accept-Encoding": "identity"},
-            follow_redirects=False,
-            trust_env=False,
+        self._headers = httpx.Headers({"User-Agent": "textgen-tui"})  # whose repr hides the key
+        if self._key:
+            self._headers["Authorization"] = f"Bearer {self._key}"
+        # A bare transport knows no redirects, proxies or netrc, so the key goes to this address alone.
+        self._transport = httpx.HTTPTransport(
             verify=ssl.create_default_context(),  # the system's certificates
             limits=httpx.Limits(keepalive_expiry=_IDLE_SECONDS),
         )
-        if self._key:  # which is never a local variable, because a crash report prints those
-            self._client.headers["Authorization"] = f"Bearer {self._key}"
-        weakref.finalize(self, self._client.close)
+        weakref.finalize(self, self._transport.close)
 
     def ask(self, path: str, body: object = None, runs_model: bool = False) -> Any:
         """A POST if there is a body, and otherwise a GET."""
@@ -88,8 +86,9 @@ class Connection:
     def _exchange(self, path: str, body: object, seconds: float) -> tuple[int, bytearray]:
         method, url = "GET" if body is None else "POST", self.address.url + path
         content, deadline = bytearray(), time.monotonic() + seconds
-        timeout = httpx.Timeout(seconds, connect=CONNECT_SECONDS)
-        with self._client.stream(method, url, json=body, timeout=timeout) as response:
+        limits = {"timeout": httpx.Timeout(seconds, connect=CONNECT_SECONDS).as_dict()}
+        request = httpx.Request(method, url, headers=self._headers, json=body, extensions=limits)
+        with closing(self._transport.handle_request(request)) as response:
             for chunk in response.iter_raw():
                 content += chunk
                 if time.monotonic() > deadline:

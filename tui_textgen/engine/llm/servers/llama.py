@@ -1,6 +1,6 @@
 """llama.cpp's llama-server."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tui_textgen.engine.llm.chat import Message
@@ -67,9 +67,9 @@ class LlamaServer(Server):
         steps = self._step(texts, self._letter, self.top_tokens)
         return [{each["id"]: each["logprob"] for each in step["top_logprobs"]} for step in steps]
 
-    def logp_along(self, text: list[int], first: int) -> list[float]:
-        within = [self._logp(text[:place], text[place]) for place in range(first, len(text))]
-        return within + [self._logp(text, end) for end in self.ends]
+    def logp_along(self, text: list[int], first: int) -> Iterator[float]:
+        yield from (self._logp(text[:place], text[place]) for place in range(first, len(text)))
+        yield from (self._logp(text, end) for end in self.ends)
 
     def max_batch(self, tokens: int) -> int:
         """Each text needs a slot, and by default the slots share one window's worth of cache."""

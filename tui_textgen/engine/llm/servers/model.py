@@ -56,13 +56,25 @@ class ServerModel(PretrainedModel[_Answer]):
         return super().row_lengths(states) if listing_all else np.full(len(states), self._server.top_tokens)
 
     def score(self, text: Document, reading: ReadOptions, progress: Progress = silent) -> Score:
-        def logp_along(texts: list[list[int]], first: int) -> list[Floats]:
-            with self._server.connection.reading():
-                given = [_checked(self._server.logp_along(text, first)) for text in texts]
-            ends = len(self._server.ends)
-            return [np.append(logp[:-ends], np.logaddexp.reduce(logp[-ends:])) for logp in given]
+        ends, reports = len(self._server.ends), [("Scoring", 0.0)]
 
-        return score_items(self.tokenizer, logp_along, read_body(text, reading, progress), progress)
+        def report(activity: str, done: float) -> None:
+            reports[0] = activity, done
+            progress(activity, done)
+
+        def along(text: list[int], first: int) -> Floats:
+            given = []
+            with self._server.connection.reading():
+                for value in self._server.logp_along(text, first):
+                    progress(*reports[0])  # each may have taken a request, so it can be cancelled here
+                    given.append(value)
+                logp = _checked(given)
+            return np.append(logp[:-ends], np.logaddexp.reduce(logp[-ends:]))
+
+        def logp_along(texts: list[list[int]], first: int) -> list[Floats]:
+            return [along(text, first) for text in texts]
+
+        return score_items(self.tokenizer, logp_along, read_body(text, reading, progress), report)
 
     def _run(self, states: list[int]) -> list[_Answer]:
         """The states may be any. No lock is held during a request, so the interface never waits for one."""

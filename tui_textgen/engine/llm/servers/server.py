@@ -1,7 +1,7 @@
 """What we need from a server, whichever program it is."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tui_textgen.engine.llm.codec import Codec
@@ -36,7 +36,7 @@ class Server(Codec):
         """After each text, the log-probabilities of the `top_tokens` likeliest tokens."""
 
     @abstractmethod
-    def logp_along(self, text: list[int], first: int) -> list[float]:
+    def logp_along(self, text: list[int], first: int) -> Iterable[float]:
         """That of each token from `first` on, and then that of each of the `ends` after the whole text."""
 
     @abstractmethod

@@ -14,10 +14,13 @@ from hypothesis import strategies as st
 import tui_textgen as tt
 from tui_textgen.cli import options as cli_options
 from tui_textgen.engine.sampling.chain import Chain, parameters
+from tui_textgen.engine.sampling.generate import generate
 from tui_textgen.engine.sampling.logits import rows_of_logits
+from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys
 from tui_textgen.engine.sampling.parameters import Number
 from tui_textgen.engine.sampling.prediction import rows_of_weights
+from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.rows import Groups, Rows
 from tui_textgen.engine.sampling.runtimes import RUNTIMES
 from tui_textgen.engine.sampling.sequence import PartialSequence
@@ -46,7 +49,11 @@ def after(rows, history=(), prompt_length=0, **options):
     """Every token's probability. `history` is one for all rows, or one for each."""
     history = np.broadcast_to(np.array(history, int), (len(rows), np.shape(history)[-1]))
     context = StepContext("ABCDE".find, seed_keys(1, np.zeros(len(rows), int)), history, prompt_length)
-    return np.exp(Chain.of(**options).run(rows, context)[-1][1].at(np.arange(rows.size)))
+    chain, tokens, scores = Chain.of(**options), np.arange(rows.size), rows.scores.copy()
+    shown = chain.run(rows, context)[-1][1].at(tokens)
+    assert np.array_equal(chain.apply(rows, context)[1].at(tokens), shown)
+    assert np.array_equal(rows.scores, scores)
+    return np.exp(shown)
 
 
 def on_logits(history="", prompt_length=0, **options):
@@ -313,3 +320,36 @@ def test_bulk_and_the_stream_agree(options):
         while not text.finished:
             text = text.step(chain)
         assert text.sentence() == bulk[number]
+
+
+@pytest.mark.parametrize("runtime", [None, "llama.cpp"])
+@pytest.mark.parametrize("mirostat", [0, 3])
+def test_bulk_and_the_stream_agree_on_logits(runtime, mirostat):
+    class Network(LanguageModel):
+        """A state is the last token."""
+
+        tokenizer = tt.read("cookbook").tokenizer
+        logits = np.random.default_rng(0).normal(0, 2, (len(tokenizer.vocabulary),) * 2).astype(np.float32)
+
+        def start(self, prompt):
+            return 0
+
+        def rows(self, states):
+            return rows_of_logits(self.logits[states], ends=(1, 5))
+
+        def advance(self, states, tokens):
+            return tokens
+
+        def context_of(self, state):
+            return [state]
+
+    model, options = Network(), {"runtime": runtime, "mirostat": mirostat, "bias": {"[EoS]": 4}}
+    options |= {"repeat_penalty": 1.3, "dry": 1, "top_k": 40, "typical": 0.9, "xtc": 0.5, "dynatemp": 0.3}
+    chain = Chain.of(**options)
+    (bulk,) = generate(model, 8, Request(chain, 1, NO_PROMPT, 30))
+    assert bulk.ended.sum() > 0
+    for number, sentence in enumerate(bulk.sentences()):
+        text = PartialSequence(model, NO_PROMPT, 1, number, 30)
+        while not text.finished:
+            text = text.step(chain)
+        assert text.sentence() == sentence and text.batch.model_logprobs == bulk.model_logprobs[number]

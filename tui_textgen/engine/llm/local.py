@@ -71,7 +71,7 @@ class LocalModel(PretrainedModel[Floats]):
         return list(self._in_our_ids(self.runner.logits(states)))
 
     def _rows_of(self, outputs: list[Floats]) -> Rows:
-        return rows_of_logits(np.stack(outputs), self.tokenizer.detokenizer.our_ends)
+        return rows_of_logits(outputs, self.tokenizer.detokenizer.our_ends)
 
     def _in_our_ids(self, logits: Floats) -> Floats:
         ordered = logits.take(self.tokenizer.detokenizer.to_model_ids, axis=1)

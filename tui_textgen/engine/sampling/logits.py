@@ -1,5 +1,6 @@
 """A network's rows, which stay logits on their way through the chain."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -77,17 +78,24 @@ class LogitRows(Rows):
             return super().entries_of(rows, tokens)
         return self.offsets[rows] + tokens
 
+    def total(self, values: Floats | Bools) -> Floats:
+        if values.dtype == bool:
+            values = values.astype(self.scores.dtype)
+        sums: Floats = np.add.reduceat(values, self.offsets[:-1]) - values[self.offsets[1:] - 1]
+        return sums
+
     def _real(self, values: Floats) -> Floats:
         values = values.copy()
         values[self.offsets[1:] - 1] = -np.inf
         return values
 
 
-def rows_of_logits(logits: Floats, ends: tuple[int, ...] = ()) -> Rows:
+def rows_of_logits(logits: Floats | Sequence[Floats], ends: tuple[int, ...] = ()) -> Rows:
     """`logits` is (rows, vocabulary), and is left as it is. Any of `ends` ends a text; the first is [EoS]."""
-    count, size = logits.shape
-    scores = np.empty((count, size + 1), np.promote_types(logits.dtype, np.float32))
-    scores[:, :size], scores[:, size] = logits, -np.inf
+    count, size = len(logits), len(logits[0])
+    scores = np.full((count, size + 1), -np.inf, np.promote_types(logits[0].dtype, np.float32))
+    for own, row in zip(scores, logits, strict=True):
+        own[:size] = row
     offsets, tokens, multiplicity = _layout(count, size)
     return LogitRows(offsets, tokens, scores.ravel(), multiplicity, Groups.single(size), None, ends)
 
@@ -95,4 +103,4 @@ def rows_of_logits(logits: Floats, ends: tuple[int, ...] = ()) -> Rows:
 @lru_cache(2)
 def _layout(count: int, size: int) -> tuple[Ints, Ints, Floats]:
     tokens = np.tile(np.arange(size + 1), count)
-    return np.arange(count + 1) * (size + 1), tokens, (tokens < size).astype(np.float32)
+    return np.arange(count + 1) * (size + 1), tokens, (tokens < size) * 1.0

@@ -53,7 +53,7 @@ class Temperature(Stage):
         steps=(0, 0.1, 0.2, 0.3, 0.5, 0.75, 1, 1.5, 2),
         label="dynamic T",
         metavar="R",
-        help="Let the temperature go from T − R, where the model is sure, to T + R, where it is not.",
+        help="Let the temperature go from T - R, where the model is sure, to T + R, where it is not.",
         summary="T falls by up to this where the model is sure, and rises where it is not.",
     ).field()
 

@@ -166,8 +166,9 @@ class ChainPane(Menu):
 
     def _value(self, name: str) -> str:
         chain, parameter = self._chain, parameters()[name]
-        if name == "order" and (chain.order or chain.temperature_last):
-            return parameter.display([stage.keyword for stage in chain.active])
+        if name == "order":
+            is_own = chain.order or chain.temperature_last
+            return parameter.display([stage.keyword for stage in chain.active]) if is_own else "auto"
         return parameter.display(chain.window if name == "penalty_window" else chain.options[name])
 
     def _idle(self) -> dict[str, str]:

@@ -83,7 +83,7 @@ class Dry(Stage):
 
 class NoRepeatNgram(Stage):
     name, short_name, position = "no-repeat n-gram", "ngr", 24
-    formula = "remove a token that would complete a used n-gram, unless all would"
+    formula = "remove each token that would complete a used n-gram"
     needs = Needs.HISTORY
 
     no_repeat_ngram: int = Number(

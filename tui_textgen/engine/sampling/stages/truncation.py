@@ -149,7 +149,7 @@ class Xtc(Stage):
     """Exclude Top Choices, which cuts off the other end."""
 
     name, short_name, position = "XTC", "XTC", 80
-    formula = "with chance P, of those with q ≥ threshold keep only the least likely"
+    formula = "with chance P, keep only the last of those with q ≥ threshold"
 
     xtc: float = Number(
         default=0.0,

@@ -141,7 +141,7 @@ class ChainPane(Menu):
 
     def _line(self, name: str, width: int, is_idle: bool) -> Line:
         is_secondary = parameters()[name].serves or (name == "dynatemp" and self._chain.options[name])
-        label = "  " * bool(is_secondary) + self._label(name) + " ✕" * is_idle
+        label = "  " * bool(is_secondary) + self._label(name) + (" ✕" if width > 26 else "✕") * is_idle
         return self.setting_line(label, self._value(name), name == self.chosen, width, is_idle)
 
     def _sections(self) -> tuple[list[str], list[str]]:

@@ -204,7 +204,7 @@ async def test_the_playground_shows_the_remainder_and_outlives_a_failure(server,
     monkeypatch.setattr(inference, "PATIENCE", 0)
     async with playground(server.address, prompt="I") as ui:
         stream, gone = ui.session.stream, threading.Event()
-        await ui.sees("only the top 20 are known", "unknown", "≥")
+        await ui.sees("only the top 20 are known", "unknown", "≥", "from the top 20")
         asked = len(server.requests)
         await ui.press("plus")
         await ui.sees("T = 1.25", "≈")

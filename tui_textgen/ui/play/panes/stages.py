@@ -50,7 +50,7 @@ and so is an estimate.
     def paint(self, width: int, height: int) -> list[Line]:
         comparison, palette = self.comparison, self.palette
         if comparison is None:
-            return self.centred("The corpus is empty.", width, height)
+            return self.centred("There is no row to show.", width, height)
         has_unknown = remainder_of(comparison.before) > -np.inf
         tokens = self._tokens(comparison, max(1, height - 1 - _SUMMARY_LINES - has_unknown))
         labels = [token_label(comparison.words[token]) for token in tokens]

@@ -106,7 +106,7 @@ def test_values_that_the_model_refuses():
     with pytest.raises(tt.TextgenError, match="needs the logits"):
         tt.sweep(model, "repeat_penalty", [1, 1.2], n=1)
     with pytest.warns(UserWarning, match="cannot be tried: .*needs the logits"):
-        assert [point.value for point in tt.sweep(model, "repeat_penalty", n=1)] == [1]
+        assert [point.value for point in tt.sweep(model, "repeat_penalty", n=1, top_k=5)] == [1]
 
 
 @pytest.mark.parametrize("is_slow", [False, True])

@@ -57,7 +57,9 @@ async def choose(ui, setting):
 def test_wrapping_loses_nothing_and_fits():
     rng, palette = random.Random(1), palette_for(DARK, False)
     for _ in range(500):
-        pieces = rng.choices(["a", " cat", " ", "\n", "雨が", "", "x" * 30, "   ", " é"], k=rng.randrange(30))
+        pieces = rng.choices(
+            ["a", " cat", " ", "\n", "雨が", "", "x" * 30, "   ", " é", " \u0301"], k=rng.randrange(30)
+        )
         width, is_prose = rng.randint(4, 25), rng.random() < 0.5
         text = WrappedText([(piece, Style()) for piece in pieces], width, palette, is_prose)
         lines = ["".join(part for part, _ in text.line(index)) for index in range(len(text))]

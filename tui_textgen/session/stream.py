@@ -329,9 +329,8 @@ class Stream:
 
     def _request_ahead(self) -> None:
         """Ask the workers for what the next steps will need."""
-        for each in (self.live, self._pinned):
-            if each and not each.is_ready:
-                self.inference.request(each.model, each.state)
+        if waiting := [each for each in (self.live, self._pinned) if each and not each.is_ready]:
+            self.inference.request(waiting[0].model, *(each.state for each in waiting))
         if self._prefetcher and self.live:
             self._prefetcher.refill(max(self._number, 0 if self.is_waiting else self.live.number + 1))
 

@@ -89,9 +89,9 @@ def _breaks(text: str, width: int) -> list[tuple[int, int]]:
         word = found[1]
         room = width - used - (len(found[0]) - len(word))
         if cell_len(word) <= width or room < 2:
-            lines += [(start, end)] * bool(used)
+            lines += [(start, end)] * (end > start)
             start, room = found.start(1), width
-        head = chop_cells(word, room)[0]
+        head = chop_cells(word, room)[0] if cell_len(word) > room else word
         end = found.start(1) + len(head)
         for part in chop_cells(word[len(head) :], width) if head != word else ():
             lines.append((start, end))

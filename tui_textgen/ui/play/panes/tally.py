@@ -17,9 +17,18 @@ _WORTH_SAYING = 0.005  # less repetition than this would be shown as 0%
 def tally_lines(stream: Stream, state: State, width: int, palette: Palette) -> list[Line]:
     if stream.live is None:
         return wrapped(safe(stream.problem), width, palette.warning)
+    if stream.inference.status:
+        return wrapped(safe(stream.inference.status), width, palette.warning)
     if stream.is_waiting:
         looking = f"Looking for {'replies' if stream.prompt.is_chat else 'sentences'} that fit…"
         return wrapped(safe(stream.problem) or looking, width, palette.warning)
+    model, lines = stream.live.model, _tally(stream, state, width, palette)
+    if any(model.notice(chain) for chain in (state.chain, state.pinned) if chain):
+        lines.insert(0, [(f"sampled from the top {model.top_tokens} tokens only", palette.muted)])
+    return lines
+
+
+def _tally(stream: Stream, state: State, width: int, palette: Palette) -> list[Line]:
     if state.pinned is None:
         setting, last = f"at T = {temperature_text(state.chain.temperature)}", f"last {len(stream.tally)}"
         if not stream.tally:

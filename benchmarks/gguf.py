@@ -58,6 +58,7 @@ def library(path: str, seed: int) -> float:
     """One text from the very build of llama.cpp that we use, with its own samplers. Python only loops."""
     tokenizer, given = tt.load_model(path).tokenizer, {keyword: value for keyword, _, value in WHOLE_CHAIN}
     tokens = [token for token, _ in tokenizer.sent(tokenizer.prompt(PROMPT, ChatOptions()))]
+    ends = tokenizer.detokenizer.to_model_ids[list(tokenizer.detokenizer.our_ends)].tolist()
     model = llama.llama_model_load_from_file(path.encode(), llama.llama_model_default_params())
     settings, vocabulary = llama.llama_context_default_params(), llama.llama_model_get_vocab(model)
     settings.n_ctx, settings.n_threads, settings.n_threads_batch = 1024, thread_count(), thread_count()
@@ -65,7 +66,9 @@ def library(path: str, seed: int) -> float:
     penalties = (given[f"{name}_penalty"] for name in ("repeat", "frequency", "presence"))
     breakers = (ctypes.c_char_p * 4)(b"\n", b":", b'"', b"*")
     chain = llama.llama_sampler_chain_init(llama.llama_sampler_chain_default_params())
+    bans = (llama.llama_logit_bias * len(ends))(*((token, -math.inf) for token in ends))
     for sampler in (
+        llama.llama_sampler_init_logit_bias(llama.llama_vocab_n_tokens(vocabulary), len(bans), bans),
         llama.llama_sampler_init_penalties(llama.llama_vocab_n_tokens(vocabulary), 64, *penalties),
         llama.llama_sampler_init_dry(vocabulary, given["dry"], 1.75, 2, 1024, breakers, len(breakers)),
         llama.llama_sampler_init_top_n_sigma(given["top_n_sigma"]),

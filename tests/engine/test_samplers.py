@@ -346,7 +346,7 @@ def test_bulk_and_the_stream_agree_on_logits(runtime, mirostat):
     model, options = Network(), {"runtime": runtime, "mirostat": mirostat, "bias": {"[EoS]": 4}}
     options |= {"repeat_penalty": 1.3, "dry": 1, "top_k": 40, "typical": 0.9, "xtc": 0.5, "dynatemp": 0.3}
     chain = Chain.of(**options)
-    (bulk,) = generate(model, 8, Request(chain, 1, NO_PROMPT, 30))
+    (bulk,) = generate(model, 8, Request(chain, 1, NO_PROMPT, 30, wants_likelihood=True))
     assert bulk.ended.sum() > 0
     for number, sentence in enumerate(bulk.sentences()):
         text = PartialSequence(model, NO_PROMPT, 1, number, 30)

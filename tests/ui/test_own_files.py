@@ -141,7 +141,7 @@ async def test_a_stanza_stands_apart_from_its_first_word_and_runs_over_on_the_pa
         lines = [pane.render_line(y) for y in range(pane.size.height)]
         newest = next(y for y, line in enumerate(lines) if "The tide▌" in line.text)
         assert not lines[newest - 1].text.strip() and "wait for day" in lines[newest - 2].text
-        assert any(line.text.startswith("    ") and line.text.strip() for line in lines)
+        assert any(line.text[2:4] == "  " and line.text[4:].strip() for line in lines)
         assert all(segment.style.bgcolor for line in lines for segment in line)
 
 

@@ -44,7 +44,7 @@ def joined(parts: list[Any], dtype: type) -> NDArray[Any]:
 def offsets_of(lengths: Ints) -> Ints:
     """[2, 0, 3] → [0, 2, 2, 5]"""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])  # `cumsum`, with less overhead
     return offsets
 
 

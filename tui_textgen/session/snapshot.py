@@ -30,7 +30,7 @@ class ModelSnapshot:
         corpus, tokenizer = self.model.corpus, self.model.tokenizer
         if corpus is None and self.transitions is None:
             typed = [f"prompt of {counted(len(self.prompt.history), 'token')}"] if self.prompt else []
-            return f"{len(tokenizer.vocabulary) - 1:,} tokens known", *typed
+            return f"vocabulary of {len(tokenizer.vocabulary) - 1:,}", *typed
         if tokenizer.layout.tokens == "chars":
             kinds = counted(len(tokenizer.vocabulary) - 2, "character")
         else:

@@ -53,7 +53,7 @@ class PretrainedModel(LanguageModel, Generic[Output]):
 
     def context_of(self, state: int) -> list[int]:
         subwords, path = self.tokenizer.detokenizer, self._prefixes.path(state)
-        prompt = self._prefixes.path(self._prefixes.ancestor(state, 0))
+        prompt = list(self._prefixes.prompt(state))
         opening = subwords.start if prompt == subwords.start else subwords.opening
         typed = path[len(opening) :] if path[: len(opening)] == opening else path
         return subwords.from_model_ids[typed].tolist() or [SOS]

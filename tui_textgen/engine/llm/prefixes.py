@@ -22,6 +22,8 @@ class Prefixes:
         self.parents, self.tokens, self.depths = array("q"), array("q"), array("q")
         self._nodes: dict[int | tuple[int, ...], int] = {}
         self._prompts: dict[int, tuple[int, ...]] = {}
+        self._roots = array("q")
+        self._last_path: tuple[int, tuple[int, ...]] = NO_PARENT, ()  # the next is usually its child's
         self._lock = threading.Lock()
 
     def root(self, prompt: tuple[int, ...]) -> int:
@@ -39,16 +41,22 @@ class Prefixes:
 
     def path(self, state: int) -> list[int]:
         """The prompt's tokens, and those after it."""
-        later = []
-        while self.parents[state] != NO_PARENT:
-            later.append(self.tokens[state])
-            state = self.parents[state]
-        return [*self._prompts[state], *reversed(later)]
+        later, node, (last, path) = [], state, self._last_path
+        while node != last and self.parents[node] != NO_PARENT:
+            later.append(self.tokens[node])
+            node = self.parents[node]
+        path = (path if node == last else self._prompts[node]) + tuple(reversed(later))
+        self._last_path = state, path
+        return list(path)
+
+    def prompt(self, state: int) -> tuple[int, ...]:
+        return self._prompts[self._roots[state]]
 
     def _node(self, key: int | tuple[int, ...], parent: int, token: int) -> int:
         with self._lock:
             if key not in self._nodes:
                 self._nodes[key] = len(self.parents)
+                self._roots.append(len(self.parents) if parent == NO_PARENT else self._roots[parent])
                 self.parents.append(parent)
                 self.tokens.append(token)
                 self.depths.append(0 if parent == NO_PARENT else self.depths[parent] + 1)

@@ -35,7 +35,7 @@ class SampleBatch:
     numbers: Ints
     ended: Bools
     logprobs: Floats  # under the distributions that were sampled
-    model_logprobs: Floats  # under the model's own
+    model_logprobs: Floats  # under the model's own; may be NaN unless the request `wants_likelihood`
     passage: Passage | None = None  # if it joins items, `ids` has an [EoS] between them
 
     def __len__(self) -> int:

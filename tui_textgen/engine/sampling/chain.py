@@ -204,11 +204,11 @@ class Chain:
         return [(name, each.with_entries_of(trace[0][1])) for name, each in trace]
 
     def apply(self, rows: Rows, context: StepContext) -> tuple[Rows, Rows]:
-        """Just the first and the last of `run`. The last may lack the entries that were removed."""
+        """The first of `trace`, and the last with its end tokens joined."""
         trace = self.trace(rows, context)
         _, before = next(trace)
         after = reduce(lambda _, step: step[1], trace, before)
-        return before.with_ends_joined(), after.with_ends_joined()
+        return before, after.with_ends_joined()
 
     def accept(self, memory: Memory, logp: Floats) -> Memory:
         """What the stages remember once each text has taken a token of this log-probability."""

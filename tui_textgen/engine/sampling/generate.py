@@ -69,7 +69,7 @@ def generate(
     """
     check_generation(count, request.max_tokens)
     check_model(model, request.chain)
-    constraints, sampler = ConstraintFilter(model, request, given), sampler_for(model, request.chain)
+    constraints, sampler = ConstraintFilter(model, request, given), sampler_for(model, request)
     if count > _FIRST_BATCH:
         sampler.warm_up(model.start(request.prompt.context), _WARM_UP_ENTRIES_PER_SENTENCE * count)
     largest = model.max_batch(constraints.max_steps + len(request.prompt.history))

@@ -33,10 +33,6 @@ class LogitRows(Rows):
         return self.logp if self.scores.dtype == float else self._normalised(self.scores.copy(), 1)
 
     @property
-    def highest(self) -> Floats:
-        return np.maximum.reduceat(self.scores, self.offsets[:-1])
-
-    @property
     def excluded(self) -> Bools:
         return np.isneginf(self.scores)
 
@@ -70,7 +66,7 @@ class LogitRows(Rows):
         if low < each.min() and each.max() < high:
             return self.renormalised(self.scores / self._spread(each.astype(self.scores.dtype)))
         if not each.any():
-            return self.keeping(self.below_highest == 0)
+            return self.keeping(self.below(self.highest) == 0)
         return self.renormalised(self.log_softmax(self.logp, temperature))
 
     def entries_of(self, rows: Ints, tokens: Ints) -> Ints:
@@ -79,10 +75,14 @@ class LogitRows(Rows):
         return self.offsets[rows] + tokens
 
     def total(self, values: Floats | Bools) -> Floats:
-        if values.dtype == bool:
-            values = values.astype(self.scores.dtype)
+        if values.dtype == bool and len(self) == 1:  # counting is ten times as fast as adding
+            return np.array([np.count_nonzero(values[:-1])], self.scores.dtype)
+        values = values.astype(self.scores.dtype) if values.dtype == bool else values
         sums: Floats = np.add.reduceat(values, self.offsets[:-1]) - values[self.offsets[1:] - 1]
         return sums
+
+    def _highest_of(self, scores: Floats) -> Floats:
+        return np.maximum.reduceat(scores, self.offsets[:-1])
 
     def _real(self, values: Floats) -> Floats:
         values = values.copy()
@@ -93,9 +93,9 @@ class LogitRows(Rows):
 def rows_of_logits(logits: Floats | Sequence[Floats], ends: tuple[int, ...] = ()) -> Rows:
     """`logits` is (rows, vocabulary), and is left as it is. Any of `ends` ends a text; the first is [EoS]."""
     count, size = len(logits), len(logits[0])
-    scores = np.full((count, size + 1), -np.inf, np.promote_types(logits[0].dtype, np.float32))
+    scores = np.empty((count, size + 1), np.promote_types(logits[0].dtype, np.float32))
     for own, row in zip(scores, logits, strict=True):
-        own[:size] = row
+        own[:size], own[size] = row, -np.inf
     offsets, tokens, multiplicity = _layout(count, size)
     return LogitRows(offsets, tokens, scores.ravel(), multiplicity, Groups.single(size), None, ends)
 

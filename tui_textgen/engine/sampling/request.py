@@ -24,6 +24,7 @@ class Request:
     max_tokens: int = MAX_TOKENS
     constraints: Constraints = field(default_factory=Constraints)
     passage: Passage | None = None
+    wants_likelihood: bool = False  # under the model's own rows, which a network must normalise for that
 
     def has_line_ends(self, tokenizer: Tokenizer) -> bool:
         """Whether its texts are meant to have several lines."""

@@ -111,11 +111,7 @@ class Rows:
     @property
     def highest(self) -> Floats:
         """Each row's best score."""
-        return self.best(self.scores)
-
-    @property
-    def below_highest(self) -> Floats:
-        return self.scores - self._spread(self.highest)
+        return self._highest_of(self.scores)
 
     @property
     def lengths(self) -> Ints:
@@ -130,6 +126,10 @@ class Rows:
     def unlisted_are_possible(self) -> bool:
         entries = self.group_entries
         return bool(np.any(np.isfinite(self.scores[entries]) & (self.multiplicity[entries] > 0)))
+
+    def below(self, per_row: Floats) -> Floats:
+        """The scores, less a value for each row."""
+        return self.scores - self._spread(per_row)
 
     def with_logp(self, logp: Floats) -> "Rows":
         return replace(self, scores=logp)
@@ -150,7 +150,7 @@ class Rows:
             return self.renormalised(new)
         gone = np.zeros(len(new), bool)
         gone[entries] = removed
-        if (is_empty := self.best(new) == -np.inf).any():
+        if (is_empty := self._highest_of(new) == -np.inf).any():
             stays = self.per_entry(is_empty)
             new[stays], gone[stays] = self.scores[stays], False
         return self.renormalised(new, gone)
@@ -323,6 +323,9 @@ class Rows:
             scores = np.where(np.isfinite(scores) if temperature else scores == 0, 0, -np.inf)
         scores -= self._spread(np.log(self.total(np.exp(scores))))
         return scores
+
+    def _highest_of(self, scores: Floats) -> Floats:
+        return self.best(scores)
 
     def _real(self, values: Floats) -> Floats:
         """A copy, with −∞ for the entries that stand for no token."""

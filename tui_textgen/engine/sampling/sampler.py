@@ -10,6 +10,7 @@ from tui_textgen.engine.arrays import Floats, Ints, Keys, batches
 from tui_textgen.engine.sampling.categorical import cdf_of, sample_rows
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.model import LanguageModel
+from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.rows import Groups, Rows
 from tui_textgen.engine.sampling.stage import Needs, StepContext
 from tui_textgen.engine.text.vocabulary import EOS
@@ -35,7 +36,7 @@ class SampledTokens:
 def before_and_after(
     model: LanguageModel, states: Ints, rows: Rows, chain: Chain, context: StepContext
 ) -> tuple[Rows, Rows]:
-    """The model's rows, and those to sample from. A network's may have dropped entries on the way."""
+    """The model's rows and those to sample from, as `Chain.apply` gives them."""
     if model.top_tokens:  # only the model knows what to do about the tokens that it lacks
         (_, before), *_, (_, after) = model.run_chain(chain, rows, context)
     else:
@@ -44,16 +45,16 @@ def before_and_after(
     return before, after if conditioned is None else conditioned
 
 
-def sampler_for(model: LanguageModel, chain: Chain) -> "Sampler":
-    is_cacheable = model.state_count > 0 and not chain.needs & _OWN_TO_A_TEXT
-    return (CachingSampler if is_cacheable else Sampler)(model, chain)
+def sampler_for(model: LanguageModel, request: Request) -> "Sampler":
+    is_cacheable = model.state_count > 0 and not request.chain.needs & _OWN_TO_A_TEXT
+    return (CachingSampler if is_cacheable else Sampler)(model, request)
 
 
 class Sampler:
     """Puts each sentence's own row through the chain."""
 
-    def __init__(self, model: LanguageModel, chain: Chain) -> None:
-        self.model, self._chain = model, chain
+    def __init__(self, model: LanguageModel, request: Request) -> None:
+        self.model, self._chain, self._wants_likelihood = model, request.chain, request.wants_likelihood
         self.entries_prepared = 0
 
     def warm_up(self, start: int, budget: int) -> None:
@@ -66,7 +67,10 @@ class Sampler:
         def sampled(batch: slice, before: Rows, after: Rows) -> tuple[Ints, Floats, Floats]:
             each = np.arange(len(after))
             entries, tokens = sample_rows(after, each, keys[batch])
-            model_logp = before.logp_of(each, tokens) if before.lists_all else before.logp[entries]
+            model_logp = np.full(len(tokens), np.nan)
+            if self._wants_likelihood:
+                before = before.with_ends_joined()
+                model_logp = before.logp_of(each, tokens) if before.lists_all else before.logp[entries]
             return tokens, after.logp[entries], model_logp
 
         parts = self._prepare(states, context, sampled)
@@ -91,8 +95,8 @@ class Sampler:
 class CachingSampler(Sampler):
     """Caches the rows that it has put through the chain, since the same states come up again and again."""
 
-    def __init__(self, model: LanguageModel, chain: Chain) -> None:
-        super().__init__(model, chain)
+    def __init__(self, model: LanguageModel, request: Request) -> None:
+        super().__init__(model, request)
         self._row_of_state = np.zeros(model.state_count, np.int32)  # 0: not cached
         self._cached_states: list[Ints] = []
         # Only the part that gets written takes up memory.

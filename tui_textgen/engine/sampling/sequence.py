@@ -129,7 +129,7 @@ class PartialSequence:
     def _before_and_after(self, chain: Chain) -> tuple[Rows, Rows]:
         model, states = self.model, np.array([self.state])
         before, after = before_and_after(model, states, model.rows(states), chain, self._context)
-        return before, after.with_entries_of(before)
+        return before.with_ends_joined(), after.with_entries_of(before)
 
     @property
     def _context(self) -> StepContext:

@@ -133,7 +133,7 @@ class Sweep:
     ) -> None:
         """A value that is given must suit the model. Of the default ones, any that do not are left out."""
         check_model(model)
-        self._model, self._request = model, replace(request, constraints=Constraints())
+        self._model, self._request = model, replace(request, constraints=Constraints(), wants_likelihood=True)
         self._name, self._texts = name, dict[object, _Texts]()
         self.refusals: dict[float, str] = {}
         wanted = default_values(model, request.chain, name) if values is None else values

@@ -131,6 +131,8 @@ class PlayScreen(SessionScreen):
     def _show_row(self) -> None:
         session, grid, cursor = self.session, self.heatmap.grid, self.heatmap.cursor
         row = grid.row(cursor[0]) if grid else None
+        if grid and not row and cursor[0]:  # the stream can stay a step ahead of a slow model
+            row = grid.row(cursor[0] - 1)
         if row or not grid:  # while a slow model is at work, the last row stays
             session.select_row(row)
         row, live = session.selected_row, session.stream.live

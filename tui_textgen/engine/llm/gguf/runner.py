@@ -46,19 +46,20 @@ class LlamaRunner:
         return max(1, min(self._batch, _BATCH_TOKENS // tokens))
 
     def logits(self, states: list[int]) -> Floats:
-        path, parts = self.prefixes.path, []
-        texts, prompt = [tuple(path(state)) for state in states], path(self.prefixes.ancestor(states[0], 0))
+        texts, parts = [tuple(self.prefixes.path(state)) for state in states], []
+        prompt = self.prefixes.prompt(states[0])
         with self._lock:
             self._calls += 1
-            for start in self._starts(texts, tuple(prompt)):
+            for start in self._starts(texts, prompt):
                 if start not in self._slots:
                     self._read([start], [0], len(prompt))
                 self._slots[start].last_call = self._calls
             for first in range(0, len(texts), self._batch):
                 batch = texts[first : first + self._batch]
                 parts.append(self._read(batch, [1] * len(batch), len(prompt)))
-        logits = np.concatenate(parts)
-        logits[:, self._suppressed] = -np.inf  # the file can name tokens that are never to be generated
+        logits = _joined(parts)
+        if self._suppressed:  # the file can name tokens that are never to be generated
+            logits[:, self._suppressed] = -np.inf
         return logits
 
     def logits_along(self, texts: list[list[int]]) -> Iterator[Floats]:
@@ -106,7 +107,7 @@ class LlamaRunner:
                 if text in self._slots:
                     self._drop(text)
                 self._slots[text] = _Slot(sequence, self._calls)
-            return np.concatenate(parts) if parts else np.empty(0)
+            return _joined(parts) if parts else np.empty(0)
         except BaseException:  # Ctrl+C too: the context now holds something other than the slots say
             self._slots.clear()
             for sequence in range(self.context.sequences):
@@ -160,3 +161,8 @@ class LlamaRunner:
                 raise TextgenError(f"llama.cpp cannot give {self._weights.name} room for so long a text.")
         self.passes, self.tokens_read = self.passes + 1, self.tokens_read + len(inputs)
         return logits
+
+
+def _joined(parts: list[Floats]) -> Floats:
+    """Nearly always there is one, which need not be copied."""
+    return np.concatenate(parts) if len(parts) > 1 else parts[0]

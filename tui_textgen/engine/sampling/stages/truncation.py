@@ -42,14 +42,15 @@ class TopNSigma(Stage):
     ).field()
 
     def apply(self, rows: Rows, context: StepContext) -> Rows:
-        z = rows.below_highest
+        highest = rows.highest
+        z = rows.below(highest)
         possible = z > _FAR_BELOW
         z[~possible] = 0
         count = rows.total(possible)
         mean = rows.total(z) / count
         z *= z
         sigma = (rows.total(z) / count - mean**2).clip(0) ** 0.5
-        return rows.keeping(rows.at_least(rows.scores, rows.highest - self.top_n_sigma * sigma))
+        return rows.keeping(rows.at_least(rows.scores, highest - self.top_n_sigma * sigma))
 
 
 class TopK(Stage):
@@ -191,6 +192,8 @@ class Xtc(Stage):
         if self.xtc < 1:
             floors[uniform(subkeys(context.declared_keys(), _XTC_SUBKEY)) >= self.xtc] = np.inf
         top = rows.at_least(rows.logp, floors) & (rows.multiplicity > 0)
+        if np.count_nonzero(top) == 0:
+            return rows
         surprise = np.where(top, -rows.logp, -np.inf)
         last = top & rows.at_least(surprise, rows.best(surprise))
         return rows.keeping(

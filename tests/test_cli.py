@@ -22,6 +22,7 @@ def test_generate(cli):
             "logprob": 0,
             "novel": False,
             "truncated": False,
+            "repetition": 0,
         }
     ]
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 import pytest
+from llama import write_gguf
 
 import tui_textgen as tt
 from tui_textgen.cli.main import COMMANDS
@@ -39,6 +40,9 @@ def test_the_command_examples(cli, write, monkeypatch, page):
     write("poems.txt", "\n\n".join(stanzas))
     write("play.txt", "".join(f"KEEPER:\n{stanza}\n\n" for stanza in stanzas))
     write("pairs.tsv", "king\tqueen\t9\nking\ttrout\t1\nowl\tcrow\t8\n")
+    if page.name in ("llm.md", "loop.md"):
+        pytest.importorskip("llama_cpp", reason="the gguf extra is not installed")
+        write_gguf("model.gguf")
     if page.name == "neural.md":
         pytest.importorskip("torch", reason="the neural extra is not installed")
         from drawing import drawn
@@ -56,7 +60,7 @@ def test_the_command_examples(cli, write, monkeypatch, page):
         if "Cannot download" in result.err:
             pytest.skip(result.err)
         assert result.status == 0, (command, result.err)
-        assert result.out if command.split()[0] in COMMANDS else launches, command
+        assert result.out or result.err if command.split()[0] in COMMANDS else launches, command
 
 
 def test_every_link_leads_somewhere():

@@ -68,10 +68,10 @@ class Headless(Session):
 
     def write(self, count):
         """The stream's texts, once it has this many."""
-        while len(self.stream.items) < count:
+        while len(self.stream.history.items) < count:
             self.until(lambda: self.stream.is_ready and not self.stream.is_waiting)
             self.stream.step()
-        return [sentence.text for sentence in self.stream.sentences]
+        return [sentence.text for sentence in self.stream.history.sentences]
 
 
 @contextmanager
@@ -154,6 +154,8 @@ class Driver:
 _NAMES = {" ": "space", ".": "full_stop", "+": "plus", "-": "minus", "=": "equals_sign", "?": "question_mark"}
 _NAMES |= {"/": "slash", "<": "less_than_sign", ">": "greater_than_sign"}
 _NAMES |= {"[": "left_square_bracket", "]": "right_square_bracket", "*": "asterisk"}
+_NAMES |= {"{": "left_curly_bracket", "}": "right_curly_bracket"}
+_NAMES |= {"(": "left_parenthesis", ")": "right_parenthesis"}
 
 
 @asynccontextmanager
@@ -174,7 +176,7 @@ async def playground(*sources, size=(120, 36), paused=True, faults=False, **opti
 _SHAKEN_KEYS = (
     "1 1 1 2 3 4 t t v v . . u space z x up down down left right right tab tab escape escape escape escape "
     "e 0 enter enter home end h k i s l o m g ] [ j f / a b n p r y c w * = + - < > ? backspace delete "
-    "pageup pagedown shift+left f1 f3 f4 f7 f8 f9 ctrl+p ctrl+g ctrl+z"
+    "pageup pagedown shift+left f1 f3 f4 f7 f8 f9 ctrl+p ctrl+g ctrl+z d K J shift+up shift+down { } ( )"
 )
 _PASTES = [
     "",

@@ -38,7 +38,7 @@ async def test_a_pretrained_model_streams_what_generate_writes(causal, passes):
     async with playground(f"hf:{causal()}", prompt="The lamp", max_tokens=5) as ui:
         await ui.sees("Prompt", "The lamp", "Candidates")
         await step(ui, 7)
-        streamed, count = ui.session.stream.sentences[0], len(passes)
+        streamed, count = ui.session.stream.history.sentences[0], len(passes)
         assert "▸" in ui.text()
         before = re.search(r"→ \S+ bits", ui.text())[0]
         await ui.press("left", "left", "m", "m")

@@ -18,7 +18,7 @@ from tui_textgen.engine.settings import Constraints, EmbeddingOptions, NgramOpti
 from tui_textgen.session.command import generate_command
 from tui_textgen.session.events import ModelChanged, StateChanged
 from tui_textgen.session.folders import state_folder
-from tui_textgen.session.stream import HISTORY
+from tui_textgen.session.history import HISTORY
 
 
 def leftovers(session):
@@ -75,7 +75,7 @@ def test_the_stream_and_its_pinned_counterpart_are_what_generate_gives():
         session.toggle_pin()
         session.set_sampling(temperature=0.5)
         assert session.write(5) == tt.generate_texts(model, 5, seed=1, temperature=0.5)
-        assert [item.pinned.sentence.text for item in session.stream.items] == tt.generate_texts(
+        assert [item.pinned.sentence.text for item in session.stream.history.items] == tt.generate_texts(
             model, 5, seed=1
         )
 
@@ -99,15 +99,15 @@ def test_the_command_is_quoted_for_windows(monkeypatch):
 def test_the_stream_keeps_a_bounded_history():
     with headless(prompt="I buy") as session:
         session.stream.step(4 * HISTORY)
-        assert len(session.stream.items) == HISTORY < session.stream.count
-        assert all(sentence.text.startswith("I buy a") for sentence in session.stream.sentences)
+        assert len(session.stream.history.items) == HISTORY < session.stream.history.count
+        assert all(sentence.text.startswith("I buy a") for sentence in session.stream.history.sentences)
 
 
 def test_steering_takes_the_token_and_pauses():
     with headless(temperature=0) as session:
         stream = session.stream
         assert session.write(1) == ["I have a pen."]
-        assert stream.rewind(stream.items[0], 1) and stream.paused
+        assert session.steering.rewind(stream.history.items[0], 1) and stream.paused
         stream.pick(stream.model.tokenizer.token_of("buy"))
         assert session.write(2)[1] == "I buy a pen."
 

@@ -9,7 +9,7 @@ from driver import headless
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.settings import Constraints, NgramOptions, ReadOptions
 from tui_textgen.session.folders import state_folder
-from tui_textgen.session.stream import HISTORY
+from tui_textgen.session.history import HISTORY
 
 
 @pytest.mark.parametrize(
@@ -31,8 +31,10 @@ def test_the_stream_gives_what_its_command_gives(cli, options):
         texts = session.write(4)
         printed = cli(*shlex.split(session.generate_command())[1:], "--json").json[:4]
         assert texts == [each["text"] for each in printed]
-        assert ["".join(text for text, _ in item.pieces).strip() for item in session.stream.items] == texts
-        logprobs = [each.logprob for each in session.stream.sentences]
+        assert [
+            "".join(text for text, _ in item.pieces).strip() for item in session.stream.history.items
+        ] == texts
+        logprobs = [each.logprob for each in session.stream.history.sentences]
         assert logprobs == pytest.approx([each["logprob"] for each in printed])
 
 
@@ -48,11 +50,16 @@ def test_a_unique_stream_says_when_there_are_no_more_whatever_the_temperature_di
 def test_favourites_outlive_the_history_and_are_printed_if_never_written():
     with headless() as session:
         stream, texts = session.stream, session.write(3)
-        for item in (stream.items[2], stream.items[0], stream.items[1], stream.items[1]):
-            stream.toggle_favourite(item)
-        while stream.count < HISTORY + 5:
+        for item in (
+            stream.history.items[2],
+            stream.history.items[0],
+            stream.history.items[1],
+            stream.history.items[1],
+        ):
+            stream.history.toggle_favourite(item)
+        while stream.history.count < HISTORY + 5:
             stream.step(100)
-        assert stream.written(favourites=True) == f"{texts[2]}\n{texts[0]}\n"
+        assert stream.history.written(favourites=True) == f"{texts[2]}\n{texts[0]}\n"
         path = state_folder() / "favourites.txt"
         assert session.close() == [f"Your favourites, also kept in {path}:\n{texts[2]}\n{texts[0]}"]
         assert path.read_text() == f"{texts[2]}\n{texts[0]}\n\n"
@@ -63,14 +70,14 @@ def test_a_passage_can_be_steered_after_the_temperature_has_turned():
         session.write(1)
         session.set_sampling(temperature=2)
         session.write(3)
-        assert session.stream.rewind(session.stream.items[0], 2)
+        assert session.steering.rewind(session.stream.history.items[0], 2)
 
 
 def test_a_text_that_is_taken_up_again_under_impossible_constraints_is_dropped():
     with headless("lighthouse", reading=ReadOptions("none"), max_tokens=5) as session:
         stream, _ = session.stream, session.write(1)
         session.update(replace(session.state, constraints=Constraints(max_chars=100)))
-        assert stream.rewind(stream.items[0], 2)
+        assert session.steering.rewind(stream.history.items[0], 2)
         stream.step(5)
         session.until(lambda: stream.problem)
-        assert len(stream.items) == 1 and "has no end" in stream.problem
+        assert len(stream.history.items) == 1 and "has no end" in stream.problem

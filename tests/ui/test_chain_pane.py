@@ -56,7 +56,7 @@ async def test_stages_are_turned_on_and_tuned():
         await ui.press("k")
         await ui.sees("Transitions", ".667 → 0")
         ui.session.stream.step(50)
-        assert {"buy" in sentence.text for sentence in ui.session.stream.sentences} == {True}
+        assert {"buy" in sentence.text for sentence in ui.session.stream.history.sentences} == {True}
         await ui.press("escape")
         await ui.sees("Corpus")
 
@@ -87,7 +87,7 @@ async def test_stages_move_and_the_command_keeps_their_order(cli):
         assert labels(ui)[2:] == ["top-k", "min-p", "temperature"]
         ui.session.stream.step(100)
         await ui.press("y")
-        streamed = [sentence.text for sentence in ui.session.stream.sentences]
+        streamed = [sentence.text for sentence in ui.session.stream.history.sentences]
         await ui.press("down", "K")
         await ui.sees("Only a stage that is on")
         await choose(ui, "runtime")

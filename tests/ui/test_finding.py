@@ -1,5 +1,6 @@
 """Loops, the tally, branches and the sweep's keys, on n-grams and on a tiny chat model."""
 
+import math
 import random
 import re
 import threading
@@ -17,7 +18,6 @@ from tui_textgen.ui.theme import DARK, palette_for
 from tui_textgen.ui.widgets.wrapping import WrappedText
 
 LOOPING = "Then the cat sat on the cat sat on the cat sat on the mat."
-NEXT, EARLIER, MARK = "right_curly_bracket", "left_curly_bracket", "right_parenthesis"
 
 
 @pytest.fixture
@@ -44,8 +44,8 @@ def text_of(item):
 
 
 async def finish(ui):
-    stream, count = ui.session.stream, ui.session.stream.count
-    await ui.until(lambda: stream.count > count or (stream.is_ready and stream.step()))
+    stream, count = ui.session.stream, ui.session.stream.history.count
+    await ui.until(lambda: stream.history.count > count or (stream.is_ready and stream.step()))
 
 
 async def choose(ui, setting):
@@ -103,7 +103,7 @@ def test_the_tally_leaves_out_a_text_begun_under_other_settings():
         session.stream.step(2)
         session.set_sampling(temperature=0)
         session.write(2)
-        assert list(session.stream.tally) == session.stream.sentences[1:]
+        assert list(session.stream.history.tally) == session.stream.history.sentences[1:]
 
 
 def test_no_branch_is_lost_and_the_interrupted_text_goes_on():
@@ -111,16 +111,16 @@ def test_no_branch_is_lost_and_the_interrupted_text_goes_on():
         expected = untouched.write(3)
     with headless("lighthouse") as session:
         stream, _ = session.stream, session.write(1)
-        first = stream.items[0]
+        first = stream.history.items[0]
         stream.step(2)
         interrupted = text_of(stream.under_way)
         for word in ("sea", "lamp"):
-            stream.rewind(first, 1)
+            session.steering.rewind(first, 1)
             stream.pick(stream.model.tokenizer.token_of(word))
         session.write(2)
         opening = first.steps[0].taken.word
         branches = list(map(text_of, first.branches.including(first)))
-        assert branches == [expected[0], f"{opening} sea", stream.sentences[1].text]
+        assert branches == [expected[0], f"{opening} sea", stream.history.sentences[1].text]
         assert list(first.forks()) == [1] and text_of(stream.under_way) == interrupted
         assert session.write(4)[2:] == expected[1:]
 
@@ -128,18 +128,18 @@ def test_no_branch_is_lost_and_the_interrupted_text_goes_on():
 def test_resampling_keeps_the_start_and_takes_other_ways():
     with headless("lighthouse", context=1) as session:
         stream, _ = session.stream, session.write(1)
-        first = stream.items[0]
+        first = stream.history.items[0]
         for count in range(2, 6):
-            stream.resample(first, 2)
+            session.steering.resample(first, 2)
             session.write(count)
-        assert len({tuple(each.tokens[:2]) for each in stream.sentences}) == 1
-        assert len({each.text for each in stream.sentences}) > 3
+        assert len({tuple(each.tokens[:2]) for each in stream.history.sentences}) == 1
+        assert len({each.text for each in stream.history.sentences}) > 3
 
 
 async def test_keys_move_between_branches_and_candidates_follow_the_settings():
     async with playground(temperature=0) as ui:
         ui.session.stream.step(5)
-        await ui.press("tab", "up", "enter", NEXT)
+        await ui.press("tab", "up", "enter", "}")
         await ui.sees("no other branch")
         await ui.press("right")
         await ui.sees(".33 →    0")
@@ -147,16 +147,18 @@ async def test_keys_move_between_branches_and_candidates_follow_the_settings():
         await ui.sees(".33 →  .33")
         await ui.press("down", "enter")
         await ui.sees("branch 2 of 2", "I buy▌", "*◆")
-        await ui.press(EARLIER)
+        await ui.press("{")
         await ui.sees("branch 1 of 2", "▸ have", "buy ◆")
-        await ui.press("end", "up", "down", "enter", "home", MARK)  # its own [EoS] again is no new branch
-        await ui.press(NEXT)
+        await ui.press("end", "up", "down", "enter", "home", ")")  # its own [EoS] again is no new branch
+        await ui.press("}")
         await ui.sees("branch 2 of 2", "I buy▌", "▸ buy")
         await ui.press("space")
-        await ui.until(lambda: ui.session.stream.paused and "I buy" in ui.session.stream.sentences[-1].text)
+        await ui.until(
+            lambda: ui.session.stream.paused and "I buy" in ui.session.stream.history.sentences[-1].text
+        )
         await ui.sees("branch 2 of 2", "[EoS]")
         assert ui.app.screen.stream.chosen.sentence.text.startswith("I buy")
-        await ui.press(NEXT)
+        await ui.press("}")
         assert ui.app.screen.stream.chosen.sentence.text == "I have a pen."
         await ui.press("escape")
         await ui.until(lambda: ui.app.screen.stream.selected is None)
@@ -167,7 +169,7 @@ async def test_moving_through_a_long_text(write):
         ui.session.stream.step(500)
         await ui.press("tab", "up", "enter")
         await ui.sees("token 6/500")
-        for key, place in (("end", 500), ("pagedown", 500), ("home", 1), (MARK, 6), ("pageup", 1)):
+        for key, place in (("end", 500), ("pagedown", 500), ("home", 1), (")", 6), ("pageup", 1)):
             await ui.press(key)
             await ui.sees(f"token {place}/500")
         await ui.press("pagedown")
@@ -188,7 +190,7 @@ async def test_all_of_a_tall_text_can_be_read(write):
         await ui.press("tab", "up")
         seen = shown()
         ui.session.stream.step(30)
-        assert "w0" in seen and shown() == seen and pane.selected is ui.session.stream.items[0]
+        assert "w0" in seen and shown() == seen and pane.selected is ui.session.stream.history.items[0]
         while pane.selected:
             seen |= shown()
             await ui.press("pagedown")
@@ -236,6 +238,42 @@ async def test_a_temperature_key_never_runs_a_chat_model(chat, passes):
         assert set(passes) == {"inference", "sweep"}
 
 
+async def test_at_zero_the_stream_rests_on_its_one_reply(chat):
+    async with playground(chat, max_tokens=6, temperature=0, bias={"[EoS]": -50}) as ui:
+        stream = ui.session.stream
+        await ui.sees("reply:")
+        await ui.press("space")
+        await ui.sees("every reply would be the same", "step 6")
+        assert not stream.is_running() and "▌" not in ui.text().split("Stream")[1]
+        await ui.press("i")
+        await ui.sees("a finished reply", "the model's own figures")
+        pane, (reply,) = ui.app.focused, stream.history.items
+        figures = "".join(text for text, _ in pane.paint(*pane.size)[1]).split()
+        own = [math.exp(step.taken.before) for step in reply.steps]
+        assert [float(each.strip("↻")) for each in figures] == pytest.approx(own, rel=0.35)
+        await ui.press("escape", "space")
+        ui.session.set_sampling(repeat_penalty=1.5)
+        await ui.until(lambda: stream.history.count == 2 and stream.is_resting)
+        ui.session.set_sampling(temperature=1)
+        await ui.until(lambda: stream.history.count > 3)
+
+
+async def test_a_narrow_stream_keeps_the_ends_of_both_sides_in_sight(write):
+    text = " ".join(f"w{number}" for number in range(150)) + "."
+    async with playground(write("long.txt", text), size=(80, 24), context=1) as ui:
+        await ui.press("v")
+        ui.session.stream.step(140)
+        pane = ui.app.screen.stream
+        lines = ["".join(text for text, _ in line) for line in pane.paint(*pane.size)[:-2]]
+        assert "".join(lines).count("w139▌") == 2 and "".join(line[0] for line in lines).split() == ["A", "B"]
+
+
+async def test_the_sweep_offers_first_what_the_runtime_has():
+    async with playground(runtime="ollama") as ui:
+        await ui.press("s", "down")
+        await ui.sees("Sweep · repeat-penalty")
+
+
 def test_nor_does_it_start_a_search_for_texts_that_fit(chat):
     with headless(chat, max_tokens=3, constraints=Constraints(unique=True)) as session:
         session.write(1)
@@ -247,7 +285,7 @@ def test_nor_does_it_start_a_search_for_texts_that_fit(chat):
 
 @pytest.mark.parametrize("source", ["lighthouse", "chat"])
 async def test_random_keys_break_neither_branches_nor_the_sweep(source, request):
-    keys = f"i i i i i i s s s enter enter enter g g g space {NEXT} {NEXT} {EARLIER} {MARK} pagedown pageup "
+    keys = "a d k k K J v i i i i i i s s s enter enter enter g g g space } } { ) pagedown pageup "
     source = request.getfixturevalue(source) if source == "chat" else source
     async with playground(source, paused=False, max_tokens=10) as ui:
         await shake(ui, random.Random(1), keys * 4, steps=50)

@@ -8,8 +8,8 @@ from tui_textgen.engine.settings import NgramOptions
 
 
 async def stream(ui, count):
-    await ui.until(lambda: ui.session.stream.step(20) or len(ui.session.stream.items) >= count)
-    return [sentence.text for sentence in ui.session.stream.sentences]
+    await ui.until(lambda: ui.session.stream.step(20) or len(ui.session.stream.history.items) >= count)
+    return [sentence.text for sentence in ui.session.stream.history.sentences]
 
 
 async def test_smoothing_fills_the_heatmap_and_every_view():

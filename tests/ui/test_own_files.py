@@ -16,8 +16,8 @@ STANZA = "The tide comes in,\nThe gulls go out,\nThe boats lie still\nAnd wait f
 
 
 async def stream(ui, count):
-    await ui.until(lambda: ui.session.stream.step(20) or len(ui.session.stream.items) >= count)
-    return [sentence.text for sentence in ui.session.stream.sentences]
+    await ui.until(lambda: ui.session.stream.step(20) or len(ui.session.stream.history.items) >= count)
+    return [sentence.text for sentence in ui.session.stream.history.sentences]
 
 
 def learnt(ui):
@@ -90,7 +90,7 @@ async def test_passages_and_favourites():
         await ui.answer("f", "kept.txt")
         await ui.sees("Saved kept.txt")
         assert Path("kept.txt").read_text() == f"{texts[-1]}\n"
-        assert not ui.session.stream.has_unsaved_favourites
+        assert not ui.session.stream.history.has_unsaved_favourites
 
 
 async def test_choosing_an_author_after_saving_edits_reads_the_export(write):
@@ -135,7 +135,7 @@ async def test_a_stanza_stands_apart_from_its_first_word_and_runs_over_on_the_pa
     reading, constraints = ReadOptions("stanzas"), Constraints(lines=4)
     async with playground(write("verse.txt", verse * 6), reading=reading, constraints=constraints) as ui:
         stream = ui.session.stream
-        await ui.until(lambda: stream.step() or (stream.items and len(stream.live.steps) == 2))
+        await ui.until(lambda: stream.step() or (stream.history.items and len(stream.live.steps) == 2))
         await ui.sees("• The tide▌")
         pane = ui.app.screen.stream
         lines = [pane.render_line(y) for y in range(pane.size.height)]

@@ -64,5 +64,5 @@ async def test_the_longest_text_can_be_set():
         await ui.answer(None, "2")
         await ui.until(lambda: ui.session.state.max_tokens == 2)
         await ui.press(".", ".")
-        await ui.until(lambda: ui.session.stream.sentences)
-        assert ui.session.stream.sentences[0].truncated
+        await ui.until(lambda: ui.session.stream.history.sentences)
+        assert ui.session.stream.history.sentences[0].truncated

@@ -10,7 +10,7 @@ from tui_textgen.engine.settings import ReadOptions
 
 
 def texts(ui):
-    return [sentence.text for sentence in ui.session.stream.sentences]
+    return [sentence.text for sentence in ui.session.stream.history.sentences]
 
 
 async def rescale_screen(ui):

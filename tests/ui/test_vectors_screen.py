@@ -117,7 +117,7 @@ async def test_vectors_as_the_play_screens_model():
         await ui.sees("guess at the next word", "seen 2 of 3")
         await ui.press("home", "y", "n", "c")
         await ui.answer(None, "pen")
-        await ui.until(lambda: ui.session.stream.step(5) or ui.session.stream.items)
+        await ui.until(lambda: ui.session.stream.step(5) or ui.session.stream.history.items)
         await ui.sees("I have a pen.", "from vectors")
         await ui.press("3", "u")
         await ui.sees("context 1 (bigram)")

@@ -1,25 +1,16 @@
 """The ways in which one text has been continued."""
 
-from collections.abc import Sequence
 from typing import Generic, Protocol, TypeVar
 
-from tui_textgen.engine.sampling.sequence import Step
+from tui_textgen.engine.llm.prefixes import shared_length
 
 
-class HasSteps(Protocol):
+class HasTokens(Protocol):
     @property
-    def steps(self) -> tuple[Step, ...]: ...
+    def tokens(self) -> list[int]: ...
 
 
-Text = TypeVar("Text", bound=HasSteps)
-
-
-def shared_length(one: Sequence[Step], other: Sequence[Step]) -> int:
-    """How many tokens two texts have in common before they part."""
-    differing = (
-        place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a.taken.token != b.taken.token
-    )
-    return next(differing, min(len(one), len(other)))
+Text = TypeVar("Text", bound=HasTokens)
 
 
 class Branches(Generic[Text]):
@@ -34,8 +25,8 @@ class Branches(Generic[Text]):
     def including(self, text: Text) -> list[Text]:
         """This text takes the place of the one that it continues or equals."""
         for place, other in enumerate(self._kept):
-            if shared_length(other.steps, text.steps) == len(other.steps):
+            if shared_length(other.tokens, text.tokens) == len(other.tokens):
                 return [*self._kept[:place], text, *self._kept[place + 1 :]]
-        if any(shared_length(other.steps, text.steps) == len(text.steps) for other in self._kept):
+        if any(shared_length(other.tokens, text.tokens) == len(text.tokens) for other in self._kept):
             return self._kept
         return [*self._kept, text]

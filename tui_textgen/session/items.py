@@ -4,13 +4,14 @@ import weakref
 from dataclasses import dataclass
 from functools import cached_property
 
+from tui_textgen.engine.llm.prefixes import shared_length
 from tui_textgen.engine.sampling.batch import Sentence
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.passage import Passage
 from tui_textgen.engine.sampling.repetition import loops
 from tui_textgen.engine.sampling.sequence import PartialSequence, Step
 from tui_textgen.engine.text.prompt import Prompt
-from tui_textgen.session.branches import Branches, shared_length
+from tui_textgen.session.branches import Branches
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +55,16 @@ class StreamItem:
         )
 
     @cached_property
+    def tokens(self) -> list[int]:
+        return [step.taken.token for step in self.steps]
+
+    @cached_property
+    def is_greedy(self) -> bool:
+        """Whether the chain left no choice, as at T = 0, where the model itself had one."""
+        sampled = [step.taken for step in self.steps if not step.by_hand]
+        return all(each.after == 0 for each in sampled) and any(each.before < 0 for each in sampled)
+
+    @cached_property
     def loops(self) -> list[range]:
         """The places in `pieces` at which it loops. The prompt's own repeats are not the model's doing."""
         typed = len(self.prompt.ids)
@@ -66,8 +77,8 @@ class StreamItem:
         """Each step at which other branches part from this one, and the tokens that they take there."""
         forks: dict[int, set[int]] = {}
         for other in self.branches.including(self):
-            if (place := shared_length(other.steps, self.steps)) < len(other.steps):
-                forks.setdefault(place, set()).add(other.steps[place].taken.token)
+            if (place := shared_length(other.tokens, self.tokens)) < len(other.steps):
+                forks.setdefault(place, set()).add(other.tokens[place])
         return forks
 
 

@@ -35,6 +35,7 @@ from tui_textgen.session.recovery import AbandonedModel, abandoned_models, keep_
 from tui_textgen.session.seq2seq import Seq2SeqRuns
 from tui_textgen.session.snapshot import ModelSnapshot
 from tui_textgen.session.state import State
+from tui_textgen.session.steering import Steering
 from tui_textgen.session.store import Store
 from tui_textgen.session.stream import Stream
 from tui_textgen.session.vectors import VectorRuns
@@ -62,6 +63,7 @@ class Session:
         self.document = OpenDocument(store, launch.stdin)
         self.builder = ModelBuilder(store, self.document)
         self.stream = Stream(store, self.builder)
+        self.steering = Steering(store, self.stream)
         self.vectors, self.seq2seq = VectorRuns(store, launch), Seq2SeqRuns(store, launch.pairs)
         self.score = Computation(store, "score", analyses.score)
         self.sweep = Computation(store, "sweep", analyses.sweep)
@@ -121,9 +123,9 @@ class Session:
         self.jobs.cancel_all()
         self.vectors.stop()
         messages = [self.document.close(), keep_unsaved(self.vectors), keep_unsaved(self.seq2seq)]
-        if self.stream.has_unsaved_favourites:
-            messages.append(keep_favourites(self.stream.written(favourites=True)))
-            self.stream.has_unsaved_favourites = False  # it may be closed twice
+        if self.stream.history.has_unsaved_favourites:
+            messages.append(keep_favourites(self.stream.history.written(favourites=True)))
+            self.stream.history.has_unsaved_favourites = False  # it may be closed twice
         return list(filter(None, messages))
 
     def discard_unsaved_work(self) -> None:
@@ -240,7 +242,9 @@ class Session:
             state = replace(state, prompt=self.document.prompt_text)
         if not ((kind := kind_of(state.sources[0])) and kind.takes_device):
             state = replace(state, device=None)
-        self.last_command = generate_command(state, max(10, self.stream.count), self.document.model is None)
+        self.last_command = generate_command(
+            state, max(10, self.stream.history.count), self.document.model is None
+        )
         return self.last_command
 
     def chat_with(self, reply: StreamItem | None) -> str:

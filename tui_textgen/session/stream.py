@@ -1,60 +1,44 @@
-"""The stream: the sentence under way, the same one under the pinned chain, and those that are finished."""
+"""The stream: samples one text after another, a token at a time, under the present settings."""
 
-from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.formatting import counted
-from tui_textgen.engine.sampling.batch import Sentence, plain_output
+from tui_textgen.engine.sampling.batch import Sentence
 from tui_textgen.engine.sampling.constraints import ConstraintFilter
 from tui_textgen.engine.sampling.generate import request_for
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.request import Request
 from tui_textgen.engine.sampling.sequence import PartialSequence, Step
+from tui_textgen.engine.sampling.stage import Needs
 from tui_textgen.engine.text.prompt import NO_PROMPT
 from tui_textgen.session.branches import Branches
 from tui_textgen.session.builder import ModelBuilder
 from tui_textgen.session.events import ModelChanged, StateChanged, StreamChanged, TokenSampled
+from tui_textgen.session.history import History
 from tui_textgen.session.inference import InferenceWorker
 from tui_textgen.session.items import StreamItem
+from tui_textgen.session.live import LiveText
 from tui_textgen.session.prefetch import ConstraintPrefetcher
 from tui_textgen.session.store import Store
 
-HISTORY = 500
-_TALLIED = 100
-
 
 class Stream:
-    """It has no clock: whoever shows it calls `step` while it is not paused."""
+    """It has no clock: whoever shows it calls `step` while it is running."""
 
     def __init__(self, store: Store, builder: ModelBuilder) -> None:
         self._store, self._builder = store, builder
         self.inference = InferenceWorker(store.jobs, self._resume, self._fail)
-        self.items: deque[StreamItem] = deque(maxlen=HISTORY)
-        self.tally: deque[Sentence] = deque(
-            maxlen=_TALLIED
-        )  # those sampled wholly under the present settings
-        self.pinned_tally: deque[Sentence] = deque(maxlen=_TALLIED)
+        self.history = History(store.events)
         self.model: LanguageModel | None = None  # None if there is none that can write
         self.prompt = NO_PROMPT
-        self.live: PartialSequence | None = None
-        self.reopened: StreamItem | None = None  # the finished sentence that is being steered
-        self.favourites: list[StreamItem] = []  # they outlive the history, and the model
-        self._given: set[str] = set()  # every text so far, while they are to be unique
-        self._planned: Request | None = None  # as at the last restart
-        self.has_unsaved_favourites = False
-        self.count = 0  # of sentences finished
         self.paused = False
         self.is_waiting = False  # for a sentence that satisfies the constraints
-        self._pinned: PartialSequence | None = None
-        self._branches: Branches[StreamItem] = Branches()  # of the live sentence
-        self._is_tallied = True  # the live one is neither steered, nor begun under other settings
-        self._shown: tuple[object, StreamItem] | None = None  # `under_way`, and what it was made of
-        self._interrupted: StreamItem | None = None  # it goes on once the reopened one has ended
-        self._inspected: PartialSequence | None = None
-        self._reseeded = 0
+        self._planned: Request | None = None  # as at the last restart
+        self._text: LiveText | None = None
+        self._interrupted: LiveText | None = None  # it goes on once the reopened one has ended
         self._owed = 0  # steps that a slow model was not ready for
         self._number = 0  # of the first sentence that has not been played or skipped
         self._prefetcher: ConstraintPrefetcher | None = None
@@ -70,15 +54,35 @@ class Stream:
 
     @property
     def sentences(self) -> list[Sentence]:
-        return [item.sentence for item in self.items if item.sentence]
+        return self.history.sentences
+
+    @property
+    def items(self) -> object:
+        return self.history.items
+
+    @property
+    def count(self) -> int:
+        return self.history.count
+
+    @property
+    def live(self) -> PartialSequence | None:
+        return self._text.sequence if self._text else None
 
     @property
     def under_way(self) -> StreamItem | None:
-        if self.live is None or self.is_waiting:
-            return None
-        if self._shown is None or self._shown[0] != (self.live, self._pinned):
-            self._shown = (self.live, self._pinned), self._item(self.live)
-        return self._shown[1]
+        return self._text.item if self._text and not self.is_waiting else None
+
+    @property
+    def is_resting(self) -> bool:
+        """Whether a slow model would only write its last text again, as at T = 0, until a setting changes."""
+        live, state, history = self.live, self._store.state, self.history
+        if live is None or live.steps or not live.model.is_slow:
+            return False
+        return all(
+            tally and tally[-1].logprob == 0 and Needs.RANDOMNESS not in chain.needs
+            for chain, tally in ((state.chain, history.tally), (state.pinned, history.pinned_tally))
+            if chain
+        )
 
     @property
     def noun(self) -> str:
@@ -88,12 +92,12 @@ class Stream:
         return f"{count:,} replies" if self.prompt.is_chat and count != 1 else counted(count, self.noun)
 
     def is_running(self) -> bool:
-        return not self.paused
+        return not (self.paused or self.is_resting)
 
     @property
     def is_ready(self) -> bool:
         """Whether the model has the rows for the next step."""
-        return all(each.is_ready for each in (self.live, self._pinned) if each)
+        return not (self._text and self._text.awaited)
 
     def pause(self, paused: bool = True) -> None:
         if paused != self.paused:
@@ -104,85 +108,38 @@ class Stream:
 
     def step(self, tokens: int = 1) -> None:
         self._owed = 0
-        steps = [self._step() for _ in range(tokens)]
+        steps = [self._step(), *(self._step() for _ in range(tokens - 1) if not self.is_resting)]
         self._keep_branch()
         self._request_ahead()
         self._store.events.emit(TokenSampled(steps[-1]))
-
-    def reopen(self, item: StreamItem | None) -> None:
-        if item is not self.reopened:
-            self.reopened = item
+        if self.is_resting:
             self._store.events.emit(StreamChanged())
 
-    def start_of(self, item: StreamItem, length: int) -> PartialSequence | None:
-        """The first `length` tokens of a sentence. None if that is of an earlier model."""
-        if self.live is None or item.model() is not self.live.model:
-            return None
-        # The limit may have been lowered since, and every token of it must still be open.
-        limit = max(self.live.max_tokens, len(item.steps) + (item.sentence is None))
-        steps = item.steps[:length]
-        return PartialSequence(
-            self.live.model, item.prompt, item.seed, item.number, limit, steps, item.passage
-        )
-
-    def inspect(self, sequence: PartialSequence) -> None:
-        """Ask for its next row. One waits at a time, so a cursor that runs along a reply queues nothing."""
-        if self._inspected is None or self._inspected.is_ready:
-            self._inspected = sequence
-        self.inference.request(self._inspected.model, self._inspected.state)
-
-    def rewind(self, item: StreamItem, length: int) -> bool:
-        """Pause after the first `length` tokens of a sentence. What came after them stays as a branch."""
-        if (sequence := self.start_of(item, length)) is None:
-            self._store.tell(f"That {self.noun} came from an earlier model, so it can only be inspected.")
-            return False
-        left = self.under_way
-        if left and left.number >= self._number and left.branches is not item.branches:
+    def take_up(self, sequence: PartialSequence, branches: Branches[StreamItem]) -> None:
+        """Pause at the end of this text, which is one of those branches, in place of the one under way."""
+        left = None if self.is_waiting else self._text
+        if left and left.sequence.number >= self._number and left.branches is not branches:
             self._interrupted = left
-        self._begin(sequence, item.branches)
+        self._begin(sequence, branches)
         self.paused = True
         self._changed()
-        return True
-
-    def resample(self, item: StreamItem, length: int) -> bool:
-        """Go on after those tokens with fresh random numbers, as the old ones would give the same text."""
-        self._reseeded += 1
-        if rewound := self.rewind(replace(item, seed=self._store.state.seed + self._reseeded), length):
-            self.pause(False)
-        return rewound
 
     def pick(self, token: int) -> None:
         """Take this token in place of a sampled one."""
         if not self.is_ready:
             self._deferred = partial(self.pick, token)
-        elif self.live:
-            self._begin(self.live.step(self._store.state.chain, token), self._branches)
+        elif text := self._text:
+            self._begin(text.sequence.step(self._store.state.chain, token), text.branches)
             self._finish_sentence()
             self._changed()
 
-    def toggle_favourite(self, item: StreamItem) -> None:
-        if item in self.favourites:
-            self.favourites.remove(item)
-        else:
-            self.favourites.append(item)
-        self.has_unsaved_favourites = bool(self.favourites)
-        self._store.events.emit(StreamChanged())
-
-    def written(self, favourites: bool) -> str:
-        """The finished texts, or just the favourites, as `generate` would print them."""
-        items = self.favourites if favourites else self.items
-        texts = [item.sentence.text for item in items if item.sentence]
-        return plain_output(texts, any(item.has_line_ends for item in items)) + "\n" * bool(texts)
-
     def restart(self, clear: bool = False, notify: bool = False) -> None:
         """Drop the sentence under way. With `clear`, drop the finished ones too, and count from 0 again."""
-        self._interrupted = self._inspected = None
+        self._interrupted = None
         if clear:
-            self.items.clear()
-            self._given.clear()
-            self.count = self._number = 0
-        self.tally.clear()
-        self.pinned_tally.clear()
+            self.history.clear()
+            self._number = 0
+        self.history.clear_tallies()
         snapshot, state = self._builder.snapshot, self._store.state
         self.model, self.prompt, self._problem = None, NO_PROMPT, self._refusal()
         if snapshot and snapshot.can_write and not self._problem:
@@ -227,8 +184,9 @@ class Stream:
         if restarts or old.max_tokens != new.max_tokens or self._problem != self._refusal():
             self.restart(notify=old.prompt != new.prompt)
         elif old.chain != new.chain:
-            self.tally.clear()
-            self._is_tallied = not (self.live and self.live.steps)
+            self.history.tally.clear()
+            if self._text:
+                self._text.is_tallied = not self._text.sequence.steps
             if self._prefetcher and self.live:
                 # With no words to plan for, it keeps its model, so that its texts can still be steered.
                 has_words = new.constraints.contains or new.constraints.ends_with
@@ -247,42 +205,42 @@ class Stream:
         self._prefetcher = None
         if model and self._store.state.constraints:
             if self._store.state.constraints.unique:
-                self._given.update(sentence.text for sentence in self.sentences)
-            jobs, given = self._store.jobs, set(self._given)
+                self.history.given.update(sentence.text for sentence in self.history.sentences)
+            jobs, given = self._store.jobs, set(self.history.given)
             self._prefetcher = ConstraintPrefetcher(jobs, model, self.request, given, self._resume)
 
     def _step(self) -> Step | None:
         """Returns the live sentence's step, or None if it has to wait."""
         state = self._store.state
-        if self.live is None or self.is_waiting:
+        if self._text is None or self.is_waiting:
             return None
         if not self.is_ready:
             self._deferred = self.step if self.paused else self._deferred
             self._owed += not self.paused
             return None
-        step = None
-        if not self.live.finished:
-            self.live = self.live.step(state.chain)
-            step = self.live.steps[-1]
-        if state.pinned and self._pinned and not self._pinned.finished:
-            self._pinned = self._pinned.step(state.pinned)
+        step = self._text.step(state.chain, state.pinned)
         self._finish_sentence()
         return step
 
     def _keep_branch(self) -> None:
-        """So that the sentence under way can be left at any moment."""
-        if item := self.under_way:
-            self._branches.keep(item)
+        if self._text and not self.is_waiting:
+            self._text.keep()
 
     def _begin(self, sequence: PartialSequence | None, branches: Branches[StreamItem]) -> None:
-        self.live, self._pinned = sequence, sequence if self._store.state.pinned else None
-        self._branches, self._is_tallied = branches, not (sequence and sequence.steps)
-        self.is_waiting, self._deferred, self._shown, self._owed = False, None, None, 0
+        self._text, self.is_waiting, self._deferred, self._owed = None, False, None, 0
+        if sequence:
+            has_line_ends = self.request.has_line_ends(sequence.model.tokenizer)
+            self._text = LiveText(sequence, branches, self._store.state.pinned is not None, has_line_ends)
 
     def _begin_next(self) -> None:
-        item, self._interrupted = self._interrupted, None
-        if item and item.number >= self._number and (begun := self.start_of(item, len(item.steps))):
-            self._begin(begun, item.branches)
+        left, self._interrupted = self._interrupted, None
+        if (
+            left
+            and self.live
+            and left.sequence.model is self.live.model
+            and left.sequence.number >= self._number
+        ):
+            self._begin(left.sequence, left.branches)
             return
         model, number, found = self.model, self._number, None
         if self._prefetcher:
@@ -300,37 +258,27 @@ class Stream:
         self.is_waiting = self._prefetcher is not None and found is None
 
     def _finish_sentence(self) -> None:
-        live = self.live
-        if live is None or not live.finished or (self._pinned and not self._pinned.finished):
+        text = self._text
+        if text is None or not text.finished:
             return
-        self._branches.keep(item := self._item(live))
+        text.keep()
+        live = text.sequence
         if not self._prefetcher or any(step.by_hand for step in live.steps) or self._fits(live):
-            self.items.append(item)
-            self.count += 1
-            if item.sentence and self.request.constraints.unique:
-                self._given.add(item.sentence.text)
-            for tally, each in ((self.tally, item), (self.pinned_tally, item.pinned)):
-                if each and each.sentence and self._is_tallied:
-                    tally.append(each.sentence)
+            self.history.add(text.item, text.is_tallied, self.request.constraints.unique)
         self._number = max(self._number, live.number + 1)
         self._begin_next()
 
-    def _item(self, live: PartialSequence) -> StreamItem:
-        return StreamItem.of(
-            live, self._branches, self._pinned, self.request.has_line_ends(live.model.tokenizer)
-        )
-
     def _fits(self, live: PartialSequence) -> bool:
         try:
-            constraints = ConstraintFilter(live.model, self.request, self._given)
+            constraints = ConstraintFilter(live.model, self.request, self.history.given)
         except TextgenError:  # nothing could satisfy them, as the prefetcher reports
             return False
         return len(constraints.passing(live.batch)) > 0
 
     def _request_ahead(self) -> None:
         """Ask the workers for what the next steps will need."""
-        if waiting := [each for each in (self.live, self._pinned) if each and not each.is_ready]:
-            self.inference.request(waiting[0].model, *(each.state for each in waiting))
+        if self._text and (states := self._text.awaited):
+            self.inference.request(self._text.sequence.model, *states)
         if self._prefetcher and self.live:
             self._prefetcher.refill(max(self._number, 0 if self.is_waiting else self.live.number + 1))
 
@@ -346,7 +294,7 @@ class Stream:
         if self._deferred and self.is_ready:
             deferred, self._deferred = self._deferred, None
             deferred()
-        elif (owed := self._owed) and self.is_ready and not self.paused:
+        elif (owed := self._owed) and self.is_ready and self.is_running():
             self.step()
             self._owed = owed - 1
         self._changed()

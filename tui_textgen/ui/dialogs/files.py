@@ -125,18 +125,18 @@ class FileDialogs:
         return bool(await self._ask_path("Save as", why, name, self._document.save, check_output))
 
     async def save_stream(self) -> None:
-        stream = self._session.stream
+        history = self._session.stream.history
         which: str | None = "all"
-        if stream.favourites:
+        if history.favourites:
             choices = [
-                Choice("favourites", f"The favourites ({len(stream.favourites):,})", key="f"),
-                Choice("all", f"The whole stream ({len(stream.items):,})", key="a"),
+                Choice("favourites", f"The favourites ({len(history.favourites):,})", key="f"),
+                Choice("all", f"The whole stream ({len(history.items):,})", key="a"),
             ]
             which = await self._app.push_screen_wait(Choose("Write", "", choices))
         if which == "all":
-            await self.export("Write the stream to", "sentences.txt", stream.written(favourites=False))
-        elif which and await self.export("Write the favourites to", "favourites.txt", stream.written(True)):
-            stream.has_unsaved_favourites = False
+            await self.export("Write the stream to", "sentences.txt", history.written(favourites=False))
+        elif which and await self.export("Write the favourites to", "favourites.txt", history.written(True)):
+            history.has_unsaved_favourites = False
 
     async def export(self, title: str, name: str, text: str) -> bool:
         """Save something other than the corpus."""

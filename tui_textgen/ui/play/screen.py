@@ -288,12 +288,12 @@ class PlayScreen(SessionScreen):
 
     def action_favourite(self) -> None:
         if item := self.stream.chosen:
-            self.session.stream.toggle_favourite(item)
+            self.session.stream.history.toggle_favourite(item)
         else:
             self.session.tell("No sentence is finished yet.")
 
     def action_save_stream(self) -> None:
-        if self.session.stream.items or self.session.stream.favourites:
+        if self.session.stream.history.items or self.session.stream.history.favourites:
             self.dialogs(lambda files: files.save_stream())
         else:
             self.session.tell("No sentence is finished yet.")
@@ -311,9 +311,11 @@ class PlayScreen(SessionScreen):
         self.set_focus(extra.chain)
 
     async def action_steer(self, item: StreamItem | None = None) -> None:
-        item, extra = item or self.stream.selected, await self._extra_panes()
+        stream = self.session.stream
+        item = item or (self.stream.chosen if stream.is_resting else self.stream.selected)
+        extra = await self._extra_panes()
         self._on_stream = item is None
-        self.session.stream.pause()
+        stream.pause()
         extra.steer.show(item)
         extra.bring_forward(extra.steer)
         self.set_focus(extra.steer)

@@ -77,7 +77,10 @@ class CandidateGrid(Grid):
 
     def row_label(self, row: int) -> str:
         if row == 0:
-            return token_label((self.live.prompt.tokens or ("[SoS]",))[-1])
+            prompt = self.live.prompt
+            return (
+                token_label(prompt.tokens[-1]) if prompt.tokens else "reply:" if prompt.is_chat else "[SoS]"
+            )
         # The last token of a split character brings the whole of it.
         return token_label(self._written[row - 1] or self.live.steps[row - 1].taken.word)
 

@@ -1,5 +1,7 @@
 """The Play screen's heatmap: the model's table of transitions or, if it has none, each step's candidates."""
 
+from dataclasses import replace
+
 from textual.binding import Binding
 
 from tui_textgen.engine.sampling.sequence import Step
@@ -61,6 +63,10 @@ class ModelHeatmap(Heatmap):
         if (live := stream.live) is None:
             self.show(None, placeholder=safe(stream.problem))
             return
+        if stream.is_resting and (last := stream.history.newest):  # its rows stay, as no others are coming
+            live = replace(live, steps=last.steps)
+            if isinstance(old, CandidateGrid) and old.live.steps is live.steps:
+                live = old.live  # so that the cursor stays where it is
         grid = CandidateGrid(live, self._session.state.chain, stream.inference.request)
         if isinstance(old, CandidateGrid):
             if (old.chain, old.live.number, old.live.model) == (grid.chain, live.number, live.model):

@@ -36,8 +36,9 @@ def loop_style(palette: Palette) -> Style:
 
 
 def item_lines(
-    item: StreamItem, width: int, palette: Palette, selected: bool, is_favourite: bool
+    item: StreamItem, width: int, palette: Palette, selected: bool, is_favourite: bool, room: int | None
 ) -> list[LazyLine]:
+    """Two texts that stand one above the other share the `room`, if given, so that both ends are in sight."""
     has_lines = item.has_line_ends or any("\n" in text for text, _ in item.pieces)
     gap: list[LazyLine] = [list] if has_lines else []  # as between stanzas
     if item.pinned is None:
@@ -46,6 +47,9 @@ def item_lines(
     pinned = _sentence_lines(item.pinned, half or width, palette, "A", selected, False)
     live = _sentence_lines(item, half or width, palette, "B", selected, is_favourite)
     if not half:
+        if room and len(pinned) + len(live) > room > 1:
+            above = min(len(pinned), max(room // 2, room - len(live)))
+            return _last(pinned, above, "A", palette) + _last(live, room - above, "B", palette)
         return gap + pinned + live
 
     def both(left: LazyLine | None, right: LazyLine | None) -> Line:
@@ -55,6 +59,18 @@ def item_lines(
         blank, lacking = gap[:1], len(pinned) - len(live)
         pinned, live = blank * -lacking + pinned, blank * lacking + live
     return gap + [partial(both, *pair) for pair in zip_longest(pinned, live)]
+
+
+def _last(lines: list[LazyLine], count: int, bullet: str, palette: Palette) -> list[LazyLine]:
+    """The first of them takes over the bullet."""
+    if count >= len(lines):
+        return lines
+
+    def first() -> Line:
+        margin, *rest = lines[-count]()
+        return [(bullet, palette.key), *([(LOOP, margin[1])] if LOOP in margin[0] else []), *rest]
+
+    return [first, *lines[len(lines) - count + 1 :]]
 
 
 def _sentence_lines(

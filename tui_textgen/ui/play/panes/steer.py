@@ -9,10 +9,10 @@ from rich.cells import cell_len
 from textual.binding import Binding
 from textual.message import Message
 
+from tui_textgen.engine.llm.prefixes import shared_length
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.remainder import remainder_of
 from tui_textgen.engine.sampling.sequence import Option, PartialSequence, Step
-from tui_textgen.session.branches import shared_length
 from tui_textgen.session.events import StreamChanged, TokenSampled
 from tui_textgen.session.items import StreamItem
 from tui_textgen.session.session import Session
@@ -40,9 +40,9 @@ class SteerPane(SessionPane):
     HELP_TEXT = HelpText(
         "Steering",
         """
-Under each token is the probability that it had when it was sampled. One that you picked is marked *, the
-start of a loop ↻, and a place where branches part ◆. Below are the candidates at the cursor, before and after
-the chain as it is set now.
+Under each token is the probability that it had when it was sampled. Where those would all be 1, as at T = 0,
+it is the model's own, before the chain. A token that you picked is marked *, the start of a loop ↻, and a
+place where branches part ◆. Below are the candidates at the cursor, before and after the chain as it is now.
 
     p(sentence) = the product of those figures
 
@@ -84,7 +84,7 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._stream = session.stream
+        self._stream, self._steering = session.stream, session.steering
         self._live: PartialSequence | None = None  # as it was when `_item` was chosen
         self._item: StreamItem | None = None
         self._position = 0
@@ -110,20 +110,20 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
 
     def _ended_branch(self, shown: StreamItem) -> StreamItem | None:
         """What a reopened text has become, if it has just ended."""
-        under_way, items = self._stream.under_way, self._stream.items
+        under_way = self._stream.under_way
         if under_way and under_way.branches is shown.branches:
             return None
-        ended = next((item for item in reversed(items) if item.branches is shown.branches), None)
+        ended = self._stream.history.newest_of(shown.branches)
         return ended if ended and ended.forks() else None
 
     def show(self, item: StreamItem | None = None) -> None:
         """A finished text, at its loop if it has one. By default, the end of the one under way."""
         self._live, self._item = self._stream.live, item or self._stream.under_way
         self._go_to(min(self._loop_starts, default=0) if item else self._last_position)
-        self._stream.reopen(item if item and item.sentence else None)
+        self._steering.reopen(item if item and item.sentence else None)
 
     def on_hide(self) -> None:
-        self._stream.reopen(None)
+        self._steering.reopen(None)
 
     @property
     def _last_position(self) -> int:
@@ -150,11 +150,11 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
         step = self._step
         if self._item is None or self._stream.live is None:
             return (), ""
-        if sequence := self._stream.start_of(self._item, self._position):
+        if sequence := self._steering.start_of(self._item, self._position):
             if sequence.is_ready:
                 options = self._present_options(self._item, self._position, self.session.state.chain)
                 return options, ("it could have been" if step else "next") + _unknown(sequence)
-            self._stream.inspect(sequence)
+            self._steering.inspect(sequence)
         if step is None:
             return (), ""
         among = any(option.token == step.taken.token for option in step.alternatives)
@@ -162,7 +162,7 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
         return step.alternatives if among else (*step.alternatives, step.taken), heading
 
     def _options_under(self, item: StreamItem, position: int, chain: Chain) -> tuple[Option, ...]:
-        sequence = self._stream.start_of(item, position)
+        sequence = self._steering.start_of(item, position)
         assert sequence
         options = sequence.options(chain, _CANDIDATES)
         for taken in (step.taken.token for step in item.steps[position : position + 1]):
@@ -214,17 +214,17 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
             self.session.tell("There is no other branch. Pick another candidate to begin one.")
             return
         other = branches[(index + direction) % len(branches)]
-        if other.sentence is None and self._stream.start_of(other, 0):
-            self._stream.rewind(other, len(other.steps))
+        if other.sentence is None and self._steering.start_of(other, 0):
+            self._steering.rewind(other, len(other.steps))
         self.show(other)
-        self._go_to(shared_length(item.steps, other.steps))
+        self._go_to(shared_length(item.tokens, other.tokens))
 
     def _branches(self) -> tuple[list[StreamItem], int]:
         """All of the text's, and the place of the one that it is, or is the start of."""
         if (item := self._item) is None:
             return [], 0
         branches = item.branches.including(item)
-        shared = [shared_length(item.steps, each.steps) for each in branches]
+        shared = [shared_length(item.tokens, each.tokens) for each in branches]
         return branches, shared.index(max(shared))
 
     def action_choose(self, step: int) -> None:
@@ -239,17 +239,16 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
                 self._stream.pick(token)
 
     def action_resample(self) -> None:
-        if self._item and self._stream.resample(self._item, self._position):
+        if self._item and self._steering.resample(self._item, self._position):
             self.post_message(self.Steered())
 
     def action_back(self) -> None:
-        if self._item and not self._item.steps and self._stream.items:  # back into the sentence before
-            self._item = self._stream.items[-1]
-            self._position = len(self._item.steps)
+        if self._item and not self._item.steps and (before := self._stream.history.newest):
+            self._item, self._position = before, len(before.steps)
         self._rewind(max(0, self._position - 1))
 
     def _rewind(self, length: int) -> bool:
-        if rewound := self._item is not None and self._stream.rewind(self._item, length):
+        if rewound := self._item is not None and self._steering.rewind(self._item, length):
             self.post_message(self.Steered())
         return rewound
 
@@ -263,7 +262,9 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
             parts.append(f"token {self._position + 1}/{self._last_position + 1}")
         titles = [" · ".join(["Steer", *parts[first:]]) for first in range(len(parts) + 1)]
         title = next((each for each in titles if len(each) <= width), "Steer")
-        hints = "{ } branch · " * (len(branches) > 1) + "space go on · esc close", "esc close"
+        keys = ["{ } branch"] * (len(branches) > 1) + ["space go on", "esc close"]
+        about = ["the model's own figures"] * bool(item and item.is_greedy)
+        hints = [*(" · ".join(about + keys[:last]) for last in range(len(keys), 0, -1)), "esc close"]
         return title, first_that_fits(width, *([(hint, self.palette.muted)] for hint in hints))
 
     def paint(self, width: int, height: int) -> list[Line]:
@@ -295,9 +296,12 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
         palette, starts, typed = self.palette, set(self._loop_starts), len(item.prompt.ids)
         opening = clipped(safe(item.prompt.text), width // 2, keep_end=True)
         cells = [_cell(opening or ("reply:" if item.prompt.is_chat else "[SoS]"), None, "")]
+        logps = [step.taken.before if item.is_greedy else step.taken.after for step in item.steps]
         for position, step in enumerate(item.steps):
             marks = "*" * step.by_hand + _FORK * (position in forks) + LOOP * (position in starts)
-            cells.append(_cell(step.taken.word, step.taken.after, marks, step.taken.is_exact))
+            cells.append(
+                _cell(step.taken.word, logps[position], marks, step.taken.is_exact or item.is_greedy)
+            )
         cells += [] if item.sentence else [_cell(" ? ", None, _FORK * (len(item.steps) in forks))]
         firsts, used = [-1], 0
         for position, (_, _, size) in enumerate(cells, -1):
@@ -317,7 +321,7 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
                     palette.muted if position < 0 else palette.text,
                 )
                 if 0 <= position < len(item.steps):
-                    style = palette.words[int(scale.shades(np.array(item.steps[position].taken.after)))]
+                    style = palette.words[int(scale.shades(np.array(logps[position])))]
                     if any(position + typed in loop for loop in item.loops) and not palette.no_color:
                         style += loop_style(palette)
                 self.button(width_of(words), len(lines), size, partial(self._go_to, position))

@@ -39,7 +39,8 @@ A new sentence's longest copied run is underlined. Where a text loops, it is sha
 
 The tally starts again whenever a setting changes, and leaves out texts that were steered or begun before.
 Repetition is the share of a text's token 4-grams that repeat an earlier one. A text has "ended" if it
-reached [EoS], and was not cut at its longest.
+reached [EoS], and was not cut at its longest. If a pretrained model could only write the same text again, as
+at T = 0, the stream rests until a setting changes.
 """,
     )
     BINDINGS = [
@@ -65,7 +66,7 @@ reached [EoS], and was not cut at its longest.
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._stream = session.stream
+        self._stream, self._steering = session.stream, session.steering
         self.selected: StreamItem | None = None
         self._bottom: StreamItem | None = None  # the last one shown while an earlier one is selected
         self._top: int | None = None  # the first line in sight of a tall text; None to follow its end
@@ -79,14 +80,18 @@ reached [EoS], and was not cut at its longest.
 
     def on_mount(self) -> None:
         events = self.session.events
-        events.follow(self._follow_step, StateChanged, TokenSampled)
-        events.follow(self._set_pace, StreamChanged)
+        events.follow(self._follow_step, TokenSampled)
+        events.follow(self._set_pace, StateChanged, StreamChanged)
         events.subscribe(ModelChanged, self._suit_speed)
 
     @property
     def chosen(self) -> StreamItem | None:
         """The selected sentence, or the newest."""
-        return self.selected or next(reversed(self._stream.items), None)
+        return self.selected or self._stream.history.newest
+
+    @property
+    def _under_way(self) -> StreamItem | None:
+        return None if self._stream.is_resting else self._stream.under_way
 
     def change_speed(self, step: int) -> None:
         self.speed = SPEEDS[max(0, min(len(SPEEDS) - 1, SPEEDS.index(self.speed) + step))]
@@ -107,7 +112,7 @@ reached [EoS], and was not cut at its longest.
                 self.speed = max(self.speed, _SPELLING_SPEED)
 
     def _set_pace(self) -> None:
-        pace = self.speed if self._stream.live and not self._stream.paused else 0
+        pace = self.speed if self._stream.live and self._stream.is_running() else 0
         if pace != self._pace:
             if self._timer:
                 self._timer.stop()
@@ -117,13 +122,13 @@ reached [EoS], and was not cut at its longest.
         self._follow_step()
 
     def _tick(self, tokens: int) -> None:
-        if self.screen.is_active and not self._stream.paused:
+        if self.screen.is_active and self._stream.is_running():
             self._stream.step(tokens)
 
     @property
     def _overflow(self) -> int:
         """How many lines of the selected text, or else of the one under way, do not fit in the pane."""
-        item = self.selected or self._stream.under_way
+        item = self.selected or self._under_way
         return max(0, len(self._item_lines(item)) - self._room) if item else 0
 
     def action_select(self, step: int) -> None:
@@ -155,23 +160,23 @@ reached [EoS], and was not cut at its longest.
 
     def _follow_step(self) -> None:
         """A reply that is being read while it grows stays in view when it ends."""
-        if self._stream.reopened is not self._reopened:
+        if self._steering.reopened is not self._reopened:
             self._select_reopened()
         under_way = self._stream.under_way if self._held else None
         if self._held and not (under_way and under_way.branches is self._held):
-            ended = next((item for item in reversed(self._stream.items) if item.branches is self._held), None)
+            ended = self._stream.history.newest_of(self._held)
             self.selected, self._top, self._held = ended, self._top if ended else None, None
             self.retitle()
         self.repaint_changes()
 
     def _select_reopened(self) -> None:
         """The branch that the steer pane shows is the one to copy, keep or answer. Its end is in sight."""
-        self._reopened = self._stream.reopened
+        self._reopened = self._steering.reopened
         self._select(self._reopened)
         self._top, self._bottom = None, self._reopened
 
     def _select_next(self, step: int) -> None:
-        items = self._stream.items
+        items = self._stream.history.items
         index = items.index(self.selected) if self.selected and self.selected in items else len(items)
         if index or step > 0:
             self._select(items[max(0, index + step)] if index + step < len(items) and items else None)
@@ -184,7 +189,7 @@ reached [EoS], and was not cut at its longest.
 
     def _select(self, item: StreamItem | None) -> None:
         if self.selected is None:
-            self._bottom = self._stream.items[-1] if self._stream.items else None
+            self._bottom = self._stream.history.newest
         self.selected, self._top, self._held = item, 0 if item else None, None
         self.repaint()
 
@@ -212,7 +217,13 @@ reached [EoS], and was not cut at its longest.
         ]
         title = next((each for each in titles if cell_len(each) <= width), clipped(title, width))
         pace = ("paused", palette.warning) if stream.paused else (f"{self.speed} tokens/s", palette.muted)
-        kept = [(f"★ {len(stream.favourites):,} · ", palette.accent)] if stream.favourites else []
+        if stream.is_resting and not stream.paused:
+            pace = f"every {stream.noun} would be the same", palette.muted
+        kept = (
+            [(f"★ {len(stream.history.favourites):,} · ", palette.accent)]
+            if stream.history.favourites
+            else []
+        )
         is_back = bool(self.selected) or self._top is not None
         return title, [*kept, *[("scrolled back · ", palette.warning)] * is_back, pace]
 
@@ -221,7 +232,8 @@ reached [EoS], and was not cut at its longest.
         self._room = room = max(1, height - len(tally))
         shown: list[tuple[StreamItem, LazyLine]] = []
         for item in self._newest_first():
-            shown[:0] = ((item, line) for line in self._item_lines(item))
+            is_followed = not shown and self._top is None and self.selected is None
+            shown[:0] = ((item, line) for line in self._item_lines(item, room if is_followed else None))
             if len(shown) >= room:
                 break
         if self._top is not None and self._overflow:
@@ -232,17 +244,19 @@ reached [EoS], and was not cut at its longest.
                 self.button(0, y, width, partial(self._select, item if item.sentence else None))
         return [*(line() for _, line in shown), *([] for _ in range(room - len(shown))), *tally]
 
-    def _item_lines(self, item: StreamItem) -> list[LazyLine]:
+    def _item_lines(self, item: StreamItem, room: int | None = None) -> list[LazyLine]:
         is_marked = item is self.selected and (self.has_focus or item is not self._reopened)
-        is_favourite = item in self._stream.favourites
-        return self._lines_of(item, self.size.width, self.palette, is_marked, is_favourite)
+        is_favourite = item in self._stream.history.favourites
+        return self._lines_of(
+            item, self.size.width, self.palette, is_marked, is_favourite, room if item.pinned else None
+        )
 
     def _newest_first(self) -> list[StreamItem]:
-        items = list(self._stream.items)
+        items = list(self._stream.history.items)
         if self.selected and self.selected not in items:
             self.selected = self._top = None
         if self.selected is None:
-            return [*filter(None, [self._stream.under_way]), *reversed(items)]
+            return [*filter(None, [self._under_way]), *reversed(items)]
         # The view stands still while a sentence is selected, and moves only to keep it in sight.
         top = items.index(self.selected)
         last = max(top, items.index(self._bottom) if self._bottom in items else top)

@@ -98,10 +98,15 @@ says that its top tokens alone were sampled.
         self.session.sweep.request(*self._swept, stream.is_running)
 
     def action_select(self, step: int) -> None:
-        """The settings stand in the chain's order. A sampler's further ones are there while it is on."""
+        """After the temperature they stand in the chain's order, with those that the runtime lacks last.
+
+        A sampler's further settings are there while it is on.
+        """
         chain, declared = self.session.state.chain, settings()
         served = {name for name, each in declared.items() if chain.is_served(each)} | {self.setting}
         names = [name for name in chain.options if name in served]
+        runtime = chain.conventions
+        names.sort(key=lambda name: (name != "temperature", bool(runtime and not runtime.has(name))))
         self.setting = names[(names.index(self.setting) + step) % len(names)]
         self.keep_current()
         self.repaint()

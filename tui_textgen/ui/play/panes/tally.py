@@ -30,10 +30,13 @@ def tally_lines(stream: Stream, state: State, width: int, palette: Palette) -> l
 
 def _tally(stream: Stream, state: State, width: int, palette: Palette) -> list[Line]:
     if state.pinned is None:
-        setting, last = f"at T = {temperature_text(state.chain.temperature)}", f"last {len(stream.tally)}"
-        if not stream.tally:
+        setting, last = (
+            f"at T = {temperature_text(state.chain.temperature)}",
+            f"last {len(stream.history.tally)}",
+        )
+        if not stream.history.tally:
             return [[(f"{setting}: no {stream.noun} yet", palette.muted)]]
-        figures = _figures(stream, stream.tally, palette)
+        figures = _figures(stream, stream.history.tally, palette)
         choices = [
             *((f"{last} {setting}: ", figures[:count]) for count in range(len(figures), 1, -1)),
             *((f"{last}: ", figures[:count]) for count in (3, 2, 1)),
@@ -45,7 +48,10 @@ def _tally(stream: Stream, state: State, width: int, palette: Palette) -> list[L
         ]
     half = column_width(width)
     columns, shared = [], set(state.pinned.texts) & set(state.chain.texts)
-    sides = ("A pinned ", state.pinned, stream.pinned_tally), ("B live ", state.chain, stream.tally)
+    sides = (
+        ("A pinned ", state.pinned, stream.history.pinned_tally),
+        ("B live ", state.chain, stream.history.tally),
+    )
     for name, chain, tally in sides:
         differing = safe(" · ".join([text for text in chain.texts if text not in shared] or chain.texts))
         figures = _figures(stream, tally, palette, is_lane=True) if tally else []
@@ -72,7 +78,8 @@ def _figures(
     figures: list[Span] = []
     has_corpus, ended = tally[0].novel is not None, sum(not each.truncated for each in tally)
     repetition = fmean(each.repetition for each in tally)
-    lanes = [lane for lane in (stream.tally, stream.pinned_tally) if lane]  # both give the same figures
+    history = stream.history
+    lanes = [lane for lane in (history.tally, history.pinned_tally) if lane]  # both give the same figures
     can_end = stream.live is not None and stream.live.model.tokenizer.layout.split != "none"
     repeats = any(fmean(each.repetition for each in lane) >= _WORTH_SAYING for lane in lanes)
     if repeats or not has_corpus:

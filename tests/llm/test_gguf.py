@@ -12,6 +12,7 @@ from contract import check_source
 from llama import CHATML, llama_server, write_gguf
 
 import tui_textgen as tt
+from tui_textgen.engine.export.reading import chain_of
 from tui_textgen.engine.registry import kind_of
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.sequence import PartialSequence
@@ -202,8 +203,9 @@ def test_the_file_s_sampling_settings():
         writer.add_sampling_sequence("top_k;temperature")
 
     model = tt.load_model(write_gguf("m.gguf", extras=settings))
-    expected = {"temperature": 0.7, "top_k": 20, "repeat_last_n": -1, "samplers": ["top_k", "temperature"]}
-    assert (model.runtime, model.own_settings) == ("llama.cpp", expected)
+    expected = {"top_k": 20, "repeat_last_n": -1, "samplers": ["top_k", "temperature"]}
+    assert model.own_settings == expected | {"temperature": float(np.float32(0.7))}
+    assert model.runtime == "llama.cpp" and chain_of(model.runtime, model.own_settings)[0].temperature == 0.7
 
 
 def test_a_file_is_known_by_its_suffix_or_its_first_bytes(write):

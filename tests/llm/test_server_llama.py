@@ -9,6 +9,7 @@ from driver import headless
 from llama import WINDOW, llama_server, write_gguf
 
 import tui_textgen as tt
+from tui_textgen.engine.export.reading import chain_of
 from tui_textgen.engine.llm.servers.address import KEY_VARIABLE
 from tui_textgen.engine.llm.servers.connection import Connection
 from tui_textgen.engine.sampling.chain import Chain
@@ -69,7 +70,8 @@ def test_next_gives_the_servers_own_figures_and_the_remainder(address, cli):
 
 def test_it_declares_the_servers_settings(model):
     assert (model.runtime, model.top_tokens) == ("llama.cpp", 100)
-    assert (model.own_settings["top_k"], model.own_settings["temperature"]) == (7, 0.8)
+    chain, _ = chain_of(model.runtime, model.own_settings)
+    assert (model.own_settings["top_k"], chain.temperature) == (7, 0.8)
 
 
 def test_a_chat_has_the_tokens_of_the_servers_own(address, model):

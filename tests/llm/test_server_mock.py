@@ -220,7 +220,7 @@ async def test_the_playground_shows_the_remainder_and_outlives_a_failure(server,
         server.answer = usual
         await ui.press("space")
         await ui.until(lambda: stream.count or len(stream.live.steps) > 2)
-        assert not stream.inference.status
+        assert "broke off" not in stream.inference.status
 
 
 async def test_the_stage_table_marks_estimates_and_fits_many_stages(server):

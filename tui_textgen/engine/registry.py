@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -46,7 +47,7 @@ class ModelKind:
         if device is not None and not self.takes_device:
             raise TextgenError(NO_DEVICE)
         name = source if self.is_address else source.removeprefix(self.prefix)
-        return self.loader(name, progress, *[device] * self.takes_device)
+        return self.loader(name, progress, device) if self.takes_device else self.loader(name, progress)
 
     def short_name(self, source: str) -> str:
         if self.is_address:
@@ -93,19 +94,15 @@ def _load_ngrams(name: str, progress: Progress) -> LanguageModel:
 
 
 _NGRAMS = ModelKind(_load_ngrams, recognises=is_ngram_file)
-_NEURAL, _GGUF = "tui_textgen.engine.neural", "tui_textgen.engine.llm.gguf"
+_local = partial(ModelKind, cuts_own_items=False, takes_device=True)
+_gguf = partial(_local, package="tui_textgen.engine.llm.gguf")
+_server = partial(ModelKind, _load_server, cuts_own_items=False, is_address=True)
 KINDS = [
-    ModelKind(
-        _load_pretrained,
-        PRETRAINED,
-        cuts_own_items=False,
-        package=_NEURAL,
-        takes_device=True,
-    ),
-    ModelKind(_load_gguf, recognises=is_gguf_file, cuts_own_items=False, package=_GGUF, takes_device=True),
-    ModelKind(_load_ollama, OLLAMA, cuts_own_items=False, package=_GGUF, takes_device=True),
-    ModelKind(_load_server, "http://", cuts_own_items=False, is_address=True),
-    ModelKind(_load_server, "https://", cuts_own_items=False, is_address=True),
+    _local(_load_pretrained, PRETRAINED, package="tui_textgen.engine.neural"),
+    _gguf(_load_gguf, recognises=is_gguf_file),
+    _gguf(_load_ollama, OLLAMA),
+    _server("http://"),
+    _server("https://"),
     _NGRAMS,
 ]
 

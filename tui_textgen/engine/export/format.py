@@ -31,7 +31,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Job:
+class Contents:
     """All that goes into an export."""
 
     chain: Chain
@@ -61,9 +61,9 @@ class Format(ABC):
     needs_model = False  # even with no bias
 
     @abstractmethod
-    def write(self, job: Job) -> Export: ...
+    def write(self, contents: Contents) -> Export: ...
 
-    def refusals(self, job: Job) -> Iterator[str]:
+    def refusals(self, contents: Contents) -> Iterator[str]:
         """What it cannot express, besides what follows from its declarations."""
         return iter(())
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Any
 
-from tui_textgen.engine.export.format import FLOAT32_TINY, Export, Field, Format, Job, json_text
+from tui_textgen.engine.export.format import FLOAT32_TINY, Contents, Export, Field, Format, json_text
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.settings import REPLY_TOKENS
 
@@ -36,21 +36,23 @@ class GenerationConfig(Format):
     )
     needs_model = True  # for its end tokens
 
-    def refusals(self, job: Job) -> Iterator[str]:
-        if job.system:
+    def refusals(self, contents: Contents) -> Iterator[str]:
+        if contents.system:
             yield "--system has no place in the file."
 
-    def write(self, job: Job) -> Export:
-        samples = job.chain.temperature > 0
+    def write(self, contents: Contents) -> Export:
+        samples = contents.chain.temperature > 0
         config: dict[str, Any] = {"do_sample": samples}
-        config |= {name: value for name, value in job.values.items() if samples or name not in _FOR_SAMPLING}
-        extras = {
-            "sequence_bias": [[[token], gain] for token, gain in job.bias.items() if gain > -math.inf],
-            "suppress_tokens": [token for token, gain in job.bias.items() if gain == -math.inf],
-            "max_new_tokens": job.max_tokens or REPLY_TOKENS,  # its own default is 20
+        config |= {
+            name: value for name, value in contents.values.items() if samples or name not in _FOR_SAMPLING
         }
-        config |= {name: value for name, value in extras.items() if value} | dict(job.model)
-        return Export(json_text(config), () if job.model else (_NO_END,))
+        extras = {
+            "sequence_bias": [[[token], gain] for token, gain in contents.bias.items() if gain > -math.inf],
+            "suppress_tokens": [token for token, gain in contents.bias.items() if gain == -math.inf],
+            "max_new_tokens": contents.max_tokens or REPLY_TOKENS,  # its own default is 20
+        }
+        config |= {name: value for name, value in extras.items() if value} | dict(contents.model)
+        return Export(json_text(config), () if contents.model else (_NO_END,))
 
     def read(self, settings: Mapping[str, Any], chain: Chain) -> tuple[Chain, list[str]]:
         if settings.get("do_sample") is True:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Any
 
-from tui_textgen.engine.export.format import FLOAT32_TINY, WHOLE_TEXT, Export, Field, Format, Job
+from tui_textgen.engine.export.format import FLOAT32_TINY, WHOLE_TEXT, Contents, Export, Field, Format
 from tui_textgen.engine.formatting import number_text
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.runtimes import PENALTIES
@@ -72,39 +72,39 @@ class LlamaCpp(Format):
             return super().order_of(chain)
         return ["bias", *(keyword for name in _samplers_of(chain) for keyword in _SAMPLERS[name])]
 
-    def refusals(self, job: Job) -> Iterator[str]:
-        chain = job.chain
+    def refusals(self, contents: Contents) -> Iterator[str]:
+        chain = contents.chain
         if replaced := chain.with_options(runtime=self.runtime).replaced:
             yield f"Beside --mirostat it ignores {', '.join(map(option_name, replaced))}."
         else:
             yield from _miscounts(chain)
         if chain.options["xtc"] and chain.options["xtc_threshold"] > 0.5:
             yield "It ignores --xtc when --xtc-threshold is above 0.5."
-        if UNPRINTABLE.search(job.system.replace("\r\n", "\n")):
+        if UNPRINTABLE.search(contents.system.replace("\r\n", "\n")):
             yield "--system has a control character, which cannot be pasted into a shell."
 
-    def write(self, job: Job) -> Export:
-        values, uses_mirostat = dict(job.values), bool(job.chain.options["mirostat"])
+    def write(self, contents: Contents) -> Export:
+        values, uses_mirostat = dict(contents.values), bool(contents.chain.options["mirostat"])
         values |= {"dry_penalty_last_n": WHOLE_TEXT, "mirostat": 2 * uses_mirostat}
         values["top_n_sigma"] = values["top_n_sigma"] or -1  # its own word for off
         if not uses_mirostat:
             del values["mirostat_tau"], values["mirostat_eta"]
         # $(…) keeps quotes, so two samplers would be lost unnoticed. Quoting the flag makes it an error.
-        words = ["'--samplers'", shlex.quote(";".join(_samplers_of(job.chain)))]
-        notices = [_CLI_ONLY] if job.system else []
+        words = ["'--samplers'", shlex.quote(";".join(_samplers_of(contents.chain)))]
+        notices = [_CLI_ONLY] if contents.system else []
         for name, value in values.items():
             words += _FLAGS.get(name, option_name(name)), number_text(value)
-        for token, gain in job.bias.items():
+        for token, gain in contents.bias.items():
             words += "--logit-bias", f"{token}{'-' if gain < 0 else '+'}{number_text(abs(gain))}"
-        if job.bias:
-            field = json.dumps([[token, gain > -math.inf and gain] for token, gain in job.bias.items()])
+        if contents.bias:
+            field = json.dumps([[token, gain > -math.inf and gain] for token, gain in contents.bias.items()])
             notices.append(
                 f'llama-server b9222 ignores the bias, unless a request has "logit_bias": {field}.'
             )
-        if job.max_tokens:
-            words += "--n-predict", str(job.max_tokens)
-        if job.system:
-            words += "--system-prompt", shlex.quote(job.system)
+        if contents.max_tokens:
+            words += "--n-predict", str(contents.max_tokens)
+        if contents.system:
+            words += "--system-prompt", shlex.quote(contents.system)
         return Export(" ".join(words) + "\n", tuple(notices))
 
     def read(self, settings: Mapping[str, Any], chain: Chain) -> tuple[Chain, list[str]]:

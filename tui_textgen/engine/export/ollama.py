@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tui_textgen.engine.export.format import FLOAT32_TINY, Export, Field, Format, Job, source_file
+from tui_textgen.engine.export.format import FLOAT32_TINY, Contents, Export, Field, Format, source_file
 from tui_textgen.engine.formatting import number_text
 from tui_textgen.engine.text.sources import OLLAMA
 
@@ -32,23 +32,23 @@ class Ollama(Format):
     )
     keeps_system = True
 
-    def refusals(self, job: Job) -> Iterator[str]:
-        if _CLOSING.search(job.system):
+    def refusals(self, contents: Contents) -> Iterator[str]:
+        if _CLOSING.search(contents.system):
             yield "--system has a line that ends with three quotation marks, which would end it there."
-        for character in re.sub(r"\r?\n|\t", "", job.system):
+        for character in re.sub(r"\r?\n|\t", "", contents.system):
             if not character.isprintable():
                 yield f"--system has the invisible character U+{ord(character):04X}, which it would drop."
                 break
-        if not _base_of(job.source).isprintable():
+        if not _base_of(contents.source).isprintable():
             yield "The source's name has an invisible character, which FROM cannot hold."
 
-    def write(self, job: Job) -> Export:
-        base = _base_of(job.source)
-        values = job.values | ({"num_predict": job.max_tokens} if job.max_tokens else {})
+    def write(self, contents: Contents) -> Export:
+        base = _base_of(contents.source)
+        values = contents.values | ({"num_predict": contents.max_tokens} if contents.max_tokens else {})
         lines = [*_OLD_ENGINE, f"FROM {base or _PLACEHOLDER}"]
         lines += (f"PARAMETER {name} {number_text(value)}" for name, value in values.items())
-        if job.system:
-            lines.append(f'SYSTEM """{job.system}"""')
+        if contents.system:
+            lines.append(f'SYSTEM """{contents.system}"""')
         return Export("\n".join(lines) + "\n", () if base else (_NO_SOURCE,))
 
 

@@ -23,10 +23,8 @@ def chain_of(
 
     The settings come from a model's files or from a server, so they can hold anything.
     """
-    form, settings = (
-        format_of(runtime),
-        {name: each for name, each in own_settings.items() if each is not None},
-    )
+    form = format_of(runtime)
+    settings = {name: _as_typed(each) for name, each in own_settings.items() if each is not None}
     chain, unused = Chain.of(runtime=runtime), []
     for field in form.fields:
         if (changed := _with(chain, field, settings.get(field.name, field.default))) is None:
@@ -56,8 +54,13 @@ def _with(chain: Chain, field: Field, given: Any) -> Chain | None:
     return None
 
 
+def _as_typed(value: Any) -> Any:
+    """Files and servers keep 0.8 in single precision, and report 0.800000011920929."""
+    return float(f"{value:.6g}") if type(value) is float and not value.is_integer() else value
+
+
 def _number(value: Any) -> float | None:
-    """Whole if it can be. Runtimes keep 0.8 in single precision, and report 0.800000011920929."""
+    """Whole if it can be."""
     if type(value) not in (int, float) or not abs(value) < FLOAT32_HUGE:
         return None
-    return int(value) if value == int(value) else float(f"{value:.6g}")
+    return int(value) if value == int(value) else float(value)

@@ -1,6 +1,6 @@
 """A request to vLLM's /v1/chat/completions."""
 
-from tui_textgen.engine.export.format import FLOAT32_TINY, Export, Field, Format, Job, json_text
+from tui_textgen.engine.export.format import FLOAT32_TINY, Contents, Export, Field, Format, json_text
 from tui_textgen.engine.text.sources import PRETRAINED
 
 _BAN = -100.0  # vLLM raises any lower bias to this
@@ -20,14 +20,14 @@ class Vllm(Format):
     lacking = ("logit_bias", "bad_words")
     keeps_system = True
 
-    def write(self, job: Job) -> Export:
-        system = [{"role": "system", "content": job.system}] if job.system else []
+    def write(self, contents: Contents) -> Export:
+        system = [{"role": "system", "content": contents.system}] if contents.system else []
         # Without a name, a server answers with the model that it serves.
-        name = job.source.removeprefix(PRETRAINED) if job.source.startswith(PRETRAINED) else None
+        name = contents.source.removeprefix(PRETRAINED) if contents.source.startswith(PRETRAINED) else None
         extras = {
             "model": name,
             "messages": [*system, {"role": "user", "content": "Hello."}],
-            "max_tokens": job.max_tokens,
-            "logit_bias": {str(token): max(gain, _BAN) for token, gain in job.bias.items()},
+            "max_tokens": contents.max_tokens,
+            "logit_bias": {str(token): max(gain, _BAN) for token, gain in contents.bias.items()},
         }
-        return Export(json_text({name: value for name, value in extras.items() if value} | job.values))
+        return Export(json_text({name: value for name, value in extras.items() if value} | contents.values))

@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any, cast
 
 from tui_textgen.engine.errors import TextgenError
-from tui_textgen.engine.export.format import WHOLE_TEXT, Export, Format, Job
+from tui_textgen.engine.export.format import WHOLE_TEXT, Contents, Export, Format
 from tui_textgen.engine.export.formats import format_of
 from tui_textgen.engine.formatting import number_text, some_of
 from tui_textgen.engine.sampling.chain import Chain, parameters
@@ -44,14 +44,14 @@ def export(
     values = {field.name: type(field.default)(options[field.keyword]) for field in form.fields}
     bias, bias_refusal = _bias_of(chain, pretrained) if RUNTIMES[runtime].has("bias") else ({}, "")
     tokens = _special_tokens(pretrained) if pretrained else {}
-    job = Job(chain, values | dict(form.fixed), bias, tokens, source, system, max_tokens)
-    refusals = [*_lacking(chain, form), *_out_of_range(chain, form), bias_refusal, *form.refusals(job)]
+    contents = Contents(chain, values | dict(form.fixed), bias, tokens, source, system, max_tokens)
+    refusals = [*_lacking(chain, form), *_out_of_range(chain, form), bias_refusal, *form.refusals(contents)]
     if conventions := [*_other_scope(chain, form), *_other_order(chain, form)]:
         remedy = f"Choose --runtime {runtime}" if chain.runtime != runtime else "Go back to its own order"
         refusals += *conventions, f"{remedy}, and check the result before you export it."
     if any(refusals):
         raise TextgenError(f"{form.program} cannot run these settings. {' '.join(filter(None, refusals))}")
-    return form.write(job)
+    return form.write(contents)
 
 
 def _lacking(chain: Chain, form: Format) -> Iterator[str]:

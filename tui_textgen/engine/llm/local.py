@@ -9,15 +9,10 @@ from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.llm.model import PretrainedModel
 from tui_textgen.engine.llm.prefixes import Prefixes
-from tui_textgen.engine.llm.scoring import score_items
+from tui_textgen.engine.llm.scoring import CancelCheck
 from tui_textgen.engine.llm.subwords import SubwordTokenizer
-from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.logits import rows_of_logits
 from tui_textgen.engine.sampling.rows import Rows
-from tui_textgen.engine.sampling.score import Score
-from tui_textgen.engine.settings import ReadOptions
-from tui_textgen.engine.text.body import read_body
-from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.vocabulary import EOS, SOS
 
 _CACHED_BYTES = 384 << 20  # of logits: a whole reply, with a vocabulary of 150,000
@@ -49,23 +44,16 @@ class LocalModel(PretrainedModel[Floats]):
     def max_batch(self, tokens: int) -> int:
         return self.runner.max_batch(tokens)
 
-    def score(self, text: Document, reading: ReadOptions, progress: Progress = silent) -> Score:
-        subwords, reports = self.tokenizer.detokenizer, [("Scoring", 0.0)]
-
-        def report(activity: str, done: float) -> None:
-            reports[0] = activity, done
-            progress(activity, done)
-
-        def logp_along(texts: list[list[int]], first: int) -> list[Floats]:
-            targets = np.concatenate([[*subwords.ours(own[1:]), EOS] for own in texts])
-            logp, done = np.empty(len(targets)), 0
-            for logits in self.runner.logits_along(texts):
-                progress(*reports[0])  # so that a long item can be cancelled
-                part = slice(done, done := done + len(logits))
-                logp[part] = _log_probabilities(self._in_our_ids(logits), targets[part], subwords.our_ends)
-            return [own[first - 1 :] for own in np.split(logp, np.cumsum(list(map(len, texts)))[:-1])]
-
-        return score_items(self.tokenizer, logp_along, read_body(text, reading, progress), report)
+    def _logp_along(self, texts: list[list[int]], first: int, check: CancelCheck) -> list[Floats]:
+        subwords = self.tokenizer.detokenizer
+        targets = np.concatenate([[*subwords.ours(own[1:]), EOS] for own in texts])
+        logp, done = np.empty(len(targets)), 0
+        for logits in self.runner.logits_along(texts):
+            check()
+            part = slice(done, done + len(logits))
+            logp[part] = _log_probabilities(self._in_our_ids(logits), targets[part], subwords.our_ends)
+            done = part.stop
+        return [own[first - 1 :] for own in np.split(logp, np.cumsum(list(map(len, texts)))[:-1])]
 
     def _run(self, states: list[int]) -> list[Floats]:
         return list(self._in_our_ids(self.runner.logits(states)))

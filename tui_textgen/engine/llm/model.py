@@ -2,17 +2,23 @@
 
 import threading
 from abc import abstractmethod
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from tui_textgen.engine.arrays import Ints
+from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.llm.prefixes import Prefixes
+from tui_textgen.engine.llm.scoring import CancelCheck, score_items
 from tui_textgen.engine.llm.subwords import SubwordTokenizer
+from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.rows import Rows
-from tui_textgen.engine.settings import PRETRAINED_TOKENS
+from tui_textgen.engine.sampling.score import Score
+from tui_textgen.engine.settings import PRETRAINED_TOKENS, ReadOptions
+from tui_textgen.engine.text.body import read_body
+from tui_textgen.engine.text.document import Document
 from tui_textgen.engine.text.vocabulary import SOS
 
 Output = TypeVar("Output")  # what the network gives for one state
@@ -28,7 +34,7 @@ class PretrainedModel(LanguageModel, Generic[Output]):
 
     def __init__(self, name: str, tokenizer: SubwordTokenizer, prefixes: Prefixes) -> None:
         self.name, self.tokenizer, self._prefixes = name, tokenizer, prefixes
-        self._outputs: dict[int, Output] = {}
+        self._outputs: OrderedDict[int, Output] = OrderedDict()
         self._trunk: dict[int, Output] = {}  # of states that a whole batch was in, which the next may be too
         self._lock = threading.Lock()  # never held while the network runs, so the interface never waits
 
@@ -41,6 +47,13 @@ class PretrainedModel(LanguageModel, Generic[Output]):
 
     @abstractmethod
     def _rows_of(self, outputs: list[Output]) -> Rows: ...
+
+    @abstractmethod
+    def _logp_along(self, texts: list[list[int]], first: int, check: CancelCheck) -> list[Floats]:
+        """For each text in the model's own ids: that of every token from `first` on, then that of ending."""
+
+    def score(self, text: Document, reading: ReadOptions, progress: Progress = silent) -> Score:
+        return score_items(self.tokenizer, self._logp_along, read_body(text, reading, progress), progress)
 
     def start(self, prompt: Sequence[int]) -> int:
         """A prompt's context has the tokenizer's opening tokens already."""
@@ -62,7 +75,7 @@ class PretrainedModel(LanguageModel, Generic[Output]):
         return state in self._outputs
 
     def rows(self, states: Ints) -> Rows:
-        return self._rows_of(list(map(self._output, states.tolist())))
+        return self._rows_of([self._cached([state])[0] for state in states.tolist()])
 
     def batch_rows(self, states: Ints) -> Callable[[slice], Rows]:
         distinct, which = np.unique(states, return_inverse=True)
@@ -71,16 +84,18 @@ class PretrainedModel(LanguageModel, Generic[Output]):
         )
         return lambda part: self._rows_of([outputs[index] for index in which[part].tolist()])
 
-    def _output(self, state: int) -> Output:
-        output = self._outputs.get(state)
-        if output is None:
-            (output,) = self._run([state])
+    def _cached(self, states: list[int]) -> list[Output]:
+        """Those that are not in the cache are run together. The least recently used then make room."""
+        found = {state: output for state in states if (output := self._outputs.get(state)) is not None}
+        if lacking := [state for state in dict.fromkeys(states) if state not in found]:
+            found.update(zip(lacking, self._run(lacking), strict=True))
         with self._lock:
-            self._outputs.pop(state, None)
-            self._outputs[state] = output
-            if len(self._outputs) > self.cached_outputs:
-                del self._outputs[next(iter(self._outputs))]
-        return output
+            for state, output in found.items():
+                self._outputs[state] = output
+                self._outputs.move_to_end(state)
+            while len(self._outputs) > self.cached_outputs:
+                self._outputs.popitem(last=False)
+        return [found[state] for state in states]
 
     def _trunk_output(self, state: int) -> Output:
         """Cached apart, so that a sweep never takes a row from the screen.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from tui_textgen.engine.text.body import Body
 from tui_textgen.engine.text.corpus import Corpus
 from tui_textgen.engine.text.items import items_of
 from tui_textgen.engine.text.vocabulary import EOS, SOS
+
+CancelCheck = Callable[[], None]  # raises if the work has been cancelled
 
 _BATCH_TOKENS = 128
 
@@ -30,15 +33,13 @@ class _ItemScores(Score):
 
 def score_items(
     tokenizer: SubwordTokenizer,
-    logp_along: Callable[[list[list[int]], int], list[Floats]],
+    logp_along: Callable[[list[list[int]], int, CancelCheck], list[Floats]],
     body: Body,
     progress: Progress,
 ) -> Score:
     """Each item is read on its own, as a prompt is, and scored up to its end token.
 
     Unless the tokenizer puts a token before it, nothing predicts an item's first token, and that is left out.
-    `logp_along` takes texts in the model's own ids, and an index. For each text it gives the log-probability
-    of every token from that index on, and then that of ending there.
     """
     subwords = tokenizer.detokenizer
     opening = subwords.from_model_ids[subwords.opening].tolist()
@@ -54,9 +55,11 @@ def score_items(
     starts, order, logp = offsets_of(counts + 1)[:-1], np.argsort(lengths), np.zeros(len(ids))
     done = 0
     for batch in batches(lengths[order], _BATCH_TOKENS):
-        progress("Scoring", done / counts.sum())
+        report = partial(progress, "Scoring", done / counts.sum())
+        report()
         chosen = order[batch].tolist()
-        outputs = logp_along([subwords.to_model_ids[items[index]].tolist() for index in chosen], given)
+        in_model_ids = [subwords.to_model_ids[items[index]].tolist() for index in chosen]
+        outputs = logp_along(in_model_ids, given, report)
         for index, own in zip(chosen, outputs, strict=True):
             logp[starts[index] + 1 : starts[index] + 1 + counts[index]] = own
             done += counts[index]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -93,7 +94,7 @@ class SubwordTokenizer(Tokenizer):
     window: int | None = None  # how many tokens the model can read
 
     @classmethod
-    def of(cls, subwords: Subwords, window: int | None) -> "SubwordTokenizer":
+    def of(cls, subwords: Subwords, window: int | None) -> Self:
         return cls(subwords.vocabulary, subwords, _LAYOUT, window=window)
 
     @property

@@ -7,7 +7,7 @@ import llama_cpp
 
 from tui_textgen.engine.errors import TextgenError, reason
 from tui_textgen.engine.llm.chat import Message
-from tui_textgen.engine.llm.codec import Codec
+from tui_textgen.engine.llm.codec import ByteCodec
 from tui_textgen.engine.llm.gguf.weights import Weights
 
 Template = Callable[[Sequence[Message]], str]  # gives the text that the model reads
@@ -26,18 +26,17 @@ def tokenize(weights: Weights, text: str, add_special: bool) -> list[int]:
     return tokens[:count]
 
 
-class LlamaCodec(Codec):
+class LlamaCodec(ByteCodec):
     def __init__(self, weights: Weights) -> None:
         self._weights, self.size = weights, weights.size
         vocabulary, self._buffer = weights.vocabulary, ctypes.create_string_buffer(_USUAL_BYTES)
-        self._bytes = list(map(self._bytes_of, range(self.size)))
+        self._use_pieces(list(map(self._bytes_of, range(self.size))))
         self.bos, eos = self._valid(
             llama_cpp.llama_vocab_bos(vocabulary), llama_cpp.llama_vocab_eos(vocabulary)
         )
         others = (token for token in range(self.size) if llama_cpp.llama_vocab_is_eog(vocabulary, token))
         self.ends = list(dict.fromkeys([*eos, *others]))
         self._opening = self.bos if llama_cpp.llama_vocab_get_add_bos(vocabulary) else []
-        self._adds_space = self._joined(self.encode("a", add_special=False)) == " a"
         self.bos_token, self.eos_token = self._joined(self.bos), self._joined(eos)
         self.use_template(None)
 
@@ -47,7 +46,7 @@ class LlamaCodec(Codec):
     def single_tokens(self, texts: Iterable[str]) -> list[int]:
         """Of those texts that are one token."""
         wanted = {text.encode(errors="replace") for text in texts if text}
-        return [token for token, own in enumerate(self._bytes) if own in wanted]
+        return [token for token, own in enumerate(self._pieces) if own in wanted]
 
     def encode(self, text: str, add_special: bool) -> list[int]:
         return tokenize(self._weights, text, add_special)
@@ -67,21 +66,14 @@ class LlamaCodec(Codec):
             ) from error
         return [*self._opening, *tokens]
 
-    def decode(self, tokens: list[int]) -> str:
-        text = self._joined(tokens)
-        return text.removeprefix(" ") if self._adds_space else text
-
     def spellings(self, tokens: list[int]) -> list[str]:
         """A token that writes nothing, such as padding, goes by its name."""
         name_of, vocabulary = llama_cpp.llama_vocab_get_text, self._weights.vocabulary
-        texts = (self._bytes[token] or name_of(vocabulary, token) for token in tokens)
-        return [text.decode(errors="backslashreplace") for text in texts]
+        spelt = zip(tokens, super().spellings(tokens), strict=True)
+        return [text or name_of(vocabulary, token).decode(errors="backslashreplace") for token, text in spelt]
 
     def _valid(self, *tokens: int) -> list[list[int]]:
         return [[token] if 0 <= token < self.size else [] for token in tokens]
-
-    def _joined(self, tokens: list[int]) -> str:
-        return b"".join(map(self._bytes.__getitem__, tokens)).decode(errors="replace")
 
     def _bytes_of(self, token: int) -> bytes:
         write, vocabulary = llama_cpp.llama_token_to_piece, self._weights.vocabulary

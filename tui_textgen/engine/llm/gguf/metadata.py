@@ -6,15 +6,13 @@ import struct
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tui_textgen.engine.errors import TextgenError, reason
 from tui_textgen.engine.text.sources import GGUF_MAGIC
 
 Metadata = dict[str, Any]
 
 _NUMBERS = {code: struct.Struct(f"<{letter}") for code, letter in enumerate("BbHhIif?  Qqd") if letter != " "}
-_UINT32, _FLOAT32, _STRING, _ARRAY, _UINT64 = 4, 6, 8, 9, 10
+_UINT32, _STRING, _ARRAY, _UINT64 = 4, 8, 9, 10
 _VERSIONS = (2, 3)
 _POOLINGS = (1, 2, 3, 4)  # mean, first token, last token and rank
 _PART = re.compile(r"(.*)-\d{5}-of-(\d{5})\.gguf", re.DOTALL)
@@ -102,8 +100,6 @@ class _Reader:
         if kind == _ARRAY:
             self._skip_array()
             return None
-        if kind == _FLOAT32:
-            return float(str(np.float32(self._number(kind))))  # 0.7, not 0.699999988
         return self._string() if kind == _STRING else self._number(kind)
 
     def _number(self, kind: int) -> Any:

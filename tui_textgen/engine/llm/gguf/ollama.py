@@ -1,7 +1,7 @@
 """Opening a model that Ollama has, so that it reads what it would there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from tui_textgen.engine.llm.chat import Message
@@ -47,10 +47,7 @@ def load_ollama(name: str, progress: Progress = silent, device: str | None = Non
     file.codec.use_template(template and partial(_render, template, modelfile))
     stops = modelfile.parameters.get("stop")
     ends = file.codec.single_tokens(map(str, stops)) if isinstance(stops, list) else []
-    plain = SubwordTokenizer.of(file.subwords(ends), file.window)
-    model = file.model(
-        _Tokenizer(**{each.name: getattr(plain, each.name) for each in fields(plain)}, caveat=caveat)
-    )
+    model = file.model(replace(_Tokenizer.of(file.subwords(ends), file.window), caveat=caveat))
     model.runtime, model.own_settings = "ollama", modelfile.parameters
     return model
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tui_textgen.engine.llm.chat import Message
+from tui_textgen.engine.llm.codec import ByteCodec
 from tui_textgen.engine.llm.servers.connection import Connection
 from tui_textgen.engine.llm.servers.server import MAX_VOCABULARY, TOP_TOKENS, Server
 from tui_textgen.engine.progress import Progress
@@ -26,7 +27,7 @@ _ONE_STEP = {
 }
 
 
-class LlamaServer(Server):
+class LlamaServer(Server, ByteCodec):
     runtime = "llama.cpp"
 
     def __init__(self, connection: Connection, card: dict[str, Any], progress: Progress) -> None:
@@ -35,14 +36,13 @@ class LlamaServer(Server):
         if properties.get("role") == "router":
             raise connection.error("is a router for several models. Start llama-server with -m, for one.")
         defaults = properties["default_generation_settings"]
-        self.settings = {name: _as_typed(value) for name, value in defaults["params"].items()}
+        self.settings = dict(defaults["params"])
         self._cache_size, self._slots = int(defaults["n_ctx"]), int(properties["total_slots"])
         self.size, self.parameters = int(card["meta"]["n_vocab"]), int(card["meta"]["n_params"])
         if not 1 < self.size <= MAX_VOCABULARY:
             raise ValueError
         self.window, self.top_tokens = self._cache_size - 1, min(TOP_TOKENS, self.size)
-        self._pieces = self._fetch_pieces(progress)
-        self._adds_space = self._joined(self.encode("a", add_special=False)) == " a"
+        self._use_pieces(self._fetch_pieces(progress))
         # The server leaves out the probabilities if it samples part of a character, so it is given a letter.
         self._letter = self._pieces.index(b"a")
         progress("Waiting for the server", 1)
@@ -60,9 +60,6 @@ class LlamaServer(Server):
             text = self.connection.ask("/apply-template", {"messages": list(messages)})["prompt"]
         return self.encode(text, add_special=True)  # as it does for a chat of its own
 
-    def spellings(self, tokens: list[int]) -> list[str]:
-        return [self._pieces[token].decode("utf-8", "backslashreplace") for token in tokens]
-
     def likeliest(self, texts: list[list[int]]) -> list[dict[int, float]]:
         steps = self._step(texts, self._letter, self.top_tokens)
         return [{each["id"]: each["logprob"] for each in step["top_logprobs"]} for step in steps]
@@ -74,9 +71,6 @@ class LlamaServer(Server):
     def max_batch(self, tokens: int) -> int:
         """Each text needs a slot, and by default the slots share one window's worth of cache."""
         return max(1, min(self._slots, self._cache_size // tokens))
-
-    def _joined(self, tokens: list[int]) -> str:
-        return b"".join(map(self._pieces.__getitem__, tokens)).decode("utf-8", "replace")
 
     def _logp(self, text: list[int], token: int) -> float:
         """The server gives the probability of a token that it is made to sample, from before the bias."""
@@ -120,8 +114,3 @@ class LlamaServer(Server):
         settings = self.connection.ask("/completion", request, runs_model=True)["generation_settings"]
         ends = {each["token"] for each in settings["logit_bias"]} - {self._letter}
         return sorted(ends, key=lambda token: (self._pieces[token] != usual, token))
-
-
-def _as_typed(value: Any) -> Any:
-    """The server keeps 0.8 in single precision, and reports 0.800000011920929."""
-    return float(f"{value:.6g}") if isinstance(value, float) else value

@@ -21,15 +21,10 @@ class Server(Codec):
     ends: list[int]  # the tokens that end a text
     top_tokens: int
     parameters = 0  # if it does not say
-    _adds_space: bool  # before a text's first word, as SentencePiece does
 
     def __init__(self, connection: Connection, card: dict[str, Any]) -> None:
         """`card` is the model's entry in /v1/models."""
         self.connection, self.model = connection, str(card["id"])
-
-    def decode(self, tokens: list[int]) -> str:
-        text = self._joined(tokens)
-        return text.removeprefix(" ") if self._adds_space else text
 
     @abstractmethod
     def likeliest(self, texts: list[list[int]]) -> list[dict[int, float]]:
@@ -42,10 +37,6 @@ class Server(Codec):
     @abstractmethod
     def max_batch(self, tokens: int) -> int:
         """How many texts of this length it can keep in its cache."""
-
-    @abstractmethod
-    def _joined(self, tokens: list[int]) -> str:
-        """Their text, as it would be in the middle of a longer one."""
 
     def _tokens(self, answer: Any) -> list[int]:
         """From /tokenize."""

@@ -46,7 +46,7 @@ class VllmServer(Server):
         self._separator = self._tokenize(prompt=_SEPARATOR, add_special_tokens=False)
         once, twice = (self._detokenize(self._separator * times) for times in (1, 2))
         self._separator_text = twice[len(once) :]
-        self._adds_space = self._separator_text.startswith(" ")
+        self._added_space = " " if self._separator_text.startswith(" ") else ""  # before a first word
         self._texts: list[str] = []
         for first in range(0, self.size, _TOKENS_AT_ONCE):
             progress("Fetching the vocabulary", first / self.size)
@@ -92,7 +92,7 @@ class VllmServer(Server):
     def max_batch(self, tokens: int) -> int:
         return _MAX_BATCH
 
-    def _joined(self, tokens: list[int]) -> str:
+    def decode(self, tokens: list[int]) -> str:
         texts, place = [], 0
         while place < len(tokens):
             text, length = self._texts[tokens[place]], 1
@@ -103,7 +103,7 @@ class VllmServer(Server):
                     break
             texts.append(text)
             place += length
-        return "".join(texts)
+        return "".join(texts).removeprefix(self._added_space)
 
     def _complete(self, texts: list[list[int]], **fields: object) -> list[Any]:
         request = _ONE_STEP | {"model": self.model, "prompt": texts} | fields

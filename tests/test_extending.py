@@ -83,7 +83,7 @@ async def test_a_new_sampler_in_the_chain_pane_the_stream_and_the_command(no_stu
         await ui.sees("+ no stutter 0", "✕")
         ui.session.stream.step(200)
         await ui.press("y")
-        streamed = [sentence.text for sentence in ui.session.stream.sentences]
+        streamed = [sentence.text for sentence in ui.session.stream.history.sentences]
     assert "--stutter 0" in ui.app.clipboard and not stutters(streamed)
     assert cli(*shlex.split(ui.app.clipboard)[1:]).lines == streamed
 

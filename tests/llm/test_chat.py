@@ -107,10 +107,10 @@ async def test_a_reply_is_kept_and_answered(model):
         await ui.sees("Chat", "[system]", "[user]")
         await ui.press("a")
         await ui.sees("No reply is finished yet")
-        while not stream.items:
+        while not stream.history.items:
             await ui.until(lambda: stream.is_ready)
             await ui.press(".")
-        reply = stream.sentences[0].text
+        reply = stream.history.sentences[0].text
         await ui.press("a")
         await ui.sees("[assistant]", "Type a message")
         await ui.press("c", "a", "t", "escape")

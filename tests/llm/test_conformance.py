@@ -337,6 +337,6 @@ def test_the_file_can_replace_the_models_own(cli, folder, tmp_path):
 
     copy = shutil.copytree(folder, tmp_path / "copy")
     result = cli("export", f"hf:{folder}", "--runtime", "transformers", "-o", copy / "generation_config.json")
-    assert (result.status, result.out, result.err) == (0, "", "")
+    assert (result.status, result.err) == (0, "")
     config = transformers.AutoModelForCausalLM.from_pretrained(copy).generation_config
     assert (config.eos_token_id, config.bos_token_id, config.do_sample, config.top_k) == ([0, 2], 1, True, 0)

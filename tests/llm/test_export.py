@@ -77,7 +77,7 @@ def test_an_export_with_no_model_loads_no_numpy():
 
 def test_the_library_and_a_file_hold_what_is_printed(cli, tmp_path):
     arguments = "export", "--runtime", "llama.cpp", "--dry", 0.8, "--order", "temperature"
-    assert not cli(*arguments, "-o", "flags.txt").out
+    assert cli(*arguments, "-o", "flags.txt").lines == ["Saved to flags.txt"]
     printed = cli(*arguments).out
     assert printed == (tmp_path / "flags.txt").read_text()
     assert printed == tt.export(runtime="llama.cpp", dry=0.8, order="temperature")

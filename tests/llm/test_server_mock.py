@@ -219,7 +219,7 @@ async def test_the_playground_shows_the_remainder_and_outlives_a_failure(server,
         await ui.sees("Press space")
         server.answer = usual
         await ui.press("space")
-        await ui.until(lambda: stream.count or len(stream.live.steps) > 2)
+        await ui.until(lambda: stream.history.count or len(stream.live.steps) > 2)
         assert "broke off" not in stream.inference.status
 
 

@@ -88,7 +88,8 @@ def score(model: LanguageModel, text: str, **options: Unpack[keywords.ScoreKeywo
     result = model.score(document_of(text, reading), reading)
     warn([result.test.notice])
     if result.perplexity == math.inf:
-        warn(["The model gives some token no chance at all. Build it with --smoothing kneser-ney."])
+        remedy = " Build it with --smoothing kneser-ney." if model.cuts_own_items else ""
+        warn([f"The model gives some token no chance at all.{remedy}"])
     return result
 
 

@@ -6,10 +6,12 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tui_textgen.engine.progress import Progress
 from tui_textgen.engine.text.cleaning import UNPRINTABLE, printable
+
+if TYPE_CHECKING:
+    import rich.progress
 
 _BAR_DELAY = 0.5  # seconds of work before a progress bar is shown
 _BAR_WIDTH = 24
@@ -44,29 +46,39 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         print("  ".join(cells).rstrip())
 
 
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """Shows a bar on a terminal, once the work has proved to be long."""
-    began, display = time.monotonic(), None
+class ProgressBar:
+    """Shows on a terminal, once the work has proved to be long."""
 
-    def report(activity: str, done: float) -> None:
-        nonlocal display
-        if display is None:
-            if time.monotonic() - began < _BAR_DELAY or not sys.stderr.isatty():
+    def __init__(self) -> None:
+        self._began = time.monotonic()
+        self._display: rich.progress.Progress | None = None
+
+    def __call__(self, activity: str, done: float) -> None:
+        if self._display is None:
+            if time.monotonic() - self._began < _BAR_DELAY or not sys.stderr.isatty():
                 return
             from rich import console, progress
 
             columns = progress.BarColumn(), progress.TaskProgressColumn()
             label = progress.TextColumn("{task.description}", markup=False)
-            display = progress.Progress(
+            self._display = progress.Progress(
                 *columns, label, console=console.Console(stderr=True), transient=True, redirect_stdout=False
             )
-            display.add_task(activity, total=1)
-            display.start()
-        display.update(display.task_ids[0], description=activity, completed=done)
+            self._display.add_task(activity, total=1)
+            self._display.start()
+        self._display.update(self._display.task_ids[0], description=activity, completed=done)
 
+    def hide(self) -> None:
+        """Until the work has gone on for a while again, so that results can be printed."""
+        if self._display is not None:
+            self._display.stop()
+        self._began, self._display = time.monotonic(), None
+
+
+@contextmanager
+def progress_bar() -> Iterator[ProgressBar]:
+    shown = ProgressBar()
     try:
-        yield report
+        yield shown
     finally:
-        if display is not None:
-            display.stop()
+        shown.hide()

@@ -6,6 +6,7 @@ import click
 
 from tui_textgen.cli import options
 from tui_textgen.cli.console import notice, progress_bar
+from tui_textgen.engine.text.cleaning import printable
 
 
 @click.command(cls=options.Command)
@@ -34,6 +35,7 @@ def export(source: str, output: str | None, system: str, max_tokens: int | None,
     if output:
         with atomic_write(user_path(output)) as file:
             file.write(exported.text.encode())
+        print(f"Saved to {printable(output)}")
     else:
         print(exported.text, end="")
     notice(*exported.notices)

@@ -48,6 +48,8 @@ def read_prompt(model: LanguageModel, options: Mapping[str, Any], chain: Chain) 
     """Names on standard error the words of the prompt and of the bias that the model lacks."""
     prompt = model.tokenizer.prompt(options["prompt"], collect(ChatOptions, options))
     notice(prompt.notice, chain.notice(model.tokenizer.token_of))
+    if prompt.is_chat and not options["prompt"].strip():
+        notice("The model is answering an empty message. Give --prompt, or --no-chat to let it write freely.")
     return prompt
 
 

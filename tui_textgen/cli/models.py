@@ -8,6 +8,7 @@ import click
 from tui_textgen.cli import options
 from tui_textgen.cli.console import finite_or_null, json_line, notice, progress_bar
 from tui_textgen.engine.formatting import counted
+from tui_textgen.engine.registry import kind_of, require_corpora
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.cleaning import printable, printable_line
 
@@ -29,6 +30,8 @@ def build(sources: tuple[str, ...], output: str, as_json: bool, **given: Any) ->
 
     path = checked_output(output, sources)
     check_suffix(path)
+    # Before it is opened, which can take minutes.
+    require_corpora([each for each in sources if (kind := kind_of(each)) and not kind.cuts_own_items])
     model = as_ngram_model(read_model(sources, given, smooth=path.suffix.lower() == ".arpa"))
     check_model(model)
     with progress_bar() as progress:
@@ -56,6 +59,7 @@ def score(sources: tuple[str, ...], by_sentence: bool, as_json: bool, **given: A
     from tui_textgen.engine.text.loading import load_document
 
     reading = options.collect(ReadOptions, given)
+    require_corpora([given["test"]])
     with progress_bar() as progress:
         document = load_document([given["test"]], reading, progress)
     notice(*document.notices)
@@ -76,7 +80,9 @@ def score(sources: tuple[str, ...], by_sentence: bool, as_json: bool, **given: A
         remedy = "Give --smoothing kneser-ney to prevent that."
         if options.model_source(sources, given):
             remedy = "To prevent that, build it again from its text with --smoothing kneser-ney."
-        notice(f"The model gives some token no chance at all. {remedy}")
+        notice(
+            f"The model gives some token no chance at all. {remedy if model.cuts_own_items else ''}".strip()
+        )
 
 
 def _json_fields(score: "Score | SentenceScore") -> dict[str, object]:

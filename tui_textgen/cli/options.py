@@ -15,7 +15,7 @@ import click
 from tui_textgen.engine import settings
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.formatting import parse_number, parse_numbers
-from tui_textgen.engine.registry import NO_DEVICE, kind_of
+from tui_textgen.engine.registry import NO_DEVICE, check_exists, kind_of
 from tui_textgen.engine.sampling.chain import Chain, parameters
 from tui_textgen.engine.sampling.parameters import Parameter
 from tui_textgen.engine.settings import ARCHITECTURES, IMAGE_MODEL, NgramOptions, Seq2SeqOptions, option_name
@@ -50,6 +50,7 @@ def model_source(sources: Sequence[str], options: Mapping[str, Any]) -> str | No
     for source in sources:
         if (kind := kind_of(source)) is None:
             continue
+        check_exists(source)  # first, so that a password is not repeated
         if len(sources) > 1:
             raise TextgenError(
                 f"{source} is a model, so it cannot be joined with other sources. Give it alone."
@@ -109,6 +110,19 @@ class Command(click.Command):
             else:
                 found.append(each)
         return found
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            from tui_textgen.engine.export.formats import keyword_for
+
+            keyword = keyword_for(error.option_name)
+            if keyword and any(each.name == keyword for each in self.get_params(ctx)):
+                raise click.UsageError(
+                    f"{error.option_name} is called {option_name(keyword)} here."
+                ) from None
+            raise
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups = defaultdict(list)

@@ -9,6 +9,7 @@ from tui_textgen.cli import options
 from tui_textgen.cli.console import bar, finite_or_null, json_line, notice, print_table, progress_bar
 from tui_textgen.engine.errors import ExhaustedError
 from tui_textgen.engine.formatting import counted
+from tui_textgen.engine.progress import silent
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.settings import Constraints
 from tui_textgen.engine.text.cleaning import printable, printable_line
@@ -52,8 +53,12 @@ def generate(sources: tuple[str, ...], count: int, as_json: bool, **given: Any) 
     has_lines, truncated, gap = request.has_line_ends(model.tokenizer), 0, ""
 
     def batches() -> "Iterator[SampleBatch]":
-        with watching_server(bool(model.top_tokens)) as progress:
-            yield from generate(conditioned, count, request, progress=progress)
+        with progress_bar() as shown, watching_server(bool(model.top_tokens), shown) as progress:
+            for batch in generate(
+                conditioned, count, request, progress=progress if model.is_slow else silent
+            ):
+                shown.hide()
+                yield batch
 
     try:
         for batch in batches():
@@ -68,7 +73,8 @@ def generate(sources: tuple[str, ...], count: int, as_json: bool, **given: Any) 
         room = counted(prompt.limit(request.max_tokens), "token")
         notice(f"The model's context window was full after {room}. Shorten the prompt to get more.")
     elif truncated and not as_json and model.tokenizer.layout.split != "none":
-        texts = counted(truncated, "reply" if prompt.is_chat else "sentence").replace("replys", "replies")
+        replies = "1 reply" if truncated == 1 else f"{truncated:,} replies"
+        texts = replies if prompt.is_chat else counted(truncated, "sentence")
         notice(f"{texts} truncated at --max-tokens {request.max_tokens}.")
 
 

@@ -1,11 +1,13 @@
 """`sweep`. It imports the engine itself, so that `--help` need not."""
 
+import re
 from typing import Any
 
 import click
 
 from tui_textgen.cli import options
 from tui_textgen.cli.console import finite_or_null, json_line, notice, print_table, progress_bar
+from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.formatting import number_text
 from tui_textgen.engine.settings import Constraints, option_name
 
@@ -31,21 +33,21 @@ def sweep(
     sources: tuple[str, ...], vary: str, values: str | None, count: int | None, as_json: bool, **given: Any
 ) -> None:
     """Measure what each value of a sampling option does to the texts."""
-    from tui_textgen.cli.inputs import read_model, read_prompt
+    from tui_textgen.cli.inputs import read_model, read_prompt, watching_server
     from tui_textgen.engine.sampling.generate import request_for
     from tui_textgen.engine.sampling.noise import seed_or_fresh
     from tui_textgen.engine.sampling.sweep import Sweep, check_sweep, setting_named, settings
 
     name, chain, seed = setting_named(vary), options.chain(given), seed_or_fresh(given["seed"])
     parse = settings()[name].parse_argument
-    wanted = None if values is None else list(map(parse, values.replace(",", " ").split()))
+    wanted = None if values is None else list(map(parse, _listed(values)))
     check_sweep(chain, name, wanted, count, given["max_tokens"])
     model = read_model(sources, given)
     prompt = read_prompt(model, given, chain)
     request = request_for(model, chain, seed, prompt, given["max_tokens"], Constraints())
     swept = Sweep(model, request, name, wanted)
     notice(*swept.notices)
-    with progress_bar() as progress:
+    with progress_bar() as shown, watching_server(bool(model.top_tokens), shown) as progress:
         points = list(map(vars, swept.points(count, progress)))
     if as_json:
         print(
@@ -57,3 +59,10 @@ def sweep(
         [number_text(each["value"]), *(format(each[key], formats[key]) for key in formats)] for each in points
     ]
     print_table([option_name(name)[2:], *formats], rows)
+
+
+def _listed(values: str) -> list[str]:
+    """`0,5 1,5` is refused, because it would be read as four values."""
+    if re.search(r"\d,\d", values) and re.search(r";|\d\s+\d", values):
+        raise TextgenError("Write --values with decimal points, and commas between them, such as 0.5,1.5.")
+    return re.sub("[,;]", " ", values).split()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -11,6 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tui_textgen.engine.errors import TextgenError
+from tui_textgen.engine.formatting import some_of
+from tui_textgen.engine.output import user_path
 from tui_textgen.engine.progress import Progress, silent
 from tui_textgen.engine.text.sources import (
     OLLAMA,
@@ -27,6 +31,16 @@ if TYPE_CHECKING:
     from tui_textgen.engine.sampling.model import LanguageModel
 
 NO_DEVICE = "--device is for a pretrained model that runs on this machine. Leave it out."
+# What to say of a name that is no file, if it looks like a model's. An address is never repeated.
+_MISSPELT = {
+    r"(?i)https?:.*|(.*@)?(localhost|\[[\da-f:]+\]|[\d.]+(?=:)|[\w.-]+(?=:\d{4}))(:\d+)?(/.*)?": (
+        "There is no such file. If it is a server's address, write it like http://localhost:8080."
+    ),
+    r"(?i)(ollama|hf):.*": "There is no file named {}. Write ollama: or hf: in lower case.",
+    r"(?is).*\.gguf": "There is no file named {}. Check its folder and its spelling.",
+    r"[\w./-]{2,}:[\w.-]+": "There is no file named {0}. If it is one of Ollama's models, write ollama:{0}",
+}
+_BESIDE_A_MODEL = re.compile(r"(?is)\..*|readme.*|licen[sc]e.*|modelfile|.*\.(gguf|json)")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,28 +130,51 @@ def load_model(
     source: str | os.PathLike[str], progress: Progress = silent, *, device: str | None = None
 ) -> LanguageModel:
     """Open an .npz that `save_model` wrote, an ARPA or GGUF file, `hf:NAME`, `ollama:NAME` or a server."""
-    return (kind_of(name := os.fspath(source)) or _NGRAMS).load(name, progress, device)
+    check_exists(name := os.fspath(source))
+    return (kind_of(name) or _NGRAMS).load(name, progress, device)
 
 
 def check_exists(source: str) -> None:
-    """An address is only checked for its form."""
-    if (kind := _prefixed(source)) and kind.is_address:
-        _server_name(source)
-    elif source != STDIN and not kind:
-        locate(source)
+    """An address is only checked for its form. A model that was named the wrong way gets the right one."""
+    if kind := _prefixed(source):
+        if kind.is_address:
+            _server_name(source)
+    elif source != STDIN:
+        try:
+            locate(source)
+        except TextgenError:
+            for pattern, message in _MISSPELT.items():
+                if re.fullmatch(pattern, source):
+                    raise TextgenError(message.format(source)) from None
+            raise
+        _refuse_model_folder(source)
+
+
+def _refuse_model_folder(source: str) -> None:
+    """Its README or its config would be learnt as a corpus."""
+    names = []
+    with suppress(OSError):
+        names = sorted(path.name for path in user_path(source).iterdir())
+    if "config.json" in names and any(name.endswith(".safetensors") for name in names):
+        raise TextgenError(f"{source} is the folder of a Hugging Face model. Write {PRETRAINED}{source}")
+    models = [name for name in names if name.lower().endswith(".gguf")]
+    if models and all(map(_BESIDE_A_MODEL.fullmatch, names)):
+        raise TextgenError(f"{source} is a folder of models. Name one of its files: {some_of(models)}.")
 
 
 def require_corpora(sources: Sequence[str]) -> None:
-    for source in filter(kind_of, sources):
-        if _prefixed(source):
-            check_exists(source)  # so that a password is not repeated
-        raise TextgenError(f"{source} is a model, and this needs text.")
-    for source in filter(is_network, sources):
-        raise TextgenError(f"{source} is a saved network. Use it with translate or caption.")
+    for source in sources:
+        if is_network(source):
+            raise TextgenError(f"{source} is a saved network. Use it with translate or caption.")
+        check_exists(source)  # first, so that a password is not repeated
+        if kind_of(source):
+            raise TextgenError(f"{source} is a model, and this needs text.")
 
 
 def input_files(sources: Sequence[str]) -> list[Path]:
     """Every file that these sources read, one that the shell put on standard input included."""
+    for source in sources:
+        check_exists(source)
     names = (source for source in sources if not _prefixed(source))
     return [path for name in names for path in ([Path("/dev/stdin")] if name == STDIN else files_of(name))]
 

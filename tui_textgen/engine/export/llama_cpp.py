@@ -93,7 +93,7 @@ class LlamaCpp(Format):
         words = ["'--samplers'", shlex.quote(";".join(_samplers_of(contents.chain)))]
         notices = [_CLI_ONLY] if contents.system else []
         for name, value in values.items():
-            words += _FLAGS.get(name, option_name(name)), number_text(value)
+            words += flag_of(name), number_text(value)
         for token, gain in contents.bias.items():
             words += "--logit-bias", f"{token}{'-' if gain < 0 else '+'}{number_text(abs(gain))}"
         if contents.bias:
@@ -135,6 +135,10 @@ class LlamaCpp(Format):
         chain = self.without(chain, absent + ["dynatemp"] * ("temperature" in absent))
         is_usual = order == sorted(order, key=usual.index)
         return chain if is_usual else chain.with_options(order=["bias", *order])
+
+
+def flag_of(name: str) -> str:
+    return _FLAGS.get(name, option_name(name))
 
 
 def _samplers_of(chain: Chain) -> list[str]:

@@ -50,6 +50,8 @@ def messages_of(text: str, system: str = "") -> list[Message]:
 
 
 def checked_messages(messages: Sequence[Message]) -> Sequence[Message]:
+    if not isinstance(messages, Sequence) or not messages:
+        raise TextgenError("A prompt must be a string, or a list of one or more messages.")
     for message in messages:
         is_sound = isinstance(message, dict) and message.get("role") in get_args(Role)
         if not (is_sound and isinstance(message.get("content"), str)):

@@ -77,9 +77,10 @@ def find_devices(device: str | None) -> list[int]:
         names = (f"{family}{number}" for family in _FAMILIES.get(named[1], [named[1]]) for number in numbers)
         if found := [each for name in names if (each := by_name(name.encode()))]:
             return found
+    missing = f"llama.cpp has no device named {device or repr(device)}"
     if llama_cpp.llama_supports_gpu_offload():
-        raise TextgenError(f"llama.cpp has no device named {device}. Try cpu, cuda, cuda:1, mps or vulkan.")
+        raise TextgenError(f"{missing}. Try cpu, cuda, cuda:1, mps or vulkan.")
     raise TextgenError(
-        f"llama.cpp has no device named {device}, and finds only the CPU here. Leave out --device, or "
+        f"{missing}, and finds only the CPU here. Leave out --device, or "
         "reinstall llama-cpp-python for your GPU, such as with CMAKE_ARGS=-DGGML_CUDA=on."
     )

@@ -81,7 +81,7 @@ def _manifests(folder: Path) -> dict[str, Path]:
 
 def _short_name(name: str) -> str:
     """Without the parts that are at their defaults."""
-    name = name.rpartition("://")[2].removesuffix(f":{_TAG}").removeprefix(f"{_HOST}/")
+    name = name.rpartition("//")[2].removesuffix(f":{_TAG}").removeprefix(f"{_HOST}/")
     return name.removeprefix(f"{_NAMESPACE}/")
 
 

@@ -49,7 +49,7 @@ class Connection:
         try:
             status, content = self._exchange(path, body, seconds)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            why = re.sub(r"\[.*?\] | \(_ssl.*", "", str(error)) or "timed out"
+            why = re.sub(r"\[.*?\] |^_ssl\S* | \(_ssl.*", "", str(error)) or "timed out"
             remedy = "Check that it is running, and that the address is right."
             raise self.error(f"cannot be reached ({reason(OSError(why))}). {remedy}") from None
         except httpx.TimeoutException:

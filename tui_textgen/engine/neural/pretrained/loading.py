@@ -19,6 +19,8 @@ from tui_textgen.engine.progress import Progress, silent
 
 
 def load_pretrained(name: str, progress: Progress = silent, device: str | None = None) -> LocalModel:
+    if name.lower().endswith(".gguf"):
+        raise TextgenError(f"{name} is a GGUF file. Download it if need be, and give its path without hf:.")
     target = find_device(device)
     checkpoint = Checkpoint(name, progress)
     config = checkpoint.config

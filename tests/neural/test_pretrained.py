@@ -310,7 +310,7 @@ def test_the_command_line(cli, causal):
     assert "not a pretrained" in cli("generate", source, "--context", "2").err
     assert "--prompt" in cli("generate", source, "--contains", "x").err
     assert "no text" in cli("generate", source, "--novel").err
-    assert "n-gram" in cli("build", source, "-o", "m.npz").err
+    assert "needs text" in cli("build", source, "-o", "m.npz").err
 
 
 @pytest.mark.parametrize("kind", ["gpt2", "mpt", "roberta"])

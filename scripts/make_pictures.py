@@ -1,8 +1,12 @@
-"""Runs the playground headless, presses keys as the tour does, and saves what it shows to docs/pictures/."""
+"""Runs the playground headless, presses keys as the tour does, and saves what it shows to docs/pictures/.
+
+Name some pictures to make only those. loop.png is a screenshot of the first command in docs/loop.md.
+"""
 
 import asyncio
 import os
 import re
+import sys
 import tempfile
 from pathlib import Path
 
@@ -48,5 +52,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as state:
         os.environ["TEXTGEN_TUI_STATE"] = state
         FOLDER.mkdir(exist_ok=True)
-        for name, (corpus, steps) in PICTURES.items():
-            asyncio.run(picture(name, corpus, steps))
+        for name in sys.argv[1:] or PICTURES:
+            asyncio.run(picture(name, *PICTURES[name]))

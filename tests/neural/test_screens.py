@@ -88,7 +88,7 @@ def test_the_stream_goes_on_after_a_pass_has_failed(causal, monkeypatch):
             patch.setattr(Runner, "_forward", out_of_memory)
             session.stream.step()
             session.until(lambda: session.stream.paused)
-        assert "Out of memory" in session.notices[-1]
+        assert "Out of memory" in session.stream.inference.status
         session.stream.pause(False)
         session.stream.step()
         assert session.write(1)

@@ -1,13 +1,16 @@
 """Passages, unique texts and favourites in the stream, with no screen."""
 
 import shlex
+import threading
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from driver import headless
 
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.settings import Constraints, NgramOptions, ReadOptions
+from tui_textgen.session import inference
 from tui_textgen.session.folders import state_folder
 from tui_textgen.session.history import HISTORY
 
@@ -81,3 +84,19 @@ def test_a_text_that_is_taken_up_again_under_impossible_constraints_is_dropped()
         stream.step(5)
         session.until(lambda: stream.problem)
         assert len(stream.history.items) == 1 and "has no end" in stream.problem
+
+
+def test_going_on_asks_a_silent_server_again(monkeypatch):
+    monkeypatch.setattr(inference, "PATIENCE", 0)
+    hung, answered = threading.Event(), threading.Event()
+    answers = iter([hung.wait, answered.set])
+    server = SimpleNamespace(top_tokens=20, rows=lambda states: next(answers)())
+    with headless() as session:
+        worker = session.stream.inference
+        worker.request(server, 1)
+        session.until(lambda: worker.status == "Waiting for the server…")
+        session.stream.pause()
+        session.stream.pause(False)
+        worker.request(server, 1)
+        assert answered.wait(10)
+        hung.set()

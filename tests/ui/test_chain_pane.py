@@ -98,7 +98,7 @@ async def test_stages_move_and_the_command_keeps_their_order(cli):
 
 async def test_what_does_not_run_is_marked_and_the_help_has_every_formula():
     async with playground(top_k=1, mirostat=5, runtime="llama.cpp") as ui:
-        await ui.press("k", "up", "up")
+        await ui.press("k")
         await ui.sees("▸ top-k ✕", "In llama.cpp, mirostat")
         text = ui.app.screen.query_one(ChainPane).help_text().text
         assert all(stage.formula and stage.formula in text for stage in STAGES)

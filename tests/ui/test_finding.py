@@ -272,6 +272,8 @@ async def test_the_sweep_offers_first_what_the_runtime_has():
     async with playground(runtime="ollama") as ui:
         await ui.press("s", "down")
         await ui.sees("Sweep · repeat-penalty")
+        await ui.press("right", "k")
+        await ui.sees("▸ repeat penalty")
 
 
 def test_nor_does_it_start_a_search_for_texts_that_fit(chat):

@@ -16,10 +16,8 @@ PATIENCE = 2  # seconds without an answer, before the user is told what is being
 class InferenceWorker:
     """One thread serves a model for as long as it is open, as torch sets up its own threads anew for each."""
 
-    def __init__(
-        self, jobs: Jobs, changed: Callable[[], object], failed: Callable[[TextgenError], object]
-    ) -> None:
-        """`changed` is called when rows have come, and when there is a new `status`."""
+    def __init__(self, jobs: Jobs, changed: Callable[[], object], failed: Callable[[], object]) -> None:
+        """`changed` is called when rows have come, and when there is a new `status`, such as a failure's."""
         self._jobs, self._changed, self._failed = jobs, changed, failed
         self._model: LanguageModel | None = None
         self._queue: SimpleQueue[list[int]] = SimpleQueue()
@@ -43,8 +41,11 @@ class InferenceWorker:
         self._model, self.status = None, ""
 
     def retry(self) -> None:
-        """After a failure, requests are ignored until this, or each repaint would repeat it."""
-        if not self._jobs.running("inference"):
+        """After a failure, requests are ignored until this, or each repaint would repeat it.
+
+        A silent server is asked again too: one that is shutting down may hold a request for minutes.
+        """
+        if not self._jobs.running("inference") or (self.status and self._model and self._model.top_tokens):
             self.stop()
 
     def _serve(self, job: Job, model: LanguageModel, queue: SimpleQueue[list[int]]) -> None:
@@ -73,5 +74,5 @@ class InferenceWorker:
     def _fail(self, error: TextgenError) -> None:
         self._jobs.cancel("patience")
         self.status = f"{error.message} Press space to go on."
-        self._failed(error)
+        self._failed()
         self._changed()

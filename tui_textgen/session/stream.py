@@ -6,7 +6,6 @@ from functools import partial
 
 from tui_textgen.engine.errors import TextgenError
 from tui_textgen.engine.formatting import counted
-from tui_textgen.engine.sampling.batch import Sentence
 from tui_textgen.engine.sampling.constraints import ConstraintFilter
 from tui_textgen.engine.sampling.generate import request_for
 from tui_textgen.engine.sampling.model import LanguageModel
@@ -30,7 +29,7 @@ class Stream:
 
     def __init__(self, store: Store, builder: ModelBuilder) -> None:
         self._store, self._builder = store, builder
-        self.inference = InferenceWorker(store.jobs, self._resume, self._fail)
+        self.inference = InferenceWorker(store.jobs, self._resume, self.pause)
         self.history = History(store.events)
         self.model: LanguageModel | None = None  # None if there is none that can write
         self.prompt = NO_PROMPT
@@ -51,18 +50,6 @@ class Stream:
     def problem(self) -> str:
         """Why no sentence comes."""
         return self._prefetcher.problem if self._prefetcher else self._problem
-
-    @property
-    def sentences(self) -> list[Sentence]:
-        return self.history.sentences
-
-    @property
-    def items(self) -> object:
-        return self.history.items
-
-    @property
-    def count(self) -> int:
-        return self.history.count
 
     @property
     def live(self) -> PartialSequence | None:
@@ -298,7 +285,3 @@ class Stream:
             self.step()
             self._owed = owed - 1
         self._changed()
-
-    def _fail(self, error: TextgenError) -> None:
-        self.pause()
-        self._store.warn(error)

@@ -307,6 +307,8 @@ class PlayScreen(SessionScreen):
 
     async def action_chain(self) -> None:
         extra = await self._extra_panes()
+        if not extra.chain.display:
+            extra.chain.choose_what_is_on()
         extra.bring_forward(extra.chain, self.heatmap if extra.stages.display else extra.stages)
         self.set_focus(extra.chain)
 

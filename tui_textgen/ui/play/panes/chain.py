@@ -51,10 +51,11 @@ class ChainPane(Menu):
     def _chain(self) -> Chain:
         return self.session.state.chain
 
-    def on_mount(self) -> None:
-        self.chosen = next(
-            (each.keyword for each in self._chain.active if each.keyword != "temperature"), "top_k"
-        )
+    def choose_what_is_on(self) -> None:
+        """So that what is off stays folded away when the pane opens."""
+        if self.chosen in self._sections()[1]:
+            on = (each.keyword for each in self._chain.active if each.keyword != "temperature")
+            self.chosen = next(on, self.chosen)
 
     def help_text(self) -> HelpText:
         lines = []

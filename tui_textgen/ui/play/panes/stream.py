@@ -218,7 +218,8 @@ at T = 0, the stream rests until a setting changes.
         title = next((each for each in titles if cell_len(each) <= width), clipped(title, width))
         pace = ("paused", palette.warning) if stream.paused else (f"{self.speed} tokens/s", palette.muted)
         if stream.is_resting and not stream.paused:
-            pace = f"every {stream.noun} would be the same", palette.muted
+            same = f"every {stream.noun} would be the same"
+            pace = same + " · i inspect" * (len(same) + 12 <= width), palette.muted
         kept = (
             [(f"★ {len(stream.history.favourites):,} · ", palette.accent)]
             if stream.history.favourites

@@ -160,6 +160,8 @@ says that its top tokens alone were sampled.
             return self.centred(safe(stream.problem) or "There is no model to sample from.", width, height)
         if not (sweep.is_current and (result := sweep.result) and len(result.points) > 1):
             problem = sweep.is_current and (sweep.problem or (sweep.result and self._refusal(sweep.result)))
+            if problem and sweep.problem and stream.model.top_tokens:  # the server may come back
+                problem += " Press enter to try again."
             return self.centred(safe(problem or "Sampling at each value…"), width, height)
         chain = self.session.state.chain.with_options(**{self.setting: result.values[1]})
         about = (

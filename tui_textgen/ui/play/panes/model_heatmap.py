@@ -1,7 +1,5 @@
 """The Play screen's heatmap: the model's table of transitions or, if it has none, each step's candidates."""
 
-from dataclasses import replace
-
 from textual.binding import Binding
 
 from tui_textgen.engine.sampling.sequence import Step
@@ -64,7 +62,7 @@ class ModelHeatmap(Heatmap):
             self.show(None, placeholder=safe(stream.problem))
             return
         if stream.is_resting and (last := stream.history.newest):  # its rows stay, as no others are coming
-            live = replace(live, steps=last.steps)
+            live = self._session.steering.start_of(last, len(last.steps)) or live
             if isinstance(old, CandidateGrid) and old.live.steps is live.steps:
                 live = old.live  # so that the cursor stays where it is
         grid = CandidateGrid(live, self._session.state.chain, stream.inference.request)

@@ -1,5 +1,6 @@
 """What people type who come from another runtime, and what they see while they wait."""
 
+import re
 import sys
 
 import pytest
@@ -101,3 +102,10 @@ def test_a_slow_model_shows_a_bar_that_stays_out_of_the_results(cli, server, mon
     monkeypatch.setenv("TERM", "xterm")
     shown = cli(*command)
     assert "Sampling" in shown.err and "Sampling" not in plain.err and shown.out == plain.out
+
+
+def test_an_impossible_request_costs_a_server_a_bounded_number_of_steps(cli, server, monkeypatch):
+    monkeypatch.setattr("tui_textgen.engine.sampling.generate._MAX_FAILED_SLOW_TOKENS", 50)
+    result = cli("generate", server.address, "--prompt", "a", "--max-tokens", 3, "--lines", 9, "-n", 1)
+    tries = int(re.search(r"[\d,]+", result.err.splitlines()[-1])[0].replace(",", ""))
+    assert result.status == 1 and "cut short" in result.err and tries < 200

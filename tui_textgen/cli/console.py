@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from tui_textgen.engine.text.cleaning import UNPRINTABLE, printable
+from tui_textgen.engine.text.cleaning import printable, printable_json
 
 if TYPE_CHECKING:
     import rich.progress
@@ -23,8 +23,7 @@ def notice(*messages: str | None) -> None:
 
 
 def json_line(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False)
-    return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return printable_json(json.dumps(value, ensure_ascii=False, allow_nan=False))
 
 
 def finite_or_null(value: float) -> float | None:

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from tui_textgen.engine.output import user_path
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.runtimes import RUNTIMES
-from tui_textgen.engine.text.cleaning import UNPRINTABLE
+from tui_textgen.engine.text.cleaning import printable_json
 from tui_textgen.engine.text.sources import is_gguf_file
 
 FLOAT32_TINY, FLOAT32_HUGE = 1e-30, 1e30  # well within what the runtimes' floats can hold and divide by
@@ -82,8 +82,7 @@ class Format(ABC):
 
 
 def json_text(value: Mapping[str, Any]) -> str:
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=2)
-    return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
+    return printable_json(json.dumps(value, ensure_ascii=False, allow_nan=False, indent=2)) + "\n"
 
 
 def source_file(source: str) -> Path | None:

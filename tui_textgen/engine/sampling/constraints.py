@@ -21,14 +21,14 @@ _STOP_IN_NUMBER = re.compile(r"\d\.$")
 _VARY = "--context, raise the temperature, smooth more, or use more text, so that sentences cross over."
 _ADVICE = {
     "whole": ("were cut short", "Raise --max-tokens, or change the temperature."),
-    "min_tokens": ("were too short", "Lower --min-tokens or --context."),
+    "min_tokens": ("were too short", "Lower --min-tokens, or give a corpus a shorter --context."),
     "max_chars": ("were too long", "Raise --max-chars."),
     "novel": ("were copied from the corpus", f"Lower {_VARY}"),
     "max_overlap": ("copied too long a run", f"Raise --max-overlap. Or: lower {_VARY}"),
     "sentences": ("had another number of sentences", "Change --sentences, or the temperature."),
     "lines": ("had another number of lines", "Change --lines, or the temperature."),
-    "empty": ("had an empty sentence", "Change the temperature, or raise --context."),
-    "unique": ("had been given already", "Raise the temperature, or lower --context."),
+    "empty": ("had an empty sentence", "Change the temperature, or give a corpus a longer --context."),
+    "unique": ("had been given already", "Raise the temperature, or give a corpus a shorter --context."),
     "words": ("missed the required words", "Loosen the filters, or raise the temperature."),
 }
 
@@ -99,7 +99,8 @@ class ConstraintFilter:
         evidence = f"{tries:,} tries in a row gave nothing new" if tries else "no other is possible"
         return ExhaustedError(
             f"There are no more after {counted(count, 'different text')}: {evidence}. "
-            "For more, raise the temperature, lower --context, or loosen the other requirements."
+            "For more, raise the temperature, loosen the other requirements, or give a corpus a shorter "
+            "--context."
         )
 
     def advice(self, tries: int) -> str:

@@ -26,6 +26,7 @@ _WARM_UP_ENTRIES_PER_SENTENCE = 50
 _MAX_TRIES = 100_000
 _MAX_FAILED_ENTRIES = 150_000_000
 _MAX_FAILED_TOKENS = 5_000_000
+_MAX_FAILED_SLOW_TOKENS = 10_000  # a server's rows are short, but each takes a request
 
 
 def check_generation(count: int, max_tokens: int | None) -> None:
@@ -75,6 +76,7 @@ def generate(
     largest = model.max_batch(constraints.max_steps + len(request.prompt.history))
     number, done = first, 0
     failed = tokens = entries = 0
+    most_tokens = _MAX_FAILED_SLOW_TOKENS if model.is_slow else _MAX_FAILED_TOKENS
     while done < count:
         if constraints.has_seen_all:
             raise constraints.exhausted(len(given) + done)
@@ -94,7 +96,7 @@ def generate(
             batch = batch.chosen(constraints.passing(batch)[: count - done])
             if len(batch):
                 failed = tokens = entries = 0
-            elif failed >= _MAX_TRIES or tokens >= _MAX_FAILED_TOKENS or entries >= _MAX_FAILED_ENTRIES:
+            elif failed >= _MAX_TRIES or tokens >= most_tokens or entries >= _MAX_FAILED_ENTRIES:
                 if request.constraints.unique and (given or done):
                     raise constraints.exhausted(len(given) + done, failed)
                 raise TextgenError(constraints.advice(failed))
@@ -119,7 +121,7 @@ def _sample_batch(
     memory: Memory = {}
     prompt_length = len(prompt.history)
     while len(active) and len(steps) < max_steps:
-        progress("Sampling", 1 - len(active) / count)
+        progress("Sampling", max(1 - len(active) / count, len(steps) / max_steps))
         context = StepContext.of(model.tokenizer, subkeys(keys, len(steps)), history, prompt_length, memory)
         sampled = sampler.sample(states, context)
         np.add.at(logprobs, active, sampled.logp)

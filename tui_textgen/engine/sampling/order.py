@@ -8,7 +8,7 @@ from tui_textgen.engine.sampling.parameters import Parameter
 from tui_textgen.engine.sampling.runtimes import PENALTIES, Runtime
 from tui_textgen.engine.sampling.stage import STAGES
 
-_LLAMA_CPP_NAMES = {"penalties": PENALTIES, "typ_p": ("typical",)}
+_LLAMA_CPP_NAMES = {"penalties": PENALTIES, "typ_p": ("typical",), "temp": ("temperature",)}
 
 
 class Order(Parameter):

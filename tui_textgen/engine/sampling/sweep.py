@@ -66,9 +66,9 @@ def settings() -> dict[str, Number]:
 
 def setting_named(option: str) -> str:
     """The keyword for `top-p`, `top_p` or `--top-p`."""
-    for name, each in settings().items():
-        if str(option).lstrip("-").replace("-", "_") in (name, each.short_option.lstrip("-") or name):
-            return name
+    typed = str(option).lstrip("-").replace("-", "_")
+    if (name := "temperature" if typed in ("T", "temp") else typed) in settings():
+        return name
     names = ", ".join(option_name(name)[2:] for name in settings())
     raise TextgenError(
         f"--vary takes a sampling option that is a number, not {option!r}. Choose from {names}."

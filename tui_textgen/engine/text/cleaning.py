@@ -44,6 +44,11 @@ def printable(text: str) -> str:
     return UNPRINTABLE.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", text)
 
 
+def printable_json(text: str) -> str:
+    """The same JSON, with escapes for the control characters that JSON itself allows."""
+    return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def printable_line(text: str) -> str:
     """The text, fit for one line of a terminal."""
     return printable(text).replace("\n", "↵").replace("\t", " ")

@@ -28,7 +28,7 @@ class Mirostat(Stage):
         high=100,
         steps=(0, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10),
         metavar="TAU",
-        help="Mirostat 2: hold the surprise near TAU bits a token. Try 5.",
+        help="Mirostat 2: hold the surprise near TAU bits a token (llama.cpp's --mirostat-ent). Try 5.",
         summary="Holds the surprise near τ bits a token. Try 5.",
     ).field()
 

@@ -39,7 +39,7 @@ def probabilities() -> None:
             theirs(**inputs, logits_to_keep=keep).logits[0, -1].double().softmax(0) for keep in (0, 1)
         )
         expected = whole.tolist()
-        candidates = tt.next_token(ours, prompt, top=0).candidates
+        candidates = tt.next_token(ours, prompt, chat=False, top=0).candidates
         worst = max(worst, *(abs(each.before - expected[token_of[each.token]]) for each in candidates))
         own_worst = max(own_worst, float((whole - last).abs().max()))
     header("Largest difference from transformers' forward pass", "")
@@ -69,8 +69,8 @@ def speed(count: int, **options: float) -> None:
         return tokenizer.batch_decode(theirs.generate(**tokenizer(PROMPT, return_tensors="pt"), **settings))
 
     def mine() -> list[str]:
-        tt.next_token(ours, "Another prompt, so that this one has to be read again")
-        return tt.generate_texts(ours, count, prompt=PROMPT, bias={"[EoS]": -math.inf}, **options)
+        tt.next_token(ours, "Another prompt, so that this one has to be read again", chat=False)
+        return tt.generate_texts(ours, count, prompt=PROMPT, chat=False, bias={"[EoS]": -math.inf}, **options)
 
     own, other = best_of_three(mine), best_of_three(peer)
     settings = ", ".join(f"{name} {value}" for name, value in options.items())

@@ -20,7 +20,7 @@ class Bare(App):
 Bare().run()
 """
 F8, F9, WHEEL_DOWN, WHEEL_UP = "\x1b[19~", "\x1b[20~", "\x1b[<65;80;10M", "\x1b[<64;80;10M"
-LEFT, RIGHT, DOWN = "\x1b[D", "\x1b[C", "\x1b[B"
+LEFT, RIGHT = "\x1b[D", "\x1b[C"
 # Each control is two keys that undo each other, with the text that shows each has been drawn.
 Control = tuple[tuple[str, str], tuple[str, str]]
 TEMPERATURE: Control = (F9, "T = 1.25"), (F8, "T = 1.00")
@@ -78,11 +78,11 @@ def lab_repaints() -> None:
     header("Repaint in the sampling lab, 95th percentile", "Freezing", "Thermal")
     chain = ["--top-p=0.999", "--min-p=1e-9", "--typical=0.999", "--repeat-penalty=1.1", "--bias=the=1"]
     top_k: Control = (LEFT, " 100 "), (RIGHT, " 200 ")
-    with_top_k, to_top_k = [*chain, "--top-k=200"], [DOWN] * 4
+    with_top_k = [*chain, "--top-k=200"]
     views = {
         "Temperature, heatmap, whole chain on": (chain, "", TEMPERATURE),
-        "Top-k, stages shown": (with_top_k, ["k", *to_top_k], top_k),
-        "Top-k, heatmap shown": (with_top_k, ["k", "k", *to_top_k], top_k),
+        "Top-k, stages shown": (with_top_k, "k", top_k),
+        "Top-k, heatmap shown": (with_top_k, "kk", top_k),
         "Temperature, comparing": (chain, "v", TEMPERATURE),
         "Temperature, steering": (chain, "i", TEMPERATURE),
         "Temperature, sweep": ([], "s", TEMPERATURE),

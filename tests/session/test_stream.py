@@ -1,7 +1,9 @@
 """Passages, unique texts and favourites in the stream, with no screen."""
 
+import gc
 import shlex
 import threading
+import weakref
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -100,3 +102,15 @@ def test_going_on_asks_a_silent_server_again(monkeypatch):
         worker.request(server, 1)
         assert answered.wait(10)
         hung.set()
+
+
+def test_a_text_that_leaves_the_history_is_freed_without_the_cycle_collector():
+    with headless("lighthouse") as session:
+        session.write(2)
+        first = weakref.ref(session.stream.history.items[0])
+        gc.disable()
+        try:
+            session.stream.history.clear()
+            assert first() is None
+        finally:
+            gc.enable()

@@ -19,6 +19,10 @@ class Branches(Generic[Text]):
     def __init__(self) -> None:
         self._kept: list[Text] = []
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._kept
+
     def keep(self, text: Text) -> None:
         self._kept = self.including(text)
 

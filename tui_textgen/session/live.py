@@ -45,5 +45,9 @@ class LiveText:
         return self.sequence.steps[-1]
 
     def keep(self) -> None:
-        """Among its branches, so that it can be left at any moment."""
-        self.branches.keep(self.item)
+        """Among its branches, so that it can be left at any moment.
+
+        A text that was never steered has none. Keeping it would make a cycle, which is seldom collected.
+        """
+        if not self.branches.is_empty:
+            self.branches.keep(self.item)

@@ -38,20 +38,21 @@ class Steering:
             self._inspected = sequence
         self._stream.inference.request(self._inspected.model, self._inspected.state)
 
-    def rewind(self, item: StreamItem, length: int) -> bool:
+    def rewind(self, item: StreamItem, length: int, seed: int | None = None) -> bool:
         """Pause after the first `length` tokens of a text. What came after them stays as a branch."""
         if (sequence := self.start_of(item, length)) is None:
             self._store.tell(
                 f"That {self._stream.noun} came from an earlier model, so it can only be inspected."
             )
             return False
-        self._stream.take_up(sequence, item.branches)
+        item.branches.keep(item)
+        self._stream.take_up(sequence if seed is None else replace(sequence, seed=seed), item.branches)
         return True
 
     def resample(self, item: StreamItem, length: int) -> bool:
         """Go on after those tokens with fresh random numbers, as the old ones would give the same text."""
         self._reseeded += 1
-        if rewound := self.rewind(replace(item, seed=self._store.state.seed + self._reseeded), length):
+        if rewound := self.rewind(item, length, self._store.state.seed + self._reseeded):
             self._stream.pause(False)
         return rewound
 

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 import tui_textgen as tt
 from tui_textgen.engine.sampling.categorical import sample_rows
 from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.groups import Groups
 from tui_textgen.engine.sampling.noise import seed_keys
 from tui_textgen.engine.sampling.prediction import rows_of_weights
-from tui_textgen.engine.sampling.rows import Groups, Rows
+from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.sequence import PartialSequence
 from tui_textgen.engine.sampling.stage import StepContext
 from tui_textgen.engine.settings import METHODS

@@ -15,13 +15,14 @@ import tui_textgen as tt
 from tui_textgen.cli import options as cli_options
 from tui_textgen.engine.sampling.chain import Chain, parameters
 from tui_textgen.engine.sampling.generate import generate
+from tui_textgen.engine.sampling.groups import Groups
 from tui_textgen.engine.sampling.logits import rows_of_logits
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys
 from tui_textgen.engine.sampling.parameters import Number
 from tui_textgen.engine.sampling.prediction import rows_of_weights
 from tui_textgen.engine.sampling.request import Request
-from tui_textgen.engine.sampling.rows import Groups, Rows
+from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.runtimes import RUNTIMES
 from tui_textgen.engine.sampling.sequence import PartialSequence
 from tui_textgen.engine.sampling.stage import STAGES, StepContext

@@ -8,9 +8,10 @@ import pytest
 
 from tui_textgen.engine.sampling import remainder
 from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.groups import Groups
 from tui_textgen.engine.sampling.noise import seed_keys
 from tui_textgen.engine.sampling.remainder import entropy_text, is_exact, remainder_of, run_on_top, top_rows
-from tui_textgen.engine.sampling.rows import Groups, Rows
+from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.stage import StepContext
 
 CHOICES = {

@@ -73,6 +73,11 @@ class StreamItem:
         found = loops(tokens, [*self.prompt.tokens, *(text for text, _ in self.pieces[typed:])])
         return [range(max(typed, loop.start), loop.stop) for loop in found if loop.stop > typed]
 
+    @property
+    def loop_starts(self) -> list[int]:
+        """As places in `steps`."""
+        return [loop.start - len(self.prompt.ids) for loop in self.loops]
+
     def forks(self) -> dict[int, set[int]]:
         """Each step at which other branches part from this one, and the tokens that they take there."""
         forks: dict[int, set[int]] = {}

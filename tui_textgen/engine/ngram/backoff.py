@@ -9,8 +9,9 @@ import numpy as np
 from tui_textgen.engine.arrays import Floats, Ints, offsets_of, spans
 from tui_textgen.engine.ngram.smoothing import Estimates
 from tui_textgen.engine.ngram.tree import ROOT, Tree
+from tui_textgen.engine.sampling.groups import Groups
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.sampling.rows import Groups, Rows
+from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.settings import NgramOptions
 from tui_textgen.engine.text.vocabulary import EOS, SOS, UNKNOWN
 

@@ -7,8 +7,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from tui_textgen.engine.arrays import Bools, Floats, Ints
+from tui_textgen.engine.sampling.groups import Groups
 from tui_textgen.engine.sampling.ranking import Ranking
-from tui_textgen.engine.sampling.rows import Groups, Rows
+from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.text.vocabulary import EOS
 
 _ORDINARY_TEMPERATURES = 1e-4, 1e4  # beyond these, logits could overflow or lose their differences

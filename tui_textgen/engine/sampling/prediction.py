@@ -12,11 +12,12 @@ from tui_textgen.engine.sampling.categorical import sample_rows
 from tui_textgen.engine.sampling.chain import Chain
 from tui_textgen.engine.sampling.comparison import likeliest, stages_of_states
 from tui_textgen.engine.sampling.generate import check_model
+from tui_textgen.engine.sampling.groups import Groups
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.noise import seed_keys, subkeys
 from tui_textgen.engine.sampling.remainder import is_exact, remainder_of
 from tui_textgen.engine.sampling.rescale import rescale
-from tui_textgen.engine.sampling.rows import Groups, Rows
+from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.stage import StepContext
 from tui_textgen.engine.settings import Method, check_count
 from tui_textgen.engine.text.prompt import Prompt

@@ -13,7 +13,8 @@ import numpy as np
 
 from tui_textgen.engine.arrays import Bools, Floats, Ints, offsets_of
 from tui_textgen.engine.sampling.chain import Chain
-from tui_textgen.engine.sampling.rows import Groups, Rows
+from tui_textgen.engine.sampling.groups import Groups
+from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.stage import Needs, Stage, StepContext
 from tui_textgen.engine.sampling.stages.temperature import Temperature
 from tui_textgen.engine.sampling.stages.truncation import TopK

@@ -9,9 +9,10 @@ import numpy as np
 from tui_textgen.engine.arrays import Floats, Ints, Keys, batches
 from tui_textgen.engine.sampling.categorical import cdf_of, sample_rows
 from tui_textgen.engine.sampling.chain import Chain
+from tui_textgen.engine.sampling.groups import Groups
 from tui_textgen.engine.sampling.model import LanguageModel
 from tui_textgen.engine.sampling.request import Request
-from tui_textgen.engine.sampling.rows import Groups, Rows
+from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.stage import Needs, StepContext
 from tui_textgen.engine.text.vocabulary import EOS
 from tui_textgen.engine.threads import parallel_map

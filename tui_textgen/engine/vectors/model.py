@@ -13,8 +13,9 @@ from tui_textgen.engine.arrays import Floats, Ints
 from tui_textgen.engine.ngram.model import NgramModel
 from tui_textgen.engine.ngram.transitions import NgramTransitions
 from tui_textgen.engine.progress import Progress, silent
+from tui_textgen.engine.sampling.groups import Groups
 from tui_textgen.engine.sampling.model import LanguageModel
-from tui_textgen.engine.sampling.rows import Groups, Rows
+from tui_textgen.engine.sampling.rows import Rows
 from tui_textgen.engine.sampling.score import Score
 from tui_textgen.engine.settings import ReadOptions
 from tui_textgen.engine.text.corpus import Corpus

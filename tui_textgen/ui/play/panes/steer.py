@@ -1,11 +1,9 @@
 """A sentence token by token, with the candidates at each step, to inspect it or take it elsewhere."""
 
-from bisect import bisect_right
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
 
 import numpy as np
-from rich.cells import cell_len
 from textual.binding import Binding
 from textual.message import Message
 
@@ -16,24 +14,18 @@ from tui_textgen.engine.sampling.sequence import Option, PartialSequence, Step
 from tui_textgen.session.events import StreamChanged, TokenSampled
 from tui_textgen.session.items import StreamItem
 from tui_textgen.session.session import Session
-from tui_textgen.ui.play.panes.sentences import LOOP, loop_style
+from tui_textgen.ui.play.panes.token_grid import FORK, TokenGrid
 from tui_textgen.ui.widgets.bars import UNKNOWN_LABEL, bar_lines, short_figure
 from tui_textgen.ui.widgets.canvas import (
     HelpText,
     Line,
     SessionPane,
-    clipped,
     first_that_fits,
-    fitted,
-    safe,
     token_label,
-    width_of,
 )
-from tui_textgen.ui.widgets.scale import ProbabilityScale
 
 _CANDIDATES = 100
 _LONG = 30  # in a text of this many tokens, the title says where the cursor is
-_FORK = "◆"
 
 
 class SteerPane(SessionPane):
@@ -119,7 +111,7 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
     def show(self, item: StreamItem | None = None) -> None:
         """A finished text, at its loop if it has one. By default, the end of the one under way."""
         self._live, self._item = self._stream.live, item or self._stream.under_way
-        self._go_to(min(self._loop_starts, default=0) if item else self._last_position)
+        self._go_to(min(item.loop_starts, default=0) if item else self._last_position)
         self._steering.reopen(item if item and item.sentence else None)
 
     def on_hide(self) -> None:
@@ -128,10 +120,6 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
     @property
     def _last_position(self) -> int:
         return len(self._item.steps) - bool(self._item.sentence) if self._item else 0
-
-    @property
-    def _loop_starts(self) -> list[int]:
-        return [loop.start - len(self._item.prompt.ids) for loop in self._item.loops] if self._item else []
 
     @property
     def _step(self) -> Step | None:
@@ -201,7 +189,7 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
 
     def action_mark(self, direction: int) -> None:
         if marks := sorted(
-            {*self._loop_starts, *self._item.forks()} if self._item else (), reverse=direction < 0
+            {*self._item.loop_starts, *self._item.forks()} if self._item else (), reverse=direction < 0
         ):
             self._go_to(next((mark for mark in marks if (mark - self._position) * direction > 0), marks[0]))
         else:
@@ -271,8 +259,8 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
         palette, (options, heading) = self.palette, self._candidates()
         if self._item is None or self._stream.live is None:
             return self.centred(f"There is no {self._stream.noun} to steer.", width, height)
-        forks = self._item.forks()
-        lines = self._sentence(self._item, forks, width, max(1, height // 4))
+        grid = TokenGrid(self._item, width)
+        lines = self._token_lines(grid, max(1, height // 4))
         if not options:  # the model is still at work
             return lines
         if height > 11:
@@ -280,9 +268,9 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
         legend = "before → after" * (len(heading) + 15 <= width)
         lines.append(self.justified([(heading, palette.muted)], [(legend, palette.muted)], width))
         room, choice = max(1, height - len(lines)), self._chosen(options)
-        first, parting = max(0, choice - room + 1), forks.get(self._position, ())
+        first, parting = max(0, choice - room + 1), grid.forks.get(self._position, ())
         bars = [
-            (token_label(option.word) + f" {_FORK}" * (option.token in parting), option.before, option.after)
+            (token_label(option.word) + f" {FORK}" * (option.token in parting), option.before, option.after)
             for option in options
         ]
         listed = bar_lines(bars, width - 2, palette, exact=options[0].is_exact)
@@ -291,47 +279,14 @@ branch, finished or not. To reopen a finished text, select it in the stream and 
             lines.append([*self.list_item(line[0][0], index == choice), *line[1:]])
         return lines
 
-    def _sentence(self, item: StreamItem, forks: Container[int], width: int, most_rows: int) -> list[Line]:
-        """Rows of tokens, each over its probability; those around the cursor if not all fit."""
-        palette, starts, typed = self.palette, set(self._loop_starts), len(item.prompt.ids)
-        opening = clipped(safe(item.prompt.text), width // 2, keep_end=True)
-        cells = [_cell(opening or ("reply:" if item.prompt.is_chat else "[SoS]"), None, "")]
-        logps = [step.taken.before if item.is_greedy else step.taken.after for step in item.steps]
-        for position, step in enumerate(item.steps):
-            marks = "*" * step.by_hand + _FORK * (position in forks) + LOOP * (position in starts)
-            cells.append(
-                _cell(step.taken.word, logps[position], marks, step.taken.is_exact or item.is_greedy)
-            )
-        cells += [] if item.sentence else [_cell(" ? ", None, _FORK * (len(item.steps) in forks))]
-        firsts, used = [-1], 0
-        for position, (_, _, size) in enumerate(cells, -1):
-            if used and used + size > width:
-                firsts.append(position)
-                used = 0
-            used += size + 1
-        self._rows = rows = list(map(range, firsts, [*firsts[1:], len(cells) - 1]))
-        current = bisect_right(firsts, self._position) - 1
-        scale, lines = ProbabilityScale(item.vocabulary_size), list[Line]()
-        for row in rows[max(0, min(current - most_rows // 2, len(rows) - most_rows)) :][:most_rows]:
-            words: Line = []
-            figures: Line = []
+    def _token_lines(self, grid: TokenGrid, most_rows: int) -> list[Line]:
+        self._rows, lines = grid.rows, list[Line]()
+        for row in grid.rows_around(self._position, most_rows):
+            x = 0
             for position in row:
-                (label, figure, size), style = (
-                    cells[position + 1],
-                    palette.muted if position < 0 else palette.text,
-                )
-                if 0 <= position < len(item.steps):
-                    style = palette.words[int(scale.shades(np.array(logps[position])))]
-                    if any(position + typed in loop for loop in item.loops) and not palette.no_color:
-                        style += loop_style(palette)
-                self.button(width_of(words), len(lines), size, partial(self._go_to, position))
-                style = palette.cursor if position == self._position else style
-                is_marked = position in forks or position in starts
-                words += (fitted(label, size, "^"), style), (" ", palette.text)
-                figures.append(
-                    (fitted(figure, size, "^") + " ", palette.accent if is_marked else palette.muted)
-                )
-            lines += words, figures
+                self.button(x, len(lines), grid.width_at(position), partial(self._go_to, position))
+                x += grid.width_at(position) + 1
+            lines += grid.lines(row, self._position, self.palette)
         return lines
 
 
@@ -341,11 +296,3 @@ def _unknown(sequence: PartialSequence) -> str:
         return ""
     logp = remainder_of(sequence.model.rows(np.array([sequence.state])))
     return f" · {UNKNOWN_LABEL} {short_figure(logp)}" if logp > -np.inf else ""
-
-
-@lru_cache(4096)  # every token is measured at each repaint, to find the cursor's row
-def _cell(word: str, logp: float | None, marks: str, is_exact: bool = True) -> tuple[str, str, int]:
-    """A label, the figure under it, and the width that they take."""
-    label = word if logp is None else clipped(token_label(word), 20)
-    figure = "≈" * (not is_exact) + ("" if logp is None else short_figure(logp).removesuffix(".00")) + marks
-    return label, figure, max(cell_len(label), len(figure))
